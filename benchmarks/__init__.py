@@ -1,0 +1,1 @@
+"""Protocols, statistics, speed measurements and the `stardoom` command."""

@@ -1,0 +1,39 @@
+"""Argument checks whose messages name the argument and what it may be."""
+
+import numbers
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+from gymnasium.vector import AutoresetMode
+
+T = TypeVar("T")
+
+
+def one_of(name: str, value: T, choices: Collection[T]) -> T:
+    if not any(value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+    return value
+
+
+def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not is_whole or value < low or (high is not None and value > high):
+        limits = f"of at least {low}" if high is None else f"from {low} to {high}"
+        raise ValueError(f"{name} must be a whole number {limits}; got {value!r}")
+    return int(value)
+
+
+def number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= value <= high:  # type: ignore[operator]
+        raise ValueError(f"{name} must be a number from {low} to {high}; got {value!r}")
+    return float(value)
+
+
+def autoreset(mode: AutoresetMode | str) -> AutoresetMode:
+    """Gymnasium's enum, its value ("SameStep") or its name ("same_step")."""
+    for known in AutoresetMode:
+        if mode in (known, known.value, known.name, known.name.lower()):
+            return known
+    raise ValueError(
+        f"autoreset_mode must be one of 'next_step', 'same_step', 'disabled'; got {mode!r}"
+    )

@@ -1,0 +1,1 @@
+"""Generated Doom levels, played in ViZDoom."""

@@ -1,0 +1,73 @@
+"""Atomic writes and the per-user cache folder."""
+
+import contextlib
+import json
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+
+@contextlib.contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A scratch path that replaces `path` once the block succeeds. It keeps the suffix."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_atomically(path, (json.dumps(value, indent=1, allow_nan=False) + "\n").encode())
+
+
+def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:
+    """One of our JSON files, refused unless its `format` is `kind` and its `version` is known."""
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid JSON: {error}") from None
+    check_format(content, kind, version, path)
+    return content
+
+
+def check_format(content: Any, kind: str, version: int, source: Path) -> None:
+    found = content.get("format") if isinstance(content, dict) else None
+    if found != kind:
+        raise ValueError(f"{source} is not a {kind} file (its format is {found!r})")
+    if content.get("version") not in range(1, version + 1):
+        raise ValueError(
+            f"{source} is a {kind} file of version {content.get('version')!r}, and this release "
+            f"reads up to version {version}; upgrade doom-hrl-envs"
+        )
+
+
+def cache_folder() -> Path:
+    """`$STARDOOM_CACHE`, or else the first writable one of the user's cache and temp folders."""
+    if chosen := os.environ.get("STARDOOM_CACHE"):
+        folder = Path(chosen).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+    with contextlib.suppress(OSError, RuntimeError):
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stardoom"
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    folder = Path(tempfile.gettempdir()) / f"stardoom-cache-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # The cache holds compiled code, so a folder that someone else planted must not be used.
+    if folder.lstat().st_uid != os.getuid():
+        raise PermissionError(f"{folder} belongs to another user; set STARDOOM_CACHE")
+    return folder

@@ -1,0 +1,26 @@
+"""The table of environment ids."""
+
+from typing import Any
+
+import gymnasium as gym
+
+_DOOM = ("doom.env:DoomEnv", "doom.vector:DoomVectorEnv")
+
+# id -> ((single env, vector env), default arguments)
+ENVS: dict[str, tuple[tuple[str, str], dict[str, Any]]] = {
+    **{f"StarDoom-Level{n}-v0": (_DOOM, {"level": f"level{n}"}) for n in range(1, 6)},
+    "StarDoom-Navigation-v0": (_DOOM, {"level": "navigation"}),
+    "StarDoom-Competition-v0": (_DOOM, {"level": "competition"}),
+    "StarMOBA-1v1-v0": (("moba.env:MobaEnv", "moba.vector:MobaVectorEnv"), {}),
+}
+
+
+def register_envs() -> None:
+    for env_id, ((single, vector), kwargs) in ENVS.items():
+        if env_id not in gym.registry:
+            gym.register(
+                env_id,
+                entry_point=f"doom_hrl_envs.{single}",
+                vector_entry_point=f"doom_hrl_envs.{vector}",
+                kwargs=kwargs,
+            )
