@@ -1,0 +1,1 @@
+"""Protocols and commands of the MOBA."""

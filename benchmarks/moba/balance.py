@@ -1,0 +1,128 @@
+"""Is the game worth learning? The bot ladder, fairness, balance, depth and match length.
+
+python -m doom_hrl_envs.benchmarks.moba.balance benchmarks/results/moba-balance.json
+"""
+
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from doom_hrl_envs.files import write_json
+from doom_hrl_envs.moba.catalog import HEROES
+from doom_hrl_envs.moba.opponents import Bot
+from doom_hrl_envs.moba.simulator import Setup, Simulator
+from doom_hrl_envs.moba.state import DRAW, LOSS, SIDES, WIN
+
+Pairing = tuple[str, str]
+ALL_PAIRINGS = list(itertools.product(HEROES, HEROES))
+MIRRORS = [(hero, hero) for hero in HEROES]
+LADDER = (("easy", "random"), ("normal", "easy"), ("hard", "normal"))
+# The habits that `hard` gives up, one at a time.
+HANDICAPS = ("skills", "last_hit", "dodge", "retreat", "combos")
+BATCH = 200
+
+
+def duel(bot: Bot, opponent: Bot, pairings: Sequence[Pairing], count: int, seed: int) -> np.ndarray:
+    """`bot`'s last report of each match. Match n has pairing n mod len; sides take turns."""
+    setups = [Setup.of(*pairing, side) for side in SIDES for pairing in pairings]
+    game = Simulator(min(BATCH, count), opponent)
+    playing = np.arange(len(game.matches))
+    streams, upcoming, results = np.zeros_like(playing), len(playing), {}
+
+    def start(slot: int) -> None:
+        game.start(slot, seed + playing[slot], setups[playing[slot] % len(setups)])
+        streams[slot] = game.team(slot, 0)["stream"]
+
+    for slot in range(len(playing)):
+        start(slot)
+    observations, _ = game.look()
+    while len(results) < count:
+        ticks = game.matches["tick"].copy()
+        observations, reports = game.step(bot.act(observations, streams, ticks))
+        for slot in np.flatnonzero(game.matches["over"] & (game.matches["tick"] > ticks)).tolist():
+            results[playing[slot]] = reports[slot].copy()
+            if upcoming < count:
+                playing[slot], upcoming = upcoming, upcoming + 1
+                start(slot)
+                observations[slot] = game.look(slice(slot, slot + 1))[0][0]
+    return np.array([results[number] for number in range(count)])
+
+
+def summarise(reports: np.ndarray) -> dict[str, Any]:
+    outcomes = {"win": WIN, "loss": LOSS, "draw": DRAW}
+    minutes = reports["seconds"] / 60
+    figures = {
+        **{name: np.mean(reports["outcome"] == code) for name, code in outcomes.items()},
+        **{f"minutes_p{p}": np.percentile(minutes, p) for p in (10, 50, 90)},
+        "share_4_to_10_minutes": np.mean((minutes >= 4) & (minutes <= 10)),
+        **{key: reports[key].mean() for key in ("kills", "deaths", "last_hits", "combos", "level")},
+    }
+    return {"matches": len(reports)} | {k: round(float(v), 4) for k, v in figures.items()}
+
+
+def ladder(count: int, seed: int) -> dict[str, Any]:
+    return {
+        f"{better} over {worse}": summarise(
+            duel(Bot(better), Bot(worse), ALL_PAIRINGS, count, seed)
+        )
+        for better, worse in LADDER
+    }
+
+
+def fairness(count: int, seed: int) -> dict[str, Any]:
+    figures = {}
+    for name in ("easy", "normal", "hard"):
+        reports = duel(Bot(name), Bot(name), MIRRORS, count, seed)
+        decided = reports[reports["outcome"] != DRAW]
+        blue_won = (decided["outcome"] == WIN) == (decided["side"] == SIDES.index("blue"))
+        figures[name] = summarise(reports) | {
+            "decided": len(decided) / count,
+            "blue_share_of_decided": round(float(blue_won.mean()), 4),
+        }
+    return figures
+
+
+def balance(count: int, seed: int) -> dict[str, Any]:
+    """Each hero's share of wins against the other three. A draw is not a win."""
+    pairings = list(itertools.combinations(HEROES, 2))
+    reports = duel(Bot("hard"), Bot("hard"), pairings, count * len(pairings), seed)
+    wins: dict[str, dict[str, float]] = {hero: {} for hero in HEROES}
+    for number, (first, second) in enumerate(pairings):
+        outcomes = reports["outcome"][number :: len(pairings)]
+        wins[first][second] = float(np.mean(outcomes == WIN))
+        wins[second][first] = float(np.mean(outcomes == LOSS))
+    return {
+        "all": summarise(reports),
+        "overall": {hero: round(float(np.mean([*row.values()])), 4) for hero, row in wins.items()},
+        "against": wins,
+    }
+
+
+def depth(count: int, seed: int) -> dict[str, Any]:
+    figures = {}
+    for habit in HANDICAPS:
+        bot = Bot("hard")
+        bot.habits[habit] = 0
+        figures[f"{habit} off"] = summarise(duel(bot, Bot("hard"), ALL_PAIRINGS, count, seed))
+    return figures
+
+
+def main(
+    out: Annotated[Path, typer.Argument(help="the JSON file to write")],
+    seed: Annotated[int, typer.Option(min=0, help="the first match's seed")] = 1_000_000,
+) -> None:
+    """Play some 12,000 matches between the bots."""
+    results: dict[str, Any] = {"format": "stardoom-moba-balance", "version": 1, "seed": seed}
+    for study, count in ((ladder, 400), (fairness, 2000), (balance, 400), (depth, 400)):
+        results[study.__name__] = figures = study(count, seed)
+        for name, row in figures.items():
+            print(f"{study.__name__}, {name}: {row}", flush=True)
+    write_json(out, results)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,35 @@
+"""The MOBA's buttons."""
+
+from doom_hrl_envs.actions import ActionLayout, Subspace
+
+LISTED_MINIONS = 6
+
+MOBA_ACTIONS = ActionLayout(
+    (
+        Subspace("what", (("attack", "skill_1", "skill_2", "skill_3", "heal", "recall"),)),
+        Subspace("move", (("move_forward", "move_back"), ("move_left", "move_right"))),
+        Subspace("aim_direction", (("aim_forward", "aim_back"), ("aim_left", "aim_right"))),
+        Subspace("aim_distance", (("aim_2m", "aim_4m", "aim_8m"),)),
+        Subspace(
+            "target",
+            (
+                (
+                    "target_hero",
+                    "target_building",
+                    *(f"target_minion_{n + 1}" for n in range(LISTED_MINIONS)),
+                    "target_self",
+                ),
+            ),
+        ),
+    )
+)
+
+_at = MOBA_ACTIONS.buttons.index
+BUTTONS = len(MOBA_ACTIONS.buttons)
+NOTHING = -1
+ATTACK, SKILL, HEAL, RECALL = _at("attack"), _at("skill_1"), _at("heal"), _at("recall")
+# Each is the first of four buttons: forward, back, left, right.
+MOVE, AIM = _at("move_forward"), _at("aim_forward")
+AIM_DISTANCE = _at("aim_2m")
+TARGET_HERO, TARGET_BUILDING = _at("target_hero"), _at("target_building")
+TARGET_MINION, TARGET_SELF = _at("target_minion_1"), _at("target_self")

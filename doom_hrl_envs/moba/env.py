@@ -1,0 +1,85 @@
+"""One match against an opponent, as a Gymnasium env."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from doom_hrl_envs.moba.catalog import HeroChoice
+from doom_hrl_envs.moba.controls import MOBA_ACTIONS
+from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
+from doom_hrl_envs.moba.report import single_info
+from doom_hrl_envs.moba.saves import restore_match, save_match
+from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
+from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
+
+
+class MobaEnv(gym.Env[np.ndarray, np.ndarray]):
+    """`StarMOBA-1v1-v0`. Heroes and side that are left as None are drawn for each match."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    action_layout = MOBA_ACTIONS
+
+    def __init__(
+        self,
+        *,
+        hero: HeroChoice = None,
+        opponent: OpponentChoice = "normal",
+        opponent_hero: HeroChoice = None,
+        side: str | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        self._setup = Setup.of(hero, opponent_hero, side)
+        self._game = Simulator(1, load_opponent(opponent, is_batched=False))
+        self._screen = Screen(render_mode)
+        self.render_mode = render_mode
+        self.action_space = MOBA_ACTIONS.space()
+        self.observation_space = observation_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """`options` may set `hero`, `opponent_hero` and `side` for this match."""
+        setup, drawn = self._setup.overridden(options), match_seed(seed, self.np_random)
+        super().reset(seed=None if seed is None else drawn)
+        self._game.start(0, drawn, setup)
+        return self._present(*self._game.look())
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        if self._game.require_start().matches[0]["over"]:
+            raise ResetNeeded("the match is over; call reset() before step()")
+        observations, reports = self._game.step(MOBA_ACTIONS.check(action))
+        observation, info = self._present(observations, reports)
+        ending = reports[0]
+        terminated, truncated = bool(ending["terminated"]), bool(ending["truncated"])
+        return observation, float(ending["reward"]), terminated, truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        """An (off, on) pair per button: whether that value is available."""
+        return self._game.require_start().action_masks()[0]
+
+    def group_masks(self) -> np.ndarray:
+        """Which subspaces each choice of `what` uses in this match, [7, 5]."""
+        return self._game.require_start().group_masks()[0]
+
+    def get_state(self) -> dict[str, Any]:
+        """The match as it stands, fit for `json.dump`."""
+        return save_match(self._game.require_start(), 0)
+
+    def set_state(self, state: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
+        """Continue from a `get_state()`. Returns the observation and info, like `reset`."""
+        restore_match(self._game, 0, state)
+        return self._present(*self._game.look())
+
+    def render(self) -> Any:
+        return self._screen.render(self._game.require_start().matches[0])
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def _present(
+        self, observations: np.ndarray, reports: np.ndarray
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        self._screen.show(self._game.matches[0])
+        return observations[0], single_info(reports[0], self._game.hero_names()[0])

@@ -1,0 +1,154 @@
+"""Who plays the other side: a bot, an exported policy or a function."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.moba.bots import BOTS, load_habits, play_bots
+from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
+from doom_hrl_envs.moba.jit import chance
+from doom_hrl_envs.moba.layout import OBSERVATION, OBSERVATION_SIZE, observation_span
+from doom_hrl_envs.moba.tables import read_limited
+
+MAX_POLICY_BYTES = 256 * 2**20
+POLICY_VERSION_KEY = "stardoom_policy_version"
+_CHOICES = [subspace.choices for subspace in MOBA_ACTIONS.subspaces]
+_LOGITS = sum(len(choices) for choices in _CHOICES)
+
+
+class Opponent:
+    """Chooses buttons for a batch of matches. Anything it remembers lives in `memory`."""
+
+    memory_size = 0
+    # Whether parts of the batch may be played separately, on several threads.
+    is_divisible = False
+
+    def act(
+        self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
+    ) -> np.ndarray:
+        raise NotImplementedError
+
+
+class Bot(Opponent):
+    is_divisible = True
+
+    def __init__(self, name: str) -> None:
+        self.habits = load_habits(name)
+
+    def act(
+        self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: Any = None
+    ) -> np.ndarray:
+        buttons = np.zeros((len(observations), BUTTONS), np.int8)
+        play_bots(observations.view(OBSERVATION)[:, 0], self.habits, streams, ticks, buttons)
+        return buttons
+
+
+class Function(Opponent):
+    def __init__(self, function: Callable[[np.ndarray], Any], is_batched: bool) -> None:
+        self.function, self.is_batched = function, is_batched
+
+    def act(
+        self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
+    ) -> np.ndarray:
+        given = (observations if self.is_batched else observations[0]).copy()
+        action = self.function(given)
+        try:
+            return MOBA_ACTIONS.check(action, given.shape[:-1]).reshape(-1, BUTTONS)
+        except ValueError as error:
+            raise ValueError(f"the opponent's {error}") from None
+
+
+@kernel(_nrt=False)
+def _draw_uniform(streams: np.ndarray, ticks: np.ndarray, out: np.ndarray) -> None:
+    for index in range(out.shape[0]):
+        for column in range(out.shape[1]):
+            out[index, column] = chance(streams[index] + 1, ticks[index], column)
+
+
+class Policy(Opponent):
+    """An ONNX network from `observation` to the `logits` of the multi-discrete view."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._model = path, read_limited(path, "policy", MAX_POLICY_BYTES)
+        self._open()
+
+    def _open(self) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # its thread pool would not survive a fork
+        try:
+            self._session = onnxruntime.InferenceSession(
+                self._model, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # onnxruntime's errors have no narrower base class
+            raise ValueError(f"{self._path} is not an ONNX model: {error}") from None
+        version = self._session.get_modelmeta().custom_metadata_map.get(POLICY_VERSION_KEY, "1")
+        if version != "1":
+            raise ValueError(f"{self._path} has {POLICY_VERSION_KEY} {version}; we read only 1")
+        inputs = {port.name: port.shape[1:] for port in self._session.get_inputs()}
+        outputs = {port.name: port.shape[1:] for port in self._session.get_outputs()}
+        needed_in, needed_out = {"observation": [OBSERVATION_SIZE]}, {"logits": [_LOGITS]}
+        match inputs.get("memory"):
+            case [int(size)]:
+                self.memory_size = size
+                needed_in["memory"] = needed_out["next_memory"] = [size]
+        if inputs != needed_in or any(outputs.get(k) != shape for k, shape in needed_out.items()):
+            raise ValueError(
+                f"{self._path} must map {needed_in} to {needed_out}, each after a batch axis; "
+                f"it maps {inputs} to {outputs}"
+            )
+
+    def __getstate__(self) -> tuple[Path, bytes]:
+        return self._path, self._model
+
+    def __setstate__(self, state: tuple[Path, bytes]) -> None:
+        self._path, self._model = state
+        self._open()
+
+    def act(
+        self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
+    ) -> np.ndarray:
+        feed = {"observation": observations}
+        if self.memory_size:
+            logits, memory[:] = self._session.run(
+                ["logits", "next_memory"], feed | {"memory": memory}
+            )
+        else:
+            (logits,) = self._session.run(["logits"], feed)
+        if np.isnan(logits).any():
+            raise ValueError(f"{self._path} gave NaN logits")
+        uniform = np.empty(logits.shape)
+        _draw_uniform(streams, ticks, uniform)
+        # The largest logit after Gumbel noise is a sample of the softmax.
+        scores = logits - np.log(-np.log(uniform + 1e-300))
+        forbidden = observations[:, observation_span("buttons")] == 0
+        parts, start = [], 0
+        for subspace, choices in zip(MOBA_ACTIONS.subspaces, _CHOICES, strict=True):
+            masked = forbidden[:, MOBA_ACTIONS.span(subspace.name)] @ (choices == 1).T
+            head = np.where(masked, -np.inf, scores[:, start : start + len(choices)])
+            parts.append(choices[head.argmax(axis=1)])
+            start += len(choices)
+        return np.concatenate(parts, axis=1)
+
+
+OpponentChoice: TypeAlias = str | os.PathLike[str] | Callable[[np.ndarray], Any] | Opponent
+
+
+def load_opponent(choice: OpponentChoice, is_batched: bool) -> Opponent:
+    if isinstance(choice, Opponent):
+        return choice
+    if isinstance(choice, str) and choice.strip().lower() in BOTS:
+        return Bot(choice)
+    if isinstance(choice, str | os.PathLike) and Path(choice).suffix.lower() == ".onnx":
+        return Policy(Path(choice).expanduser())
+    if callable(choice):
+        return Function(choice, is_batched)
+    raise ValueError(
+        f"opponent must be one of {', '.join(map(repr, BOTS))}, the path of an .onnx policy, or "
+        f"a function from observation to action; got {choice!r}"
+    )

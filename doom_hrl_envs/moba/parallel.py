@@ -1,0 +1,122 @@
+"""Both sides of one match, as a PettingZoo `ParallelEnv`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from pettingzoo import ParallelEnv
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
+from doom_hrl_envs.moba.controls import MOBA_ACTIONS
+from doom_hrl_envs.moba.report import single_info
+from doom_hrl_envs.moba.saves import restore_match, save_match
+from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
+from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
+from doom_hrl_envs.moba.state import SIDES
+
+Observations = dict[str, np.ndarray]
+Infos = dict[str, dict[str, Any]]
+
+
+class MobaParallelEnv(ParallelEnv):
+    """The agents are "blue" and "red". A hero that is left as None is drawn for each match."""
+
+    metadata = {  # noqa: RUF012
+        "name": "StarMOBA-1v1-v0",
+        "render_modes": RENDER_MODES,
+        "render_fps": RENDER_FPS,
+    }
+    action_layout = MOBA_ACTIONS
+
+    def __init__(
+        self,
+        *,
+        blue_hero: HeroChoice = None,
+        red_hero: HeroChoice = None,
+        render_mode: str | None = None,
+    ) -> None:
+        heroes = load_heroes("blue_hero", blue_hero), load_heroes("red_hero", red_hero)
+        self._setup = Setup(*heroes, SIDES[:1])
+        self._game = Simulator(1, None)
+        self._generator = np.random.default_rng()
+        self._screen = Screen(render_mode)
+        self.render_mode = render_mode
+        self.possible_agents = list(SIDES)
+        self.agents: list[str] = []
+        self.observation_spaces = {agent: observation_space() for agent in SIDES}
+        self.action_spaces = {agent: MOBA_ACTIONS.space() for agent in SIDES}
+
+    def observation_space(self, agent: str) -> spaces.Box:
+        return self.observation_spaces[checks.one_of("agent", agent, SIDES)]
+
+    def action_space(self, agent: str) -> spaces.MultiBinary:
+        return self.action_spaces[checks.one_of("agent", agent, SIDES)]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, Infos]:
+        """`options` is ignored, as PettingZoo's checker demands of unknown ones."""
+        drawn = match_seed(seed, self._generator)
+        if seed is not None:
+            self._generator = np.random.default_rng(drawn)
+        self._game.start(0, drawn, self._setup)
+        return self._present(*self._game.look())
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        if not self.agents:
+            raise ResetNeeded("no match is running; call reset() before step()")
+        if not isinstance(actions, Mapping) or set(actions) != set(SIDES):
+            got = list(actions) if isinstance(actions, Mapping) else type(actions).__name__
+            raise ValueError(f"actions must be a dict with the keys 'blue' and 'red'; got {got}")
+        buttons = np.stack([MOBA_ACTIONS.check(actions[agent]) for agent in self._seating()])
+        rows, reports = self._game.step(buttons)
+        observations, infos = self._present(rows, reports)
+        return (
+            observations,
+            self._by_agent(reports["reward"].tolist()),
+            self._by_agent(reports["terminated"].tolist()),
+            self._by_agent(reports["truncated"].tolist()),
+            infos,
+        )
+
+    def action_masks(self) -> dict[str, np.ndarray]:
+        """For each agent, an (off, on) pair per button: whether that value is available."""
+        return self._by_agent(self._game.require_start().action_masks())
+
+    def group_masks(self) -> dict[str, np.ndarray]:
+        """For each agent, which subspaces each choice of `what` uses, [7, 5]."""
+        return self._by_agent(self._game.require_start().group_masks())
+
+    def get_state(self) -> dict[str, Any]:
+        """The match as it stands, fit for `json.dump`."""
+        return save_match(self._game.require_start(), 0)
+
+    def set_state(self, state: dict[str, Any]) -> tuple[Observations, Infos]:
+        """Continue from a `get_state()`. Returns observations and infos, like `reset`."""
+        restore_match(self._game, 0, state)
+        return self._present(*self._game.look())
+
+    def render(self) -> np.ndarray | None:
+        return self._screen.render(self._game.require_start().matches[0])
+
+    def close(self) -> None:
+        self._screen.close()
+
+    def _seating(self) -> tuple[str, ...]:
+        # A state that the single env saved may have red in the first seat.
+        return SIDES[::-1] if self._game.matches[0]["first_side"] else SIDES
+
+    def _by_agent(self, rows: Any) -> dict[str, Any]:
+        return {agent: rows[self._seating().index(agent)] for agent in SIDES}
+
+    def _present(self, observations: np.ndarray, reports: np.ndarray) -> tuple[Observations, Infos]:
+        match = self._game.matches[0]
+        self.agents = [] if match["over"] else list(SIDES)
+        self._screen.show(match)
+        infos = list(map(single_info, reports, self._game.hero_names()))
+        return self._by_agent(observations), self._by_agent(infos)

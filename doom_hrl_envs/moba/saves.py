@@ -1,0 +1,62 @@
+"""A match's state as plain JSON data."""
+
+import base64
+import hashlib
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs.files import check_format
+from doom_hrl_envs.moba.simulator import Simulator
+from doom_hrl_envs.moba.state import MATCH
+
+FORMAT, VERSION = "stardoom-moba-state", 1
+
+
+def _game_digest(game: Simulator) -> str:
+    return hashlib.sha256(repr(MATCH.descr).encode() + game.rulebook.tobytes()).hexdigest()[:16]
+
+
+def _pack(array: np.ndarray) -> str:
+    return base64.b64encode(zlib.compress(array.tobytes())).decode()
+
+
+def _unpack(state: dict[str, Any], key: str, most: int) -> bytes:
+    # zlib's checksum keeps a damaged state from the kernels, which do not check their indices.
+    try:
+        stream = zlib.decompressobj()
+        data = stream.decompress(base64.b64decode(state[key], validate=True), most + 1)
+    except (KeyError, TypeError, ValueError, zlib.error) as error:
+        raise ValueError(f"the state's {key!r} is damaged: {error}") from None
+    if not stream.eof:
+        raise ValueError(f"the state's {key!r} is damaged: it has the wrong length")
+    return data
+
+
+def save_match(game: Simulator, index: int) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "game": _game_digest(game),
+        "match": _pack(game.matches[index : index + 1].view(np.uint8)),
+        "opponent_memory": _pack(game.memory[index]),
+    }
+
+
+def restore_match(game: Simulator, index: int, state: dict[str, Any]) -> None:
+    """An opponent whose memory has another size than the saved one starts with a blank one."""
+    check_format(state, FORMAT, VERSION, Path("the state"))
+    if state.get("game") != _game_digest(game):
+        raise ValueError("the state was saved by another version of the game's rules")
+    match, memory = (
+        _unpack(state, "match", MATCH.itemsize),
+        _unpack(state, "opponent_memory", 2**24),
+    )
+    if len(match) != MATCH.itemsize:
+        raise ValueError("the state's 'match' is damaged: it has the wrong length")
+    game.matches[index : index + 1].view(np.uint8)[:] = np.frombuffer(match, np.uint8)
+    fits = len(memory) == game.memory[index].nbytes
+    game.memory[index] = np.frombuffer(memory, np.float32) if fits else 0
+    game.adopt(index)

@@ -1,0 +1,197 @@
+"""A batch of matches. Every API is a thin adapter around this class."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes, load_rules
+from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
+from doom_hrl_envs.moba.layout import BOUND, OBSERVATION, OBSERVATION_SIZE
+from doom_hrl_envs.moba.observe import observe
+from doom_hrl_envs.moba.opponents import Opponent
+from doom_hrl_envs.moba.report import REPORT, report
+from doom_hrl_envs.moba.state import DASH, MATCH, SIDES
+from doom_hrl_envs.moba.tables import Table, pick
+from doom_hrl_envs.moba.tick import play_tick, start_match
+
+MAX_SEED = 2**63 - 1
+# Below this many matches each, threads cost more than they save.
+MATCHES_PER_THREAD = 128
+
+
+@functools.cache
+def _workers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(thread_name_prefix="starmoba")
+
+
+# A forked child inherits the pool but not its threads.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_workers.cache_clear)
+
+
+def observation_space() -> spaces.Box:
+    return spaces.Box(-BOUND, BOUND, (OBSERVATION_SIZE,), np.float32)
+
+
+class Setup(NamedTuple):
+    """What a match is drawn from: the heroes of each seat, and the first seat's sides."""
+
+    heroes: list[np.ndarray]
+    opponent_heroes: list[np.ndarray]
+    sides: tuple[str, ...]
+
+    @classmethod
+    def of(cls, hero: HeroChoice, opponent_hero: HeroChoice, side: str | None) -> "Setup":
+        sides = SIDES if side is None else (pick("side", side, SIDES),)
+        return cls(load_heroes("hero", hero), load_heroes("opponent_hero", opponent_hero), sides)
+
+    def overridden(self, options: Mapping[str, Any] | None) -> "Setup":
+        """This set-up with any `hero`, `opponent_hero` and `side` of a reset's options."""
+        if not options:
+            return self
+        given = Table(options, "options.", ("hero", "opponent_hero", "side")).content
+        new = Setup.of(given.get("hero"), given.get("opponent_hero"), given.get("side"))
+        return Setup(
+            new.heroes if "hero" in given else self.heroes,
+            new.opponent_heroes if "opponent_hero" in given else self.opponent_heroes,
+            new.sides if "side" in given else self.sides,
+        )
+
+
+def match_seed(seed: int | None, generator: np.random.Generator) -> int:
+    if seed is None:
+        return int(generator.integers(MAX_SEED))
+    return checks.whole_number("seed", seed, 0, MAX_SEED)
+
+
+class Simulator:
+    """The caller plays seat 0 of each match, and seat 1 too if there is no `opponent`.
+
+    Results have a row per played seat, match after match.
+    """
+
+    def __init__(self, count: int, opponent: Opponent | None, threads: int | None = 1) -> None:
+        self.rulebook = load_rules()
+        self.matches = np.zeros(count, MATCH)
+        self.opponent = opponent
+        self.seats = 1 if opponent else 2
+        self.started = np.zeros(count, bool)
+        self.memory = np.zeros((count, opponent.memory_size if opponent else 0), np.float32)
+        self._names = np.empty((count, self.seats, 2), object)
+        self._masks = np.ones((count, self.seats, 2 * BUTTONS), bool)
+        self._buttons = np.zeros((count, 2, BUTTONS), np.int8)
+        self._opponent_views = np.zeros((count, 1, OBSERVATION_SIZE), np.float32)
+        self._opponent_streams = np.zeros(count, np.int64)
+        if threads is None:
+            threads = min(numba.config.NUMBA_NUM_THREADS, max(count // MATCHES_PER_THREAD, 1))
+        edges = np.linspace(0, count, min(threads, count) + 1).astype(int).tolist()
+        self._parts = [slice(*edge) for edge in itertools.pairwise(edges)]
+
+    def start(self, index: int, seed: int, setup: Setup) -> None:
+        # Every draw is made even if its result is fixed, so that fixing one leaves the others.
+        *streams, hero, opponent_hero, side = np.random.default_rng(seed).integers(2**62, size=5)
+        self.matches[index : index + 1].view(np.uint8)[:] = 0
+        match = self.matches[index]
+        match["seed"] = seed
+        match["first_side"] = first = SIDES.index(setup.sides[side % len(setup.sides)])
+        for seat, (pool, draw) in enumerate(zip(setup, (hero, opponent_hero), strict=False)):
+            team = match["teams"][seat ^ first]
+            team["spec"], team["stream"] = pool[draw % len(pool)], streams[seat]
+        start_match(self.matches, index, self.rulebook)
+        self.memory[index] = 0
+        self.adopt(index)
+
+    def adopt(self, index: int) -> None:
+        """Take note of a match that has just been started or restored."""
+        teams = [self.team(index, seat) for seat in range(2)]
+        names = [team["spec"]["name"].decode() for team in teams]
+        self._names[index] = [names, names[::-1]][: self.seats]
+        self._opponent_streams[index] = teams[1]["stream"]
+        self.started[index] = True
+
+    def require_start(self) -> "Simulator":
+        if not self.started.all():
+            raise ResetNeeded("there is no match yet; call reset() first")
+        return self
+
+    def team(self, index: int, seat: int) -> np.void:
+        match = self.matches[index]
+        return match["teams"][seat ^ match["first_side"]]
+
+    def look(self, part: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """Observations and reports of the matches as they stand."""
+        observations, reports = self._blank(len(self.matches[part]))
+        self._describe(part, observations, reports)
+        return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
+
+    def step(self, buttons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Play one tick. Finished matches stay as they are."""
+        self._buttons[:, : self.seats] = buttons.reshape(-1, self.seats, BUTTONS)
+        if self.opponent and not self.opponent.is_divisible:
+            self._ask(self.opponent, slice(None))
+        observations, reports = self._blank(len(self.matches))
+
+        def step_part(part: slice) -> None:
+            if self.opponent and self.opponent.is_divisible:
+                self._ask(self.opponent, part)
+            play_tick(self.matches[part], self._buttons[part], self.rulebook)
+            self._describe(part, observations[part], reports[part])
+
+        self._in_parts(step_part)
+        return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
+
+    def hero_names(self) -> np.ndarray:
+        """Each row's hero and its opponent's, [rows, 2]."""
+        return self._names.reshape(-1, 2)
+
+    def action_masks(self) -> np.ndarray:
+        return self._masks.reshape(-1, 2 * BUTTONS).copy()
+
+    def group_masks(self) -> np.ndarray:
+        """Which subspaces each choice of `what` uses, [rows, choices, subspaces]."""
+        sides = self.matches["first_side"][:, None] ^ np.arange(self.seats)
+        skills = self.matches["teams"]["spec"]["skills"][np.arange(len(sides))[:, None], sides]
+        skills = skills.reshape(sides.size, -1)
+        what = MOBA_ACTIONS.subspaces[0]
+        used = np.zeros((sides.size, len(what.choices), len(MOBA_ACTIONS.subspaces)), bool)
+        nothing, attack, casts, heal = 0, 1, slice(2, 5), 5
+        used[:, :, 0] = used[:, nothing, 1] = used[:, heal, 1] = used[:, attack, 4] = True
+        used[:, casts, 1] = skills["kind"] != DASH
+        used[:, casts, 2:] = skills["range"][..., None] > 0
+        return used
+
+    def _blank(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        rows = (count, self.seats)
+        return np.empty((*rows, OBSERVATION_SIZE), np.float32), np.empty(rows, REPORT)
+
+    def _describe(self, part: slice, observations: np.ndarray, reports: np.ndarray) -> None:
+        matches = self.matches[part]
+        report(matches, reports, self._masks[part])
+        observe(matches, self.rulebook, observations, observations.view(OBSERVATION), 0)
+
+    def _ask(self, opponent: Opponent, part: slice) -> None:
+        matches, views = self.matches[part], self._opponent_views[part]
+        observe(matches, self.rulebook, views, views.view(OBSERVATION), 1)
+        self._buttons[part, 1] = opponent.act(
+            views[:, 0], self._opponent_streams[part], matches["tick"].copy(), self.memory[part]
+        )
+
+    def _in_parts(self, job: Callable[[slice], None]) -> None:
+        # Kernels release the GIL, so plain threads run them on several cores.
+        others = [_workers().submit(job, part) for part in self._parts[1:]]
+        try:
+            job(self._parts[0])
+        finally:
+            if others:
+                wait(others)
+        for other in others:
+            other.result()

@@ -1,0 +1,180 @@
+"""Many matches in one call, as a Gymnasium vector env."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.moba.catalog import HeroChoice
+from doom_hrl_envs.moba.controls import MOBA_ACTIONS
+from doom_hrl_envs.moba.drawing import draw_match
+from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
+from doom_hrl_envs.moba.report import vector_info
+from doom_hrl_envs.moba.saves import restore_match, save_match
+from doom_hrl_envs.moba.screen import RENDER_FPS
+from doom_hrl_envs.moba.simulator import MAX_SEED, Setup, Simulator, match_seed, observation_space
+
+MAX_ENVS = 65_536
+
+
+class MobaVectorEnv(VectorEnv):
+    """Each slot is a match against `opponent` ("normal" unless given).
+
+    With `self_play`, the caller drives both sides: slots 2n and 2n + 1 play match n.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+    action_layout = MOBA_ACTIONS
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        hero: HeroChoice = None,
+        opponent: OpponentChoice | None = None,
+        opponent_hero: HeroChoice = None,
+        side: str | None = None,
+        self_play: bool = False,
+        threads: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+    ) -> None:
+        self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        if checks.one_of("self_play", self_play, (False, True)):
+            if num_envs % 2:
+                raise ValueError(f"self_play needs an even num_envs, two per match; got {num_envs}")
+            if opponent is not None:
+                raise ValueError("with self_play the caller drives both sides; leave out opponent")
+            rival = None
+        else:
+            rival = load_opponent("normal" if opponent is None else opponent, is_batched=True)
+        if threads is not None:
+            threads = checks.whole_number("threads", threads, 1, 1024)
+        self._setup = Setup.of(hero, opponent_hero, side)
+        self._game = Simulator(self.num_envs // (1 + self_play), rival, threads)
+        self._generators = [np.random.default_rng() for _ in self._game.matches]
+        self._autoreset = checks.autoreset(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
+        self.render_mode = checks.one_of("render_mode", render_mode, (None, "rgb_array"))
+        self.single_action_space = MOBA_ACTIONS.space()
+        self.single_observation_space = observation_space()
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Match n gets `seed + n`, or its first slot's entry in a list of seeds.
+
+        `options` may hold `reset_mask`, and `hero`, `opponent_hero` and `side` for these matches.
+        """
+        options = dict(options or {})
+        chosen = self._matches_to_reset(options.pop("reset_mask", None))
+        setup, seeds = self._setup.overridden(options), self._seeds(seed)
+        if seeds[0] is not None and chosen[0]:
+            super().reset(seed=seeds[0])
+        for index in np.flatnonzero(chosen).tolist():
+            if seeds[index] is not None:
+                self._generators[index] = np.random.default_rng(seeds[index])
+            self._game.start(index, match_seed(seeds[index], self._generators[index]), setup)
+        return self._present()
+
+    def step(
+        self, actions: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        game = self._game.require_start()
+        buttons = MOBA_ACTIONS.check(actions, (self.num_envs,))
+        was_over = game.matches["over"].copy()
+        observations, reports = game.step(buttons)
+        if self._autoreset == AutoresetMode.NEXT_STEP:
+            self._restart(was_over, observations, reports)
+        rewards = reports["reward"].copy()
+        terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
+        final: dict[str, Any] = {}
+        if self._autoreset == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+            last_seen = np.full(self.num_envs, None)
+            for slot in np.flatnonzero(ended):
+                last_seen[slot] = observations[slot].copy()
+            final = {
+                "final_obs": last_seen,
+                "_final_obs": ended,
+                "final_info": vector_info(reports.copy(), game.hero_names(), ended),
+                "_final_info": ended.copy(),
+            }
+            self._restart(game.matches["over"], observations, reports)
+        return observations, rewards, terminated, truncated, self._info(reports) | final
+
+    def action_masks(self) -> np.ndarray:
+        """An (off, on) pair per button: whether that value is available, [envs, 2 x buttons]."""
+        return self._game.require_start().action_masks()
+
+    def group_masks(self) -> np.ndarray:
+        """Which subspaces each choice of `what` uses in the present matches, [envs, 7, 5]."""
+        return self._game.require_start().group_masks()
+
+    def get_state(self) -> list[dict[str, Any]]:
+        """One state per match, each as the single env's."""
+        game = self._game.require_start()
+        return [save_match(game, index) for index in range(len(game.matches))]
+
+    def set_state(self, states: Sequence[dict[str, Any]]) -> tuple[np.ndarray, dict[str, Any]]:
+        """Continue from one state per match. Returns observations and info, like `reset`."""
+        count = len(self._game.matches)
+        if not isinstance(states, Sequence) or len(states) != count:
+            raise ValueError(f"set_state needs a list of {count} states, one per match")
+        for index, state in enumerate(states):
+            restore_match(self._game, index, state)
+        return self._present()
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        frames = [draw_match(match) for match in self._game.require_start().matches]
+        return tuple(frame for frame in frames for _ in range(self._game.seats))
+
+    def _matches_to_reset(self, mask: Any) -> np.ndarray:
+        if mask is None:
+            return np.ones(len(self._game.matches), bool)
+        mask = np.asarray(mask)
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise ValueError(f"reset_mask must be {self.num_envs} bools; got {mask!r}")
+        seats = mask.reshape(-1, self._game.seats)
+        if (seats[:, 0] != seats[:, -1]).any():
+            raise ValueError("with self_play, reset_mask must name both slots of a match")
+        if not (seats[:, 0] | self._game.started).all():
+            raise ValueError("the first reset must include every env; leave out reset_mask")
+        return seats[:, 0]
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        count = len(self._game.matches)
+        if seed is None:
+            return [None] * count
+        if np.ndim(seed) == 0:
+            first = checks.whole_number("seed", seed, 0, MAX_SEED - count)
+            return [first + index for index in range(count)]
+        if len(seed) != self.num_envs:
+            raise ValueError(f"a list of seeds must have {self.num_envs} entries; got {len(seed)}")
+        return [
+            None if entry is None else checks.whole_number("seed", entry, 0, MAX_SEED)
+            for entry in seed[:: self._game.seats]
+        ]
+
+    def _restart(self, chosen: np.ndarray, observations: np.ndarray, reports: np.ndarray) -> None:
+        game = self._game
+        for index in np.flatnonzero(chosen).tolist():
+            game.start(index, match_seed(None, self._generators[index]), self._setup)
+            slots = slice(index * game.seats, (index + 1) * game.seats)
+            observations[slots], reports[slots] = game.look(slice(index, index + 1))
+
+    def _present(self) -> tuple[np.ndarray, dict[str, Any]]:
+        observations, reports = self._game.look()
+        return observations, self._info(reports)
+
+    def _info(self, reports: np.ndarray) -> dict[str, Any]:
+        return vector_info(reports, self._game.hero_names(), np.ones(self.num_envs, bool))
