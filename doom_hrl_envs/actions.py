@@ -86,6 +86,14 @@ class ActionLayout:
                 return pressed.view(np.int8)
         raise ValueError(f"action must hold only 0 and 1, got {array!r}")
 
+    def check_one(self, action: Any) -> list[int]:
+        """One checked action as a list. The usual case skips numpy, which is slow on so little."""
+        if isinstance(action, np.ndarray) and action.shape == (len(self.buttons),):
+            buttons = action.tolist()
+            if buttons.count(0) + buttons.count(1) == len(buttons):
+                return buttons
+        return self.check(action).tolist()
+
 
 def one_or_none(buttons: int) -> np.ndarray:
     """The row that presses nothing, then one row per button."""

@@ -37,3 +37,9 @@ def autoreset(mode: AutoresetMode | str) -> AutoresetMode:
     raise ValueError(
         f"autoreset_mode must be one of 'next_step', 'same_step', 'disabled'; got {mode!r}"
     )
+
+
+def reset_options(options: dict[str, Any] | None, *known: str) -> dict[str, Any]:
+    for key in options or ():
+        one_of("a reset option", key, known)
+    return options or {}

@@ -1,6 +1,7 @@
 """Atomic writes and the per-user cache folder."""
 
 import contextlib
+import fcntl
 import json
 import os
 import secrets
@@ -52,6 +53,21 @@ def check_format(content: Any, kind: str, version: int, source: Path) -> None:
             f"{source} is a {kind} file of version {content.get('version')!r}, and this release "
             f"reads up to version {version}; upgrade doom-hrl-envs"
         )
+
+
+@contextlib.contextmanager
+def exclusive_folder(folder: Path) -> Iterator[None]:
+    """Create `folder` if need be and keep other writers out. A killed process frees it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise FileExistsError(f"{folder} is in use by another process") from None
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def cache_folder() -> Path:

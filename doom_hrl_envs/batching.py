@@ -1,0 +1,69 @@
+"""What our vector envs have in common: reset arguments, and `info` in Gymnasium's batched form."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.utils import seeding
+
+
+def reset_mask(options: dict[str, Any] | None, count: int) -> np.ndarray:
+    """Which envs a reset applies to."""
+    mask = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
+    if mask.shape != (count,) or mask.dtype != bool:
+        raise ValueError(f"options['reset_mask'] must be {count} bools; got {mask!r}")
+    return mask
+
+
+def per_env(name: str, value: Any, count: int) -> list[Any]:
+    """A list with one entry per env, from such a list or from one value for all."""
+    if not isinstance(value, list | tuple | np.ndarray):
+        return [value] * count
+    if len(value) != count:
+        raise ValueError(f"{name} must have one entry for each of {count} envs; got {len(value)}")
+    return list(value)
+
+
+def reseed(
+    rngs: list[np.random.Generator], seed: int | Sequence[int | None] | None, mask: np.ndarray
+) -> None:
+    """Seed env i as Gymnasium's vector envs do: with `seed + i`, or with `seed[i]`."""
+    if isinstance(seed, int | np.integer):
+        seed = [int(seed) + slot for slot in range(len(rngs))]
+    for slot, own in enumerate(per_env("seed", seed, len(rngs))):
+        if own is not None and mask[slot]:
+            rngs[slot] = seeding.np_random(int(own) if isinstance(own, np.integer) else own)[0]
+
+
+def with_masks(columns: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
+    """`columns` with a `_key` beside each key, which says for which envs the key holds."""
+    info = {}
+    for key, column in columns.items():
+        info[key] = with_masks(column, mask) if isinstance(column, dict) else column
+        info[f"_{key}"] = mask
+    return info
+
+
+def unbatch(batch: Any, slot: int) -> Any:
+    """One env's part of a batched observation or info, as a single env would give it."""
+    if isinstance(batch, dict):
+        return {key: unbatch(part, slot) for key, part in batch.items() if key[0] != "_"}
+    part = batch[slot]
+    return part.item() if isinstance(part, np.generic) else part
+
+
+def as_batch(single: Any) -> Any:
+    """An observation as a batch of one."""
+    if isinstance(single, dict):
+        return {key: as_batch(part) for key, part in single.items()}
+    return np.asarray(single)[None]
+
+
+def add_finals(
+    info: dict[str, Any], ended: np.ndarray, observations: Any, columns: dict[str, Any]
+) -> None:
+    """Add `final_obs` and `final_info`, for the envs that were reset in the same step."""
+    final_obs = np.full(len(ended), None, object)
+    for slot in np.flatnonzero(ended):
+        final_obs[slot] = unbatch(observations, slot)
+    info |= with_masks({"final_obs": final_obs, "final_info": columns}, ended)

@@ -1,0 +1,168 @@
+"""One ViZDoom process."""
+
+import contextlib
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import vizdoom
+from vizdoom import Button, GameVariable
+
+from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom import reaper
+from doom_hrl_envs.doom.bundle import EngineFiles
+from doom_hrl_envs.doom.supervisor import Watch, launcher, supervisor
+
+TICS_PER_SECOND = 35
+HANG_SECONDS = 60.0
+# The engine ignores movement at first, and raises the pistol until this tic.
+START_TIC = 15
+
+RESOLUTIONS = {
+    tuple(int(side) for side in name.removeprefix("RES_").split("X")): resolution
+    for name, resolution in vizdoom.ScreenResolution.__members__.items()
+}
+
+_PLAIN_VARIABLES = ("HEALTH", "ARMOR", "SELECTED_WEAPON_AMMO", "SELECTED_WEAPON", "KILLCOUNT")
+_BODY_VARIABLES = ("POSITION_X", "POSITION_Y", "POSITION_Z", "ANGLE", "VELOCITY_X", "VELOCITY_Y")
+_BODY_VARIABLES += ("DAMAGE_TAKEN", "DAMAGECOUNT")  # type: ignore[assignment]
+HEALTH, ARMOR, AMMO, WEAPON, KILLS = range(5)
+X, Y, Z, ANGLE, VELOCITY_X, VELOCITY_Y, DAMAGE_TAKEN, DAMAGE_DEALT = range(5, 13)
+
+_ENGINE_FAULTS = (
+    vizdoom.ViZDoomErrorException,
+    vizdoom.ViZDoomUnexpectedExitException,
+    vizdoom.ViZDoomIsNotRunningException,
+    vizdoom.MessageQueueException,
+    vizdoom.SharedMemoryException,
+    vizdoom.FileDoesNotExistException,
+)
+_folder_change = threading.Lock()
+
+
+class EngineError(RuntimeError):
+    """The engine died, hung or refused a map. The next `reset` starts a new one."""
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    skill: int
+    resolution: tuple[int, int]
+    # Any of "pose", "depth", "labels" and "objects". The engine takes these only at its start.
+    privileges: frozenset[str] = frozenset()
+
+
+class Engine:
+    def __init__(self, settings: EngineSettings, files: EngineFiles, marker: str) -> None:
+        self.settings, self.files = settings, files
+        self._game = game = vizdoom.DoomGame()
+        self._watch = watch = supervisor().watch(game, HANG_SECONDS)
+        self.close = weakref.finalize(self, _shut_down, watch)
+        configure(game, settings)
+        game.set_vizdoom_path(str(launcher()))
+        game.set_doom_config_path(str(watch.folder / "engine.ini"))
+        game.set_doom_game_path(str(files.game))
+        game.set_doom_scenario_path(str(files.addition or ""))
+        game.set_doom_map(marker)
+        self._call(self._start)
+
+    @property
+    def is_usable(self) -> bool:
+        """False once closed, and in a forked child, where the process belongs to the parent."""
+        return self.close.alive and not self._watch.is_inherited
+
+    @property
+    def pid(self) -> int:
+        record = reaper.launch_record(self._watch.folder)
+        assert record is not None
+        return record[0]
+
+    def begin(self, marker: str, seed: int) -> vizdoom.GameState:
+        self._game.set_seed(seed)
+        # Setting the map starts an episode, so `new_episode` would only load it again.
+        self._call(self._game.set_doom_map, marker)
+        state = self._game.get_state()
+        if state is None:
+            raise EngineError(f"map {marker} of {self.files} ends before the first step")
+        return state
+
+    def advance(self, buttons: list[int], tics: int) -> vizdoom.GameState | None:
+        """The state after holding `buttons`, or None if the map ended by exit or death."""
+        self._call(self._game.make_action, buttons, tics)
+        return self._game.get_state()
+
+    def ending(self) -> tuple[bool, int, list[float]]:
+        """Once the map has ended: whether by death, at which tic, and the last variables."""
+        game = self._game
+        variables = [game.get_game_variable(v) for v in game.get_available_game_variables()]
+        return game.is_player_dead(), game.get_episode_time(), variables
+
+    def send(self, command: str) -> None:
+        """A console command, which takes effect with the next tic."""
+        self._call(self._game.send_game_command, command)
+
+    def _start(self) -> None:
+        # ViZDoom would silently load this file over our settings.
+        if not Path("_vizdoom.cfg").exists():
+            self._game.init()
+            return
+        with _folder_change, contextlib.chdir(self._watch.folder):
+            self._game.init()
+
+    def _call(self, function: Callable[..., Any], *arguments: Any) -> None:
+        watch = self._watch
+        watch.calls += 1
+        try:
+            function(*arguments)
+        except _ENGINE_FAULTS as fault:
+            cause = f"hung for {watch.patience:g} s" if watch.has_hung else f"stopped ({fault})"
+            self.close()
+            raise EngineError(
+                f"the ViZDoom engine {cause} while running {self.files.addition or self.files.game}"
+                "; call reset() to start a new one"
+            ) from None
+        finally:
+            watch.calls += 1
+
+
+def configure(game: vizdoom.DoomGame, settings: EngineSettings) -> None:
+    """Set what the player can do and see."""
+    game.set_available_buttons([getattr(Button, name.upper()) for name in DOOM_ACTIONS.buttons])
+    names = _PLAIN_VARIABLES + (_BODY_VARIABLES if "pose" in settings.privileges else ())
+    game.set_available_game_variables([getattr(GameVariable, name) for name in names])
+    game.set_doom_skill(settings.skill)
+    game.set_episode_start_time(START_TIC)
+    game.set_window_visible(False)
+    game.set_screen_resolution(RESOLUTIONS[settings.resolution])
+    game.set_screen_format(vizdoom.ScreenFormat.RGB24)
+    # The HUD's face and the messages depend on earlier episodes.
+    game.set_render_hud(False)
+    game.set_render_messages(False)
+    # A textured automap has the engine build extra nodes for every map that it loads.
+    game.set_automap_render_textures(False)
+    game.set_depth_buffer_enabled("depth" in settings.privileges)
+    game.set_labels_buffer_enabled("labels" in settings.privileges)
+    game.set_objects_info_enabled("objects" in settings.privileges)
+
+
+def _shut_down(watch: Watch) -> None:
+    if watch.is_inherited:
+        return
+    # Asking it to quit would wait for ever on a hung engine, and it has nothing to save.
+    reaper.kill_engine(watch.folder)
+    with contextlib.suppress(*_ENGINE_FAULTS):
+        watch.game.close()
+    supervisor().watches.discard(watch)
+    reaper.remove_traces(watch.folder)
+
+
+def _new_lock_after_fork() -> None:
+    global _folder_change
+    _folder_change = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_new_lock_after_fork)

@@ -1,0 +1,63 @@
+"""The Doom levels as a Gymnasium env."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.engine import TICS_PER_SECOND
+from doom_hrl_envs.doom.game import Game, Moment, draw_episode, make_rules
+from doom_hrl_envs.screen import RENDER_MODES, Screen
+
+
+class DoomEnv(gym.Env):
+    """Reach the exit of a Doom map. `docs/environments.md` lists the arguments."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": TICS_PER_SECOND / 4}  # noqa: RUF012
+    action_layout = DOOM_ACTIONS
+
+    def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
+        rules = make_rules(**arguments)
+        self.maps = rules.maps
+        self.game = Game(rules)
+        self.observation_space = rules.observation_space()
+        self.action_space = DOOM_ACTIONS.space()
+        self.metadata = self.metadata | {"render_fps": TICS_PER_SECOND / rules.frame_skip}
+        self.render_mode = render_mode
+        self._screen = Screen(render_mode, self.metadata["render_fps"])
+
+    @property
+    def episode_seed(self) -> int:
+        return self.game.seed
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        options = checks.reset_options(options, "map")
+        super().reset(seed=seed)
+        moment = self.game.reset(*draw_episode(self.maps, self.np_random, options.get("map")))
+        if self.render_mode == "human":
+            self.render()
+        return moment.observation(), moment.info()
+
+    def step(self, action: Any) -> tuple[dict[str, np.ndarray], float, bool, bool, dict[str, Any]]:
+        now = self.game.step(DOOM_ACTIONS.check_one(action))
+        if self.render_mode == "human":
+            self.render()
+        return now.observation(), now.reward, now.terminated, now.truncated, now.info()
+
+    def render(self) -> Any:
+        frames = self._screen.present([current(self.game).screen])
+        return frames[0] if frames else None
+
+    def close(self) -> None:
+        self.game.close()
+        self._screen.close()
+
+
+def current(game: Game) -> Moment:
+    if game.moment is None:
+        raise gym.error.ResetNeeded("there is no frame yet; call reset() first")
+    return game.moment

@@ -1,0 +1,231 @@
+"""The rules of a Doom episode, shared by the single and the vector env."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.doom import engine
+from doom_hrl_envs.doom.bundle import locate_maps
+from doom_hrl_envs.doom.engine import TICS_PER_SECOND, Engine, EngineSettings
+from doom_hrl_envs.doom.maps import GameMap, MapSource, map_index, select_maps
+
+TIME_LIMIT = 300.0
+REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0}
+STATUS_HIGH = np.array([200, 200, 600, 9], np.float32)
+PRIVILEGES = ("pose", "depth", "labels", "objects")
+
+_NO_BUTTONS = [0] * 7
+
+
+@dataclass(frozen=True)
+class Rules:
+    """An env's checked arguments."""
+
+    maps: tuple[GameMap, ...]
+    skill: int
+    frame_skip: int
+    resolution: tuple[int, int]
+    tic_limit: int
+    restarts_on_death: bool
+
+    def observation_space(self) -> gym.spaces.Dict:
+        width, height = self.resolution
+        return gym.spaces.Dict(
+            screen=gym.spaces.Box(0, 255, (height, width, 3), np.uint8), status=status_space()
+        )
+
+
+def status_space() -> gym.spaces.Box:
+    return gym.spaces.Box(np.zeros_like(STATUS_HIGH), STATUS_HIGH)
+
+
+def make_rules(
+    level: str | Sequence[str] = "level1",
+    split: str | None = None,
+    maps: MapSource | Sequence[MapSource] | None = None,
+    skill: int = 3,
+    frame_skip: int = 4,
+    resolution: tuple[int, int] = (160, 120),
+    time_limit: float = TIME_LIMIT,
+    **unknown: Any,
+) -> Rules:
+    if unknown:
+        raise TypeError(f"unknown argument {next(iter(unknown))!r}")
+    size = tuple(resolution) if isinstance(resolution, list | tuple) else resolution
+    checks.one_of("resolution", size, sorted(engine.RESOLUTIONS))
+    return Rules(
+        skill=checks.whole_number("skill", skill, 1, 5),
+        frame_skip=checks.whole_number("frame_skip", frame_skip, 1, TICS_PER_SECOND),
+        resolution=(int(size[0]), int(size[1])),
+        tic_limit=round(checks.number("time_limit", time_limit, 0.1, 86_400) * TICS_PER_SECOND),
+        restarts_on_death=level == "competition",
+        maps=select_maps(level, split, maps),
+    )
+
+
+def draw_episode(maps: Sequence[GameMap], rng: np.random.Generator, choice: Any) -> tuple[int, int]:
+    """A map's index and an episode seed. Choosing the map does not change the seed."""
+    drawn, seed = int(rng.integers(len(maps))), int(rng.integers(2**31))
+    return drawn if choice is None else map_index(maps, choice), seed
+
+
+@dataclass(slots=True)
+class Moment:
+    """The game after a reset or step. `state` is ViZDoom's; after exit or death it is the last."""
+
+    game_map: GameMap
+    state: Any
+    screen: np.ndarray
+    variables: list[float]
+    buttons: list[int]
+    # The player has just appeared at the start: after a reset, or a death in the competition.
+    is_fresh: bool
+    tic: int
+    kills: int
+    reward: float = 0.0
+    outcome: str = "running"
+
+    @property
+    def terminated(self) -> bool:
+        return self.outcome in ("exit", "death")
+
+    @property
+    def truncated(self) -> bool:
+        return self.outcome == "timeout"
+
+    def status(self) -> list[float]:
+        health, armor, ammo, weapon = self.variables[:4]
+        # Compared one by one, which is several times faster than clipping a small array.
+        return [
+            0 if health < 0 else 200 if health > 200 else health,
+            200 if armor > 200 else armor,
+            0 if ammo < 0 else 600 if ammo > 600 else ammo,
+            0 if weapon < 0 else weapon,
+        ]
+
+    def observation(self) -> dict[str, np.ndarray]:
+        return {"screen": self.screen, "status": np.array(self.status(), np.float32)}
+
+    def info(self) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "map": self.game_map.name,
+            "seconds": self.tic / TICS_PER_SECOND,
+            "kills": self.kills,
+        }
+
+
+class Game:
+    """One player's run of episodes. Its engine starts with the first one.
+
+    A copy (by pickle or fork) has no engine. It replays the episode so far in one of its own.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.settings = EngineSettings(rules.skill, rules.resolution)
+        self.engine: Engine | None = None
+        self.moment: Moment | None = None
+        self.seed = 0
+        self._locations: list[Any] = []
+        self._map = 0
+        self._history: list[list[int]] = []
+        self._lives = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"engine": None, "_locations": []}
+
+    def request(self, *privileges: str) -> None:
+        """Have the engine supply more than the observation, from the next reset on."""
+        for name in privileges:
+            checks.one_of("privilege", name, PRIVILEGES)
+        wanted = self.settings.privileges | set(privileges)
+        if wanted != self.settings.privileges:
+            self.settings = dataclasses.replace(self.settings, privileges=wanted)
+            self.close()
+
+    def reset(self, map_number: int, seed: int) -> Moment:
+        self.moment = None
+        self._map, self.seed, self._history, self._lives = map_number, seed, [], 0
+        reuses_engine = self.engine is not None
+        try:
+            self.moment = self._spawn(tic=0, kills=0)
+        except engine.EngineError:
+            # An engine that died between episodes cost nothing, so the caller need not hear of it.
+            if not reuses_engine:
+                raise
+            self._lives = 0
+            self.moment = self._spawn(tic=0, kills=0)
+        return self.moment
+
+    def step(self, buttons: list[int]) -> Moment:
+        before = self.moment
+        if before is None or before.outcome != "running":
+            raise gym.error.ResetNeeded("no episode is running; call reset() first")
+        if self.engine is None or not self.engine.is_usable:
+            before = self._replay()
+        assert self.engine is not None
+        # Stays None if the engine fails, so that the episode cannot go on.
+        self.moment = None
+        tics = min(self.rules.frame_skip, self.rules.tic_limit - before.tic)
+        state = self.engine.advance(buttons, tics)
+        self._history.append(buttons)
+        if state is None:
+            now = self._end_of_map(before, buttons, tics)
+        else:
+            variables = state.game_variables.tolist()
+            kills = before.kills + int(variables[engine.KILLS] - before.variables[engine.KILLS])
+            screen, tic = state.screen_buffer, before.tic + tics
+            now = Moment(before.game_map, state, screen, variables, buttons, False, tic, kills)
+        if now.tic >= self.rules.tic_limit and now.outcome == "running":
+            now.outcome = "timeout"
+            now.reward += REWARDS["timeout"]
+        self.moment = now
+        return now
+
+    def close(self) -> None:
+        if self.engine is not None:
+            self.engine.close()
+        self.engine = self.moment = None
+
+    def _end_of_map(self, before: Moment, buttons: list[int], tics: int) -> Moment:
+        assert self.engine is not None
+        has_died, engine_tic, variables = self.engine.ending()
+        tic = before.tic + min(max(engine_tic - before.state.tic, 1), tics)
+        kills = before.kills + int(variables[engine.KILLS] - before.variables[engine.KILLS])
+        if has_died and self.rules.restarts_on_death:
+            now = self._spawn(tic, kills)
+            now.reward = REWARDS["death"]
+            return now
+        outcome = "death" if has_died else "exit"
+        return Moment(
+            *(before.game_map, before.state, before.screen.copy(), variables, buttons, False),
+            *(tic, kills, REWARDS[outcome], outcome),
+        )
+
+    def _spawn(self, tic: int, kills: int) -> Moment:
+        current = self.engine
+        has_engine = current is not None and current.is_usable
+        if not has_engine:
+            # Looked up again for each engine, in case the cache folder was cleared.
+            self._locations = locate_maps(self.rules.maps)
+        files, marker = self._locations[self._map]
+        if current is None or not has_engine or current.files != files:
+            self.close()
+            self.engine = current = Engine(self.settings, files, marker)
+        state = current.begin(marker, self.seed + self._lives)
+        self._lives += 1
+        game_map, variables = self.rules.maps[self._map], state.game_variables.tolist()
+        return Moment(game_map, state, state.screen_buffer, variables, _NO_BUTTONS, True, tic, kills)
+
+    def _replay(self) -> Moment:
+        history = self._history
+        moment = self.reset(self._map, self.seed)
+        for buttons in history:
+            moment = self.step(buttons)
+        return moment

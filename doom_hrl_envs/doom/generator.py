@@ -1,0 +1,139 @@
+"""Making maps with Oblige, which runs as a separate program."""
+
+import functools
+import importlib
+import json
+import math
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.doom import maps
+from doom_hrl_envs.doom.geometry import Geometry
+from doom_hrl_envs.doom.wad import Lump, Wad, read_wad, wad_bytes
+from doom_hrl_envs.files import exclusive_folder, write_atomically, write_json
+
+# The shipped maps' seeds all lie below this one, so new maps never repeat a test map by default.
+FIRST_FREE_SEED = 1_000_000
+MAX_SEED = 2**31 - 1
+_OBLIGE_SECONDS = 300
+_MAX_REJECTIONS_IN_A_ROW = 50
+
+
+@functools.cache
+def presets() -> dict[str, dict[str, Any]]:
+    return json.loads((maps.DATA / "presets.json").read_text())
+
+
+def first_free_seed(preset: str) -> int:
+    """Each preset has a range of its own, as one seed gives like layouts under like presets."""
+    return FIRST_FREE_SEED * (1 + maps.LEVELS.index(preset))
+
+
+def run_oblige(preset: str, seed: int) -> Wad:
+    """Oblige's output for a preset and seed."""
+    oblige = _import_oblige()
+    settings = oblige.DoomLevelGenerator(seed)
+    settings.set_config(presets()[preset] | {"length": "single"})
+    program = Path(oblige.__path__[0]) / "Oblige_src" / "Oblige"
+    with tempfile.TemporaryDirectory(prefix="stardoom-oblige-") as scratch:
+        Path(scratch, "settings.txt").write_text(
+            oblige.oblige_config_str.format(seed=seed, **settings.config)
+        )
+        # The package's own `generate` goes through a shell and ignores the exit code.
+        command = [str(program), "--home", scratch, "--install", str(program.parent)]
+        command += ["--batch", "map.wad", "--load", "settings.txt", "--keep"]
+        run = subprocess.run(command, cwd=scratch, capture_output=True, timeout=_OBLIGE_SECONDS)
+        if run.returncode or not Path(scratch, "map.wad").exists():
+            output = (run.stdout + run.stderr).decode(errors="replace").strip()[-300:]
+            raise RuntimeError(
+                f"Oblige failed on preset {preset}, seed {seed} (exit {run.returncode}): {output}"
+            )
+        return read_wad(Path(scratch, "map.wad"))
+
+
+def make_map(preset: str, seed: int) -> tuple[dict[str, Any], tuple[Lump, ...]] | None:
+    """A manifest entry and the map's lumps, or None if no walk to the exit is found."""
+    lumps = run_oblige(preset, seed).maps["MAP01"]
+    name, sha256 = f"{preset}-{seed}", maps.hash_lumps(lumps)
+    route = Geometry(maps.GameMap(name, sha256, preset, loaded_lumps=lumps)).route_length
+    if math.isinf(route):
+        return None
+    entry = {"name": name, "preset": preset, "seed": seed, "sha256": sha256, "route": round(route)}
+    return entry, lumps
+
+
+def generate_maps(
+    folder: Path,
+    preset: str,
+    count: int,
+    first_seed: int | None = None,
+    workers: int | None = None,
+    on_map: Callable[[], None] = lambda: None,
+) -> list[dict[str, Any]]:
+    """Make `folder` hold the first `count` solvable maps from `first_seed` on.
+
+    Maps that an earlier call finished are kept. Returns the `count` manifest entries.
+    """
+    checks.one_of("preset", preset, maps.LEVELS)
+    checks.whole_number("count", count, 1, maps.MAX_MAPS)
+    seed = first_free_seed(preset) if first_seed is None else first_seed
+    checks.whole_number("seed", seed, 0, MAX_SEED - 2 * count)
+    workers = checks.whole_number("workers", workers or os.cpu_count() or 1, 1)
+    with exclusive_folder(folder), ThreadPoolExecutor(workers) as pool:
+        has_manifest = (folder / "manifest.json").exists()
+        entries = {e["name"]: e for e in (maps.read_manifest(folder) if has_manifest else [])}
+
+        def finish(seed: int) -> dict[str, Any] | None:
+            name = f"{preset}-{seed}"
+            if name in entries and (folder / f"{name}.wad").exists():
+                return entries[name]
+            made = make_map(preset, seed)
+            if made:
+                _write_map(folder / f"{name}.wad", made[1])
+            return made[0] if made else None
+
+        done: list[dict[str, Any]] = []
+        rejections = 0
+        while len(done) < count:
+            seeds = range(seed, seed + count - len(done))
+            seed = seeds.stop
+            for entry in pool.map(finish, seeds):
+                rejections = 0 if entry else rejections + 1
+                if rejections > _MAX_REJECTIONS_IN_A_ROW:
+                    raise RuntimeError(f"preset {preset} keeps giving maps with no way out")
+                if entry:
+                    done.append(entry)
+                    if entries.get(entry["name"]) != entry:
+                        entries[entry["name"]] = entry
+                        write_manifest(folder, list(entries.values()))
+                    on_map()
+        return done
+
+
+def write_manifest(folder: Path, entries: list[dict[str, Any]]) -> None:
+    header = {"format": maps.MANIFEST_FORMAT, "version": maps.MANIFEST_VERSION}
+    write_json(folder / "manifest.json", header | {"maps": entries})
+
+
+def _write_map(path: Path, lumps: tuple[Lump, ...]) -> None:
+    data = wad_bytes([Lump("MAP01", b""), *lumps, *maps.shared_resources()])
+    if path.exists() and path.read_bytes() != data:
+        raise FileExistsError(f"{path} holds a different map; move it, or choose another folder")
+    write_atomically(path, data)
+
+
+def _import_oblige() -> ModuleType:
+    try:
+        return importlib.import_module("oblige")
+    except ImportError:
+        raise ModuleNotFoundError(
+            "generating maps needs Oblige; with the libraries in docs/maps.md, run in the "
+            "checkout: MAKEFLAGS='OPTIMISE=-O2\\ -Dpacked=__unused__' pip install '.[generator]'"
+        ) from None

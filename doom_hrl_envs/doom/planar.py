@@ -1,0 +1,42 @@
+"""Compiled questions about one line of a map."""
+
+import math
+from typing import Any
+
+from doom_hrl_envs.compiled import kernel
+
+
+@kernel
+def side_of(line: Any, x: float, y: float) -> float:
+    """Positive in front of the line, negative behind; the distance times the line's length."""
+    return (x - line.x1) * (line.y2 - line.y1) - (y - line.y1) * (line.x2 - line.x1)
+
+
+@kernel
+def box_touches(line: Any, x: float, y: float, radius: float) -> bool:
+    """Whether the line passes through a square. Doom's bodies are squares that never rotate."""
+    if x + radius <= min(line.x1, line.x2) or x - radius >= max(line.x1, line.x2):
+        return False
+    if y + radius <= min(line.y1, line.y2) or y - radius >= max(line.y1, line.y2):
+        return False
+    return abs(side_of(line, x, y)) < radius * (abs(line.x2 - line.x1) + abs(line.y2 - line.y1))
+
+
+@kernel
+def crossing(line: Any, x: float, y: float, dx: float, dy: float) -> float:
+    """The t at which (x + t dx, y + t dy) meets the line, or -1 if it passes by."""
+    first = (line.x1 - x) * dy - (line.y1 - y) * dx
+    second = (line.x2 - x) * dy - (line.y2 - y) * dx
+    if (first > 0) == (second > 0):
+        return -1.0
+    return side_of(line, x, y) / (second - first)
+
+
+@kernel
+def nearest_point(line: Any, x: float, y: float, margin: float) -> tuple[float, float]:
+    """The point of the line nearest to (x, y) that lies at least `margin` from its ends."""
+    dx, dy = line.x2 - line.x1, line.y2 - line.y1
+    length = max(math.hypot(dx, dy), 1e-6)
+    margin = min(margin, length / 2)
+    along = min(max(((x - line.x1) * dx + (y - line.y1) * dy) / length, margin), length - margin)
+    return line.x1 + dx * along / length, line.y1 + dy * along / length

@@ -1,0 +1,64 @@
+"""What Doom II's things are: by editor number in a map, and by class name in the engine."""
+
+import numpy as np
+
+PLAYER_RADIUS = 16.0
+PLAYER_HEIGHT = 56.0
+EYE_HEIGHT = 41.0
+
+BARREL = 2035
+BARREL_RADIUS = 10.0
+BARREL_NAME = "ExplosiveBarrel"
+
+MONSTERS = {
+    3004: "Zombieman",
+    9: "ShotgunGuy",
+    3001: "DoomImp",
+    3006: "LostSoul",
+    65: "ChaingunGuy",
+    3002: "Demon",
+    58: "Spectre",
+    3005: "Cacodemon",
+    69: "HellKnight",
+    3003: "BaronOfHell",
+    68: "Arachnotron",
+    71: "PainElemental",
+    66: "Revenant",
+    67: "Fatso",
+    64: "Archvile",
+    7: "SpiderMastermind",
+    16: "Cyberdemon",
+    84: "WolfensteinSS",
+}
+HEALTH = {2011: "Stimpack", 2012: "Medikit", 2014: "HealthBonus", 2013: "Soulsphere"}
+HEALTH |= {2023: "Berserk", 83: "Megasphere"}
+ARMOR = {2015: "ArmorBonus", 2018: "GreenArmor", 2019: "BlueArmor"}
+AMMUNITION = {2007: "Clip", 2048: "ClipBox", 2008: "Shell", 2049: "ShellBox", 8: "Backpack"}
+AMMUNITION |= {2010: "RocketAmmo", 2046: "RocketBox", 2047: "Cell", 17: "CellPack"}
+WEAPONS = {2001: "Shotgun", 82: "SuperShotgun", 2002: "Chaingun", 2003: "RocketLauncher"}
+WEAPONS |= {2004: "PlasmaRifle", 2005: "Chainsaw", 2006: "BFG9000"}
+POWERS = {2022: "InvulnerabilitySphere", 2024: "BlurSphere", 2025: "RadSuit"}
+POWERS |= {2026: "Allmap", 2045: "Infrared"}
+RESOURCES = HEALTH | ARMOR | AMMUNITION | WEAPONS | POWERS
+
+# Lamps, pillars, trees and the like, with their radii. Hanging bodies are left out, as the
+# player passes under them.
+OBSTACLES = dict.fromkeys([*range(25, 34), 35, 36, 37, *range(41, 49), 55, 56, 57], 16.0)
+OBSTACLES |= {70: 16.0, 85: 16.0, 86: 16.0, 2028: 16.0, 54: 32.0}
+
+_MULTIPLAYER_ONLY = 16
+AMBUSH = 8
+
+
+def skill_flag(skill: int) -> int:
+    return {1: 1, 2: 1, 3: 2, 4: 4, 5: 4}[skill]
+
+
+def present(things: np.ndarray, skill: int | None = None) -> np.ndarray:
+    """The things that appear in a single-player game at `skill`, or at any skill."""
+    wanted = 7 if skill is None else skill_flag(skill)
+    return things[(things["flags"] & wanted != 0) & (things["flags"] & _MULTIPLAYER_ONLY == 0)]
+
+
+def of_types(things: np.ndarray, types: dict[int, str] | dict[int, float]) -> np.ndarray:
+    return things[np.isin(things["type"], list(types))]

@@ -1,0 +1,147 @@
+"""The Doom levels as a native vector env: one engine per env, driven by a thread per core."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from doom_hrl_envs import batching, checks
+from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.crew import Crew
+from doom_hrl_envs.doom.engine import TICS_PER_SECOND
+from doom_hrl_envs.doom.env import DoomEnv, current
+from doom_hrl_envs.doom.game import Game, Moment, draw_episode, make_rules
+from doom_hrl_envs.screen import Screen
+
+MAX_ENVS = 512
+
+
+class DoomVectorEnv(VectorEnv):
+    """With autoreset disabled, an env whose episode has ended stands still until it is reset."""
+
+    metadata = DoomEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    action_layout = DOOM_ACTIONS
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        **arguments: Any,
+    ) -> None:
+        self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        self._threads = None if threads is None else checks.whole_number("threads", threads, 1)
+        self._autoreset = checks.autoreset(autoreset_mode)
+        rules = make_rules(**arguments)
+        fps = TICS_PER_SECOND / rules.frame_skip
+        self.metadata = self.metadata | {"autoreset_mode": self._autoreset, "render_fps": fps}
+        self.render_mode = render_mode
+        self.maps = rules.maps
+        self.single_observation_space = rules.observation_space()
+        self.single_action_space = DOOM_ACTIONS.space()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.games = [Game(rules) for _ in range(num_envs)]
+        # What each env's last step led to, before any reset in the same step.
+        self.stepped: list[Moment] = []
+        self._rngs = [np.random.default_rng() for _ in range(num_envs)]
+        self._screen = Screen(render_mode, fps)
+        self._crew: Crew | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_crew": None}
+
+    @property
+    def episode_seed(self) -> np.ndarray:
+        return np.array([game.seed for game in self.games])
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        options = checks.reset_options(options, "map", "reset_mask")
+        mask = batching.reset_mask(options, self.num_envs)
+        choices = batching.per_env("options['map']", options.get("map"), self.num_envs)
+        batching.reseed(self._rngs, seed, mask)
+
+        def restart(slot: int) -> None:
+            if mask[slot]:
+                self._restart(slot, choices[slot])
+
+        self._run(restart)
+        self.stepped = [current(game) for game in self.games]
+        return self._report(self.stepped)
+
+    def step(
+        self, actions: Any
+    ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        buttons = DOOM_ACTIONS.check(actions, (self.num_envs,)).tolist()
+        stepped = [current(game) for game in self.games]
+        rewards, mode = np.zeros(self.num_envs), self._autoreset
+
+        def advance(slot: int) -> None:
+            if stepped[slot].outcome == "running":
+                stepped[slot] = now = self.games[slot].step(buttons[slot])
+                rewards[slot] = now.reward
+                if mode is AutoresetMode.SAME_STEP and now.outcome != "running":
+                    self._restart(slot)
+            elif mode is AutoresetMode.NEXT_STEP:
+                stepped[slot] = self._restart(slot)
+
+        self._run(advance)
+        self.stepped = stepped
+        terminated = np.array([moment.terminated for moment in stepped])
+        truncated = np.array([moment.truncated for moment in stepped])
+        observations, info = self._report([current(game) for game in self.games])
+        if mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+            batching.add_finals(info, ended, _observations(stepped), _columns(stepped))
+        return observations, rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        return self._screen.present([current(game).screen for game in self.games])
+
+    def close_extras(self, **_: Any) -> None:
+        if self._crew is not None and self._crew.pid == os.getpid():
+            self._crew.wait()
+            self._crew.close()
+        self._crew = None
+        for game in self.games:
+            game.close()
+        self._screen.close()
+
+    def _restart(self, slot: int, choice: Any = None) -> Moment:
+        return self.games[slot].reset(*draw_episode(self.maps, self._rngs[slot], choice))
+
+    def _run(self, job: Callable[[int], None]) -> None:
+        if self._crew is None or self._crew.pid != os.getpid():
+            self._crew = Crew(self.num_envs, self._threads)
+            self.closed = False
+        self._crew.run(job)
+
+    def _report(self, moments: list[Moment]) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        everyone = np.ones(self.num_envs, bool)
+        return _observations(moments), batching.with_masks(_columns(moments), everyone)
+
+
+def _observations(moments: list[Moment]) -> dict[str, np.ndarray]:
+    return {
+        "screen": np.array([moment.screen for moment in moments]),
+        "status": np.array([moment.status() for moment in moments], np.float32),
+    }
+
+
+def _columns(moments: list[Moment]) -> dict[str, np.ndarray]:
+    infos = [moment.info() for moment in moments]
+    return {
+        key: np.array([info[key] for info in infos], object if isinstance(value, str) else None)
+        for key, value in infos[0].items()
+    }
