@@ -109,7 +109,10 @@ class StagedReward:
     """What both `RewardCurriculum` wrappers offer besides `reset` and `step`."""
 
     def _begin(self, env: Any, config: Config, stage: int | None) -> None:
-        if find_attribute(env, "action_layout") != MOBA_ACTIONS:
+        # Gymnasium's own vector envs keep their envs' attributes behind `get_attr`.
+        get_attr = find_attribute(env, "get_attr")
+        layout = get_attr("action_layout")[0] if get_attr else find_attribute(env, "action_layout")
+        if layout != MOBA_ACTIONS:
             raise TypeError(f"RewardCurriculum needs a StarMOBA env; got {env}")
         self._schedule = Schedule(config, stage)
 

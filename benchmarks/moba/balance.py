@@ -11,24 +11,24 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from doom_hrl_envs.benchmarks.moba.evaluation import Pairing, match_options
 from doom_hrl_envs.files import write_json
 from doom_hrl_envs.moba.catalog import HEROES
 from doom_hrl_envs.moba.opponents import Bot
 from doom_hrl_envs.moba.simulator import Setup, Simulator
 from doom_hrl_envs.moba.state import DRAW, LOSS, SIDES, WIN
 
-Pairing = tuple[str, str]
 ALL_PAIRINGS = list(itertools.product(HEROES, HEROES))
 MIRRORS = [(hero, hero) for hero in HEROES]
 LADDER = (("easy", "random"), ("normal", "easy"), ("hard", "normal"))
 # The habits that `hard` gives up, one at a time.
 HANDICAPS = ("skills", "last_hit", "dodge", "retreat", "combos")
-BATCH = 200
+BATCH = 64
 
 
 def duel(bot: Bot, opponent: Bot, pairings: Sequence[Pairing], count: int, seed: int) -> np.ndarray:
-    """`bot`'s last report of each match. Match n has pairing n mod len; sides take turns."""
-    setups = [Setup.of(*pairing, side) for side in SIDES for pairing in pairings]
+    """`bot`'s last report of each match."""
+    setups = [Setup.of(**match_options(n, pairings)) for n in range(2 * len(pairings))]
     game = Simulator(min(BATCH, count), opponent)
     playing = np.arange(len(game.matches))
     streams, upcoming, results = np.zeros_like(playing), len(playing), {}
@@ -115,7 +115,7 @@ def main(
     out: Annotated[Path, typer.Argument(help="the JSON file to write")],
     seed: Annotated[int, typer.Option(min=0, help="the first match's seed")] = 1_000_000,
 ) -> None:
-    """Play some 12,000 matches between the bots."""
+    """Play 11,600 matches between the bots."""
     results: dict[str, Any] = {"format": "stardoom-moba-balance", "version": 1, "seed": seed}
     for study, count in ((ladder, 400), (fairness, 2000), (balance, 400), (depth, 400)):
         results[study.__name__] = figures = study(count, seed)

@@ -110,7 +110,8 @@ def _draw_field(
     for side, team in enumerate(teams):
         units, is_open = team["units"], viewer in (None, side)
         guard = units[TOWER if units[TOWER]["alive"] else CRYSTAL]
-        _disc(pen, guard["x"], 0, guard["reach"], outline=(*TEAMS[side], 110))
+        if guard["alive"]:
+            _disc(pen, guard["x"], 0, guard["reach"], outline=(*TEAMS[side], 110))
         if team["pack_time"] == 0 and is_open:
             x, y = _pixel(team["sign"] * arena.PACK_X, team["sign"] * arena.PACK_Y)
             pen.line((x - 8, y, x + 8, y), HEALTH, 5)
@@ -169,7 +170,7 @@ def draw_match(match: np.void, viewer: int | None = None, progress: float = 1.0)
     minutes, seconds = divmod(int(match["tick"] * TICK), 60)
     pen.text((WIDTH / 2, 22), f"{minutes}:{seconds:02}", INK, _font(20), "mm")
     for side, team in enumerate(teams):
-        score = f"{team['kills']} kills / {team['deaths']} deaths"
+        score = f"kills {team['kills']}    deaths {team['deaths']}"
         pen.text((WIDTH / 2 + (side - 0.5) * 240, 22), score, TEAMS[side], _font(18), "mm")
         _draw_panel(pen, team, side, viewer in (None, side))
     if match["over"]:

@@ -19,6 +19,13 @@ def _game_digest(game: Simulator) -> str:
     return hashlib.sha256(repr(MATCH.descr).encode() + game.rulebook.tobytes()).hexdigest()[:16]
 
 
+def _copy_fields(source: np.ndarray, target: np.ndarray) -> None:
+    if source.dtype.names is None:
+        target[...] = source
+    for name in source.dtype.names or ():
+        _copy_fields(source[name], target[name])
+
+
 def _pack(array: np.ndarray) -> str:
     return base64.b64encode(zlib.compress(array.tobytes())).decode()
 
@@ -36,11 +43,14 @@ def _unpack(state: dict[str, Any], key: str, most: int) -> bytes:
 
 
 def save_match(game: Simulator, index: int) -> dict[str, Any]:
+    # The padding between fields may hold anything, and equal matches must give equal states.
+    match = np.zeros(1, MATCH)
+    _copy_fields(game.matches[index : index + 1], match)
     return {
         "format": FORMAT,
         "version": VERSION,
         "game": _game_digest(game),
-        "match": _pack(game.matches[index : index + 1].view(np.uint8)),
+        "match": _pack(match.view(np.uint8)),
         "opponent_memory": _pack(game.memory[index]),
     }
 

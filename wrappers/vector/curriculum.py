@@ -17,6 +17,8 @@ class RewardCurriculum(VectorWrapper, StagedReward):
     """
 
     def __init__(self, env: VectorEnv, config: Config = None, *, stage: int | None = None) -> None:
+        if not isinstance(env, VectorEnv):
+            raise TypeError("for a single env, use doom_hrl_envs.wrappers.RewardCurriculum")
         super().__init__(env)
         self._begin(env, config, stage)
         self._is_over = np.zeros(self.num_envs, bool)

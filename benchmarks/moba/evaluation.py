@@ -1,0 +1,96 @@
+"""Scoring an agent: every hero pairing and both sides in turn, on consecutive seeds."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
+from doom_hrl_envs.moba.catalog import Hero
+from doom_hrl_envs.moba.opponents import OpponentChoice
+from doom_hrl_envs.moba.state import SIDES
+from doom_hrl_envs.moba.vector import MobaVectorEnv
+
+Pairing = tuple[Hero, Hero]
+# Fixed, because the size of a batch can change a network's output in the last bits.
+SLOTS = 32
+_RECORDED = (
+    *("seed", "hero", "opponent_hero", "side", "outcome", "seconds"),
+    *("kills", "deaths", "last_hits", "skill_hits", "combos", "gold", "level"),
+)
+
+
+def match_options(number: int, pairings: Sequence[Pairing]) -> dict[str, Any]:
+    """Match n has pairing n mod len(pairings), and each pairing changes sides every time."""
+    lap, place = divmod(number, len(pairings))
+    hero, opponent_hero = pairings[place]
+    return {"hero": hero, "opponent_hero": opponent_hero, "side": SIDES[(lap + place) % 2]}
+
+
+def slot_info(info: dict[str, Any], slot: int) -> dict[str, Any]:
+    return {key: info[key][slot : slot + 1].tolist()[0] for key in _RECORDED}
+
+
+def play_matches(
+    agent: Agent, opponent: OpponentChoice, pairings: Sequence[Pairing], count: int, seed: int
+) -> Iterator[dict[str, Any]]:
+    """Yields each match's last info as it ends."""
+    bare = MobaVectorEnv(SLOTS, opponent=opponent, autoreset_mode="disabled")
+    with contextlib.closing(agent.attach(bare)) as envs:
+        observations, info = envs.reset(seed=seed)
+        for slot in range(SLOTS):
+            agent.begin(slot, seed + slot)
+        is_busy, started = np.zeros(SLOTS, bool), 0
+        while started < count or is_busy.any():
+            for slot in np.flatnonzero(~is_busy)[: count - started].tolist():
+                mask = np.arange(SLOTS) == slot
+                observations, info = envs.reset(
+                    seed=[seed + started if chosen else None for chosen in mask],  # type: ignore[arg-type]
+                    options={"reset_mask": mask, **match_options(started, pairings)},
+                )
+                agent.begin(slot, seed + started)
+                is_busy[slot], started = True, started + 1
+            observations, _, terminated, truncated, info = envs.step(agent.act(observations, info))
+            for slot in np.flatnonzero(is_busy & (terminated | truncated)).tolist():
+                is_busy[slot] = False
+                yield slot_info(info, slot)
+
+
+def wilson_interval(successes: int, count: int) -> tuple[float, float]:
+    """The 95% score interval of a rate. Unlike a bootstrap's, it has a width at 0% and 100%."""
+    z = 1.959964
+    centre = (successes + z * z / 2) / (count + z * z)
+    half = z / (count + z * z) * math.sqrt(successes * (count - successes) / count + z * z / 4)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def summarise(matches: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """A draw is not a win. K/D is kills / max(1, deaths) per match, averaged."""
+    outcomes = [match["outcome"] for match in matches]
+    ratios = [match["kills"] / max(1, match["deaths"]) for match in matches]
+    return {
+        "matches": len(matches),
+        "win_rate": outcomes.count("win") / len(matches),
+        "win_rate_interval": list(wilson_interval(outcomes.count("win"), len(matches))),
+        "draw_rate": outcomes.count("draw") / len(matches),
+        "kd": float(np.mean(ratios)),
+        "kd_interval": list(bootstrap_interval(ratios)),
+        **{
+            f"mean_{key}": float(np.mean([match[key] for match in matches]))
+            for key in ("seconds", "last_hits", "combos")
+        },
+    }
+
+
+def summarise_by(matches: Sequence[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
+    def label(match: dict[str, Any]) -> tuple[str, ...]:
+        return tuple(match[key] for key in keys)
+
+    return [
+        dict(zip(keys, values, strict=True)) | summarise(list(group))
+        for values, group in itertools.groupby(sorted(matches, key=label), label)
+    ]

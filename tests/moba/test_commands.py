@@ -1,0 +1,101 @@
+import json
+from collections import Counter
+
+import imageio.v2 as imageio
+import numpy as np
+import pytest
+from pytest import approx
+
+from doom_hrl_envs.agents.moba_bots import BotAgent
+from doom_hrl_envs.benchmarks.moba import commands
+from doom_hrl_envs.benchmarks.moba.evaluation import summarise, wilson_interval
+from doom_hrl_envs.benchmarks.moba.keyboard import keys_to_action
+from doom_hrl_envs.moba import MOBA_ACTIONS
+from doom_hrl_envs.moba.vector import MobaVectorEnv
+
+
+def test_evaluate_covers_every_pairing_on_both_sides_and_can_be_repeated(capsys):
+    result = commands.evaluate(BotAgent("hard"), "hard", episodes=64, opponent="easy", seed=5)
+    matches = json.loads(json.dumps(result))["episodes"]
+    kinds = Counter((match["hero"], match["opponent_hero"], match["side"]) for match in matches)
+    assert len(kinds) == 32 and set(kinds.values()) == {2}
+    assert [match["seed"] for match in matches] == list(range(5, 69))
+    assert result["summary"]["win_rate"] > 0.9 and len(result["pairings"]) == 16
+    assert "hard against easy" in capsys.readouterr().out
+
+    last, agent = matches[-1], BotAgent("hard")
+    options = {key: last[key] for key in ("hero", "opponent_hero", "side")}
+    envs = agent.attach(MobaVectorEnv(opponent="easy", **options))
+    observations, info = envs.reset(seed=last["seed"])
+    agent.begin(0, last["seed"])
+    while info["outcome"][0] == "running":
+        observations, *_, info = envs.step(agent.act(observations, info))
+    assert {key: info[key][0] for key in last} == last
+
+
+def test_evaluate_keeps_to_a_named_hero():
+    result = commands.evaluate(
+        BotAgent("hard"), "", episodes=3, opponent="easy", seed=0, hero="shade"
+    )
+    assert [match["hero"] for match in result["episodes"]] == ["shade"] * 3
+
+
+def test_the_summary_counts_draws_as_no_wins_and_averages_kd_per_match():
+    rest = {"seconds": 1, "last_hits": 0, "combos": 0}
+    rows = [("win", 3, 0), ("draw", 1, 2), ("loss", 0, 4), ("win", 5, 2)]
+    summary = summarise([{"outcome": o, "kills": k, "deaths": d} | rest for o, k, d in rows])
+    assert (summary["win_rate"], summary["draw_rate"], summary["kd"]) == (0.5, 0.25, 1.5)
+
+
+def test_the_wilson_interval():
+    assert wilson_interval(5, 10) == approx((0.2366, 0.7634), abs=1e-4)
+    assert wilson_interval(20, 20) == approx((0.8389, 1), abs=1e-4)
+
+
+def test_demo_writes_the_whole_match(tmp_path, monkeypatch):
+    from doom_hrl_envs.moba import simulator
+
+    rules = simulator.load_rules()
+    rules["time_limit"] = 10
+    monkeypatch.setattr(simulator, "load_rules", lambda: rules)
+    out = tmp_path / "a match.mp4"
+    info = commands.demo(BotAgent("hard"), out=out, opponent="easy", seed=0)
+    with imageio.get_reader(out) as reader:
+        frames = [reader.get_data(index) for index in range(reader.count_frames())]
+    assert (info["outcome"], info["seconds"], len(frames)) == ("draw", 10, 40 + 32)
+    assert not np.array_equal(frames[0], frames[30])
+
+
+def test_play_runs_until_escape(monkeypatch, capsys):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    import pygame
+
+    pygame.display.init()
+    pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE))
+    commands.play(opponent="easy", seed=0)
+    assert "quit after 0 s" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("keys", "buttons"),
+    [
+        ({"d", "up"}, "move_forward move_left"),
+        ({"space", "1"}, "skill_1"),
+        ({"space", "3"}, "attack"),
+        ({"f"}, "attack target_minion_2"),
+        ({"k", "a", "left shift"}, "skill_2 move_back target_self aim_back aim_8m"),
+    ],
+)
+def test_keys_press_buttons(scene, keys, buttons):
+    s = scene().place((0, 0))
+    s.minion(s.red, 2), s.minion(s.red, 4, health=9)
+    action = keys_to_action(keys, s.step().observations[0])
+    assert np.array_equal(action, MOBA_ACTIONS.press(*buttons.split()))
+
+
+def test_speed_reports_the_moba_beside_cartpole():
+    result = commands.speed(num_envs=70, steps=24)
+    one, two, cartpole, *_ = result["runs"]
+    assert (one["threads"], two["threads"], cartpole["env"]) == (1, 2, "CartPole-v1")
+    ratio = one["decisions_per_second"] / cartpole["decisions_per_second"]
+    assert result["one_thread_over_cartpole"] == round(ratio, 2)
