@@ -11,8 +11,9 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from doom_hrl_envs import checks
 from doom_hrl_envs.benchmarks.moba.evaluation import Pairing, match_options
-from doom_hrl_envs.files import write_json
+from doom_hrl_envs.files import read_json, write_json
 from doom_hrl_envs.moba.catalog import HEROES
 from doom_hrl_envs.moba.opponents import Bot
 from doom_hrl_envs.moba.simulator import Setup, Simulator
@@ -24,6 +25,9 @@ LADDER = (("easy", "random"), ("normal", "easy"), ("hard", "normal"))
 # The habits that `hard` gives up, one at a time.
 HANDICAPS = ("skills", "last_hit", "dodge", "retreat", "combos")
 BATCH = 64
+FORMAT = "stardoom-moba-balance"
+# Far from the seeds on which the game's numbers were tuned.
+FIRST_SEED = 1_000_000
 
 
 def duel(bot: Bot, opponent: Bot, pairings: Sequence[Pairing], count: int, seed: int) -> np.ndarray:
@@ -31,7 +35,8 @@ def duel(bot: Bot, opponent: Bot, pairings: Sequence[Pairing], count: int, seed:
     setups = [Setup.of(**match_options(n, pairings)) for n in range(2 * len(pairings))]
     game = Simulator(min(BATCH, count), opponent)
     playing = np.arange(len(game.matches))
-    streams, upcoming, results = np.zeros_like(playing), len(playing), {}
+    streams, upcoming = np.zeros_like(playing), len(playing)
+    results: dict[int, np.void] = {}
 
     def start(slot: int) -> None:
         game.start(slot, seed + playing[slot], setups[playing[slot] % len(setups)])
@@ -111,16 +116,28 @@ def depth(count: int, seed: int) -> dict[str, Any]:
     return figures
 
 
+# name -> (study, matches in each of its rows)
+STUDIES = {
+    "ladder": (ladder, 400),
+    "fairness": (fairness, 2000),
+    "balance": (balance, 400),
+    "depth": (depth, 400),
+}
+
+
 def main(
     out: Annotated[Path, typer.Argument(help="the JSON file to write")],
-    seed: Annotated[int, typer.Option(min=0, help="the first match's seed")] = 1_000_000,
+    only: Annotated[str | None, typer.Option(help=f"redo one of {', '.join(STUDIES)}")] = None,
 ) -> None:
     """Play 11,600 matches between the bots."""
-    results: dict[str, Any] = {"format": "stardoom-moba-balance", "version": 1, "seed": seed}
-    for study, count in ((ladder, 400), (fairness, 2000), (balance, 400), (depth, 400)):
-        results[study.__name__] = figures = study(count, seed)
-        for name, row in figures.items():
-            print(f"{study.__name__}, {name}: {row}", flush=True)
+    results: dict[str, Any] = {"format": FORMAT, "version": 1, "first_seed": FIRST_SEED}
+    if only and out.exists():
+        results = read_json(out, FORMAT, 1)
+    for name in [checks.one_of("--only", only, STUDIES)] if only else STUDIES:
+        study, count = STUDIES[name]
+        results[name] = study(count, FIRST_SEED)
+        for label, row in results[name].items():
+            print(f"{name}, {label}: {row}", flush=True)
     write_json(out, results)
 
 

@@ -12,16 +12,16 @@ from rich.table import Table
 
 from doom_hrl_envs import checks
 from doom_hrl_envs.agents.protocol import Agent
-from doom_hrl_envs.benchmarks.machine import describe_machine
+from doom_hrl_envs.batching import unbatch
 from doom_hrl_envs.benchmarks.moba import keyboard
 from doom_hrl_envs.benchmarks.moba.evaluation import (
     play_matches,
-    slot_info,
     summarise,
     summarise_by,
 )
 from doom_hrl_envs.benchmarks.moba.throughput import speed
 from doom_hrl_envs.benchmarks.video import write_video
+from doom_hrl_envs.machine import describe_machine
 from doom_hrl_envs.moba.catalog import HEROES, Hero
 from doom_hrl_envs.moba.drawing import draw_match
 from doom_hrl_envs.moba.opponents import load_opponent
@@ -49,6 +49,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """Play `episodes` matches, print the table, and return the JSON file's content."""
     checks.whole_number("episodes", episodes, 1, MAX_EPISODES)
+    checks.whole_number("seed", seed, 0)
     Setup.of(hero, opponent_hero, None)  # refuses a wrong hero before any match is played
     pools = [HEROES if choice is None else (choice,) for choice in (hero, opponent_hero)]
     pairings = list(itertools.product(pools[0], pools[1]))
@@ -61,7 +62,7 @@ def evaluate(
         transient=True,
         disable=not console.is_terminal,
     )
-    matches = sorted(played, key=lambda match: match["seed"])
+    matches = [match for _, match in sorted(played)]
     result = {
         "format": "stardoom-moba-evaluation",
         "version": 1,
@@ -122,7 +123,7 @@ def demo(
             observations, _, _, _, info = envs.step(agent.act(observations, info))
         for _ in range(fps * VERDICT_SECONDS):
             add_frame(bare.render()[0])
-    return slot_info(info, 0)
+    return unbatch(info, 0)
 
 
 def play(

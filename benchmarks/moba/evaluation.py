@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from doom_hrl_envs.agents.episodes import Plan, episode_seed, run_episodes
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
 from doom_hrl_envs.moba.catalog import Hero
@@ -31,33 +32,15 @@ def match_options(number: int, pairings: Sequence[Pairing]) -> dict[str, Any]:
     return {"hero": hero, "opponent_hero": opponent_hero, "side": SIDES[(lap + place) % 2]}
 
 
-def slot_info(info: dict[str, Any], slot: int) -> dict[str, Any]:
-    return {key: info[key][slot : slot + 1].tolist()[0] for key in _RECORDED}
-
-
 def play_matches(
     agent: Agent, opponent: OpponentChoice, pairings: Sequence[Pairing], count: int, seed: int
-) -> Iterator[dict[str, Any]]:
-    """Yields each match's last info as it ends."""
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yields each match's number and last info as it ends."""
+    plans = [Plan(episode_seed(seed, n), match_options(n, pairings)) for n in range(count)]
     bare = MobaVectorEnv(SLOTS, opponent=opponent, autoreset_mode="disabled")
     with contextlib.closing(agent.attach(bare)) as envs:
-        observations, info = envs.reset(seed=seed)
-        for slot in range(SLOTS):
-            agent.begin(slot, seed + slot)
-        is_busy, started = np.zeros(SLOTS, bool), 0
-        while started < count or is_busy.any():
-            for slot in np.flatnonzero(~is_busy)[: count - started].tolist():
-                mask = np.arange(SLOTS) == slot
-                observations, info = envs.reset(
-                    seed=[seed + started if chosen else None for chosen in mask],  # type: ignore[arg-type]
-                    options={"reset_mask": mask, **match_options(started, pairings)},
-                )
-                agent.begin(slot, seed + started)
-                is_busy[slot], started = True, started + 1
-            observations, _, terminated, truncated, info = envs.step(agent.act(observations, info))
-            for slot in np.flatnonzero(is_busy & (terminated | truncated)).tolist():
-                is_busy[slot] = False
-                yield slot_info(info, slot)
+        for number, info in run_episodes(agent, envs, plans):
+            yield number, {key: info[key] for key in _RECORDED}
 
 
 def wilson_interval(successes: int, count: int) -> tuple[float, float]:

@@ -150,7 +150,8 @@ def _built_in(name: str) -> np.ndarray:
 def _load_hero(argument: str, hero: Any) -> np.ndarray:
     if isinstance(hero, str) and hero.strip().lower() in HEROES:
         return _built_in(hero.strip().lower())
-    if isinstance(hero, os.PathLike) or (isinstance(hero, str) and Path(hero).suffix):
+    is_path = isinstance(hero, str) and (Path(hero).suffix or Path(hero).is_file())
+    if is_path or isinstance(hero, os.PathLike):
         return read_hero(hero)
     raise ValueError(
         f"{argument} must be one of {', '.join(map(repr, HEROES))}, or the path of a hero file; "

@@ -10,7 +10,7 @@ from doom_hrl_envs.moba.catalog import HeroChoice
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
 from doom_hrl_envs.moba.report import single_info
-from doom_hrl_envs.moba.saves import restore_match, save_match
+from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
 
@@ -69,7 +69,7 @@ class MobaEnv(gym.Env[np.ndarray, np.ndarray]):
 
     def set_state(self, state: dict[str, Any]) -> tuple[np.ndarray, dict[str, Any]]:
         """Continue from a `get_state()`. Returns the observation and info, like `reset`."""
-        restore_match(self._game, 0, state)
+        restore_matches(self._game, [state])
         return self._present(*self._game.look())
 
     def render(self) -> Any:

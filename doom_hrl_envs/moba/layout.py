@@ -1,6 +1,6 @@
 """The observation's fields. The kernel, the bots and the manual all use this one table."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -151,7 +151,7 @@ def named(observation: np.ndarray) -> np.ndarray:
 
 def observation_span(block: str) -> slice:
     """Where a block lies in the flat observation."""
-    fields = OBSERVATION.fields or {}
+    fields: Any = OBSERVATION.fields
     if block not in fields:
         raise ValueError(f"unknown observation block {block!r}; choose from {', '.join(fields)}")
     dtype, offset = fields[block][:2]

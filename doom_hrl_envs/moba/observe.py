@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.compiled import kernel
 from doom_hrl_envs.moba.arena import in_bush, length
 from doom_hrl_envs.moba.combat import escorts, front_building, mitigated, next_attack
 from doom_hrl_envs.moba.controls import BUTTONS, LISTED_MINIONS
@@ -32,6 +31,7 @@ from doom_hrl_envs.moba.state import (
     SKILLS,
     TICK,
     TOWER,
+    Match,
     Rules,
     Team,
     Unit,
@@ -173,23 +173,11 @@ def see(out: Any, team: Team, foe: Team, tick: int, rules: Rules) -> None:
         out.buttons.available[button] = team.available[button]
 
 
-@kernel(_nrt=False)
-def observe(
-    matches: np.ndarray,
-    rulebook: np.ndarray,
-    flat: np.ndarray,
-    fields: np.ndarray,
-    first_seat: int,
-) -> None:
-    """Fill `flat`, [matches, seats from `first_seat`, values]; `fields` is its named view."""
-    for index in range(len(matches)):
-        match = matches[index]
-        for column in range(flat.shape[1]):
-            side = (first_seat + column) ^ match.first_side
-            values = flat[index, column]
-            for value in range(OBSERVATION_SIZE):
-                values[value] = 0
-            team, foe = match.teams[side], match.teams[1 - side]
-            see(fields[index, column, 0], team, foe, match.tick, rulebook[0])
-            for value in range(OBSERVATION_SIZE):
-                values[value] = min(max(values[value], np.float32(-BOUND)), np.float32(BOUND))
+@rule
+def observe(values: np.ndarray, fields: Any, match: Match, side: int, rules: Rules) -> None:
+    """`values` and `fields` are the flat and the named form of the same memory."""
+    for index in range(OBSERVATION_SIZE):
+        values[index] = 0
+    see(fields, match.teams[side], match.teams[1 - side], match.tick, rules)
+    for index in range(OBSERVATION_SIZE):
+        values[index] = min(max(values[index], np.float32(-BOUND)), np.float32(BOUND))

@@ -1,6 +1,7 @@
 """Who plays the other side: a bot, an exported policy or a function."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -20,17 +21,18 @@ _CHOICES = [subspace.choices for subspace in MOBA_ACTIONS.subspaces]
 _LOGITS = sum(len(choices) for choices in _CHOICES)
 
 
-class Opponent:
+class Opponent(ABC):
     """Chooses buttons for a batch of matches. Anything it remembers lives in `memory`."""
 
     memory_size = 0
     # Whether parts of the batch may be played separately, on several threads.
     is_divisible = False
 
+    @abstractmethod
     def act(
         self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
     ) -> np.ndarray:
-        raise NotImplementedError
+        """Buttons, [matches, buttons]. Chance may come only from `streams` and `ticks`."""
 
 
 class Bot(Opponent):

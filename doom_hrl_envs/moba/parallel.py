@@ -12,7 +12,7 @@ from doom_hrl_envs import checks
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.report import single_info
-from doom_hrl_envs.moba.saves import restore_match, save_match
+from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
 from doom_hrl_envs.moba.state import SIDES
@@ -98,7 +98,7 @@ class MobaParallelEnv(ParallelEnv):
 
     def set_state(self, state: dict[str, Any]) -> tuple[Observations, Infos]:
         """Continue from a `get_state()`. Returns observations and infos, like `reset`."""
-        restore_match(self._game, 0, state)
+        restore_matches(self._game, [state])
         return self._present(*self._game.look())
 
     def render(self) -> np.ndarray | None:

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.compiled import kernel
 from doom_hrl_envs.moba.controls import BUTTONS
+from doom_hrl_envs.moba.jit import rule
 from doom_hrl_envs.moba.scoring import TERM_COUNT
-from doom_hrl_envs.moba.state import OUTCOMES, SIDES, TERMS, TICK, record
+from doom_hrl_envs.moba.state import OUTCOMES, SIDES, TERMS, TICK, Match, record
 
 _COUNTS = ("seed", "level", "kills", "deaths", "last_hits", "skill_hits", "combos")
 _WIN = TERMS.index("win")
@@ -21,28 +21,25 @@ REPORT = record(
 )
 
 
-@kernel(_nrt=False)
-def report(matches: np.ndarray, reports: np.ndarray, masks: np.ndarray) -> None:
-    """Fill `reports`, [matches, seats], and the "on" half of `masks`, [matches, seats, 2n]."""
-    for index in range(len(matches)):
-        match = matches[index]
-        for seat in range(reports.shape[1]):
-            out, team = reports[index, seat], match.teams[seat ^ match.first_side]
-            out.terminated, out.truncated = match.over and not match.timed_out, match.timed_out
-            out.seed, out.side, out.seconds = match.seed, seat ^ match.first_side, match.tick * TICK
-            out.reward, out.outcome = team.terms[_WIN], team.outcome
-            out.level, out.gold, out.last_hits = team.level, team.gold, team.last_hits
-            out.kills, out.deaths = team.kills, team.deaths
-            out.skill_hits, out.combos = team.skill_hits, team.combos
-            for term in range(TERM_COUNT):
-                out.terms[term] = team.terms[term]
-            for button in range(BUTTONS):
-                masks[index, seat, 2 * button + 1] = team.available[button]
+@rule
+def report(out: Any, masks: np.ndarray, match: Match, side: int) -> None:
+    """Fill a `REPORT` and the "on" half of the (off, on) masks."""
+    team = match.teams[side]
+    out.terminated, out.truncated = match.over and not match.timed_out, match.timed_out
+    out.seed, out.side, out.seconds = match.seed, side, match.tick * TICK
+    out.reward, out.outcome = team.terms[_WIN], team.outcome
+    out.level, out.gold, out.last_hits = team.level, team.gold, team.last_hits
+    out.kills, out.deaths = team.kills, team.deaths
+    out.skill_hits, out.combos = team.skill_hits, team.combos
+    for term in range(TERM_COUNT):
+        out.terms[term] = team.terms[term]
+    for button in range(BUTTONS):
+        masks[2 * button + 1] = team.available[button]
 
 
 def single_info(entry: np.void, heroes: np.ndarray) -> dict[str, Any]:
     """`heroes` holds the names of the player's hero and of the opponent's."""
-    values = dict(zip(REPORT.names or (), entry.item(), strict=True))
+    values: dict[str, Any] = dict(zip(REPORT.names or (), entry.item(), strict=True))
     return {
         "outcome": OUTCOMES[values["outcome"]],
         "side": SIDES[values["side"]],
@@ -53,19 +50,13 @@ def single_info(entry: np.void, heroes: np.ndarray) -> dict[str, Any]:
     }
 
 
-def vector_info(reports: np.ndarray, heroes: np.ndarray, valid: np.ndarray) -> dict[str, Any]:
-    """Gymnasium's form: an array per key, and under `_key` the slots for which it counts."""
-    terms = reports["terms"]
-    info = {
+def info_columns(reports: np.ndarray, heroes: np.ndarray) -> dict[str, Any]:
+    """As `single_info`, with an array under each key."""
+    return {
         "outcome": _OUTCOME_NAMES[reports["outcome"]],
         "side": _SIDE_NAMES[reports["side"]],
         "hero": heroes[:, 0].copy(),
         "opponent_hero": heroes[:, 1].copy(),
         **{key: reports[key] for key in ("seconds", "gold", *_COUNTS)},
-        "terms": with_masks({name: terms[:, i] for i, name in enumerate(TERMS)}, valid),
+        "terms": dict(zip(TERMS, reports["terms"].T, strict=True)),
     }
-    return with_masks(info, valid)
-
-
-def with_masks(info: dict[str, Any], valid: np.ndarray) -> dict[str, Any]:
-    return info | {f"_{key}": valid.copy() for key in info}

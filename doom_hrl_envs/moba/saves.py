@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from doom_hrl_envs.moba.simulator import Simulator
 from doom_hrl_envs.moba.state import MATCH
 
 FORMAT, VERSION = "stardoom-moba-state", 1
+MAX_MEMORY_BYTES = 2**24
+_LAYOUT = hashlib.sha256(repr(MATCH.descr).encode()).digest()
 
 
 def _game_digest(game: Simulator) -> str:
-    return hashlib.sha256(repr(MATCH.descr).encode() + game.rulebook.tobytes()).hexdigest()[:16]
+    return hashlib.sha256(_LAYOUT + game.rulebook.tobytes()).hexdigest()[:16]
 
 
 def _copy_fields(source: np.ndarray, target: np.ndarray) -> None:
@@ -55,18 +58,20 @@ def save_match(game: Simulator, index: int) -> dict[str, Any]:
     }
 
 
-def restore_match(game: Simulator, index: int, state: dict[str, Any]) -> None:
-    """An opponent whose memory has another size than the saved one starts with a blank one."""
+def _read_state(game: Simulator, state: dict[str, Any]) -> tuple[bytes, bytes]:
     check_format(state, FORMAT, VERSION, Path("the state"))
     if state.get("game") != _game_digest(game):
         raise ValueError("the state was saved by another version of the game's rules")
-    match, memory = (
-        _unpack(state, "match", MATCH.itemsize),
-        _unpack(state, "opponent_memory", 2**24),
-    )
+    match = _unpack(state, "match", MATCH.itemsize)
     if len(match) != MATCH.itemsize:
         raise ValueError("the state's 'match' is damaged: it has the wrong length")
-    game.matches[index : index + 1].view(np.uint8)[:] = np.frombuffer(match, np.uint8)
-    fits = len(memory) == game.memory[index].nbytes
-    game.memory[index] = np.frombuffer(memory, np.float32) if fits else 0
-    game.adopt(index)
+    return match, _unpack(state, "opponent_memory", MAX_MEMORY_BYTES)
+
+
+def restore_matches(game: Simulator, states: Sequence[dict[str, Any]]) -> None:
+    """All or nothing. An opponent whose memory has another size starts with a blank one."""
+    for index, (match, memory) in enumerate([_read_state(game, state) for state in states]):
+        game.matches[index : index + 1].view(np.uint8)[:] = np.frombuffer(match, np.uint8)
+        fits = len(memory) == game.memory[index].nbytes
+        game.memory[index] = np.frombuffer(memory, np.float32) if fits else 0
+        game.adopt(index)

@@ -66,3 +66,9 @@ def score_terms(blue: Team, red: Team) -> None:
         if term != EP_RATE and term != FORWARD:
             ours, theirs = blue.terms[term], red.terms[term]
             blue.terms[term], red.terms[term] = ours - theirs, theirs - ours
+
+
+@rule
+def clear_terms(match: Match) -> None:
+    for term in range(TERM_COUNT):
+        match.teams[0].terms[term] = match.teams[1].terms[term] = 0.0

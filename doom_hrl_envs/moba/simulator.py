@@ -1,41 +1,25 @@
 """A batch of matches. Every API is a thin adapter around this class."""
 
-import functools
-import itertools
-import os
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from doom_hrl_envs import checks
+from doom_hrl_envs.moba.advance import advance
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes, load_rules
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import BOUND, OBSERVATION, OBSERVATION_SIZE
-from doom_hrl_envs.moba.observe import observe
 from doom_hrl_envs.moba.opponents import Opponent
-from doom_hrl_envs.moba.report import REPORT, report
+from doom_hrl_envs.moba.report import REPORT
 from doom_hrl_envs.moba.state import DASH, MATCH, SIDES
 from doom_hrl_envs.moba.tables import Table, pick
-from doom_hrl_envs.moba.tick import play_tick, start_match
+from doom_hrl_envs.moba.threads import default_threads, share_out
+from doom_hrl_envs.moba.tick import start_match
 
 MAX_SEED = 2**63 - 1
-# Below this many matches each, threads cost more than they save.
-MATCHES_PER_THREAD = 128
-
-
-@functools.cache
-def _workers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_name_prefix="starmoba")
-
-
-# A forked child inherits the pool but not its threads.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_workers.cache_clear)
 
 
 def observation_space() -> spaces.Box:
@@ -91,10 +75,7 @@ class Simulator:
         self._buttons = np.zeros((count, 2, BUTTONS), np.int8)
         self._opponent_views = np.zeros((count, 1, OBSERVATION_SIZE), np.float32)
         self._opponent_streams = np.zeros(count, np.int64)
-        if threads is None:
-            threads = min(numba.config.NUMBA_NUM_THREADS, max(count // MATCHES_PER_THREAD, 1))
-        edges = np.linspace(0, count, min(threads, count) + 1).astype(int).tolist()
-        self._parts = [slice(*edge) for edge in itertools.pairwise(edges)]
+        self._threads = default_threads(count) if threads is None else min(threads, count)
 
     def start(self, index: int, seed: int, setup: Setup) -> None:
         # Every draw is made even if its result is fixed, so that fixing one leaves the others.
@@ -128,9 +109,9 @@ class Simulator:
         return match["teams"][seat ^ match["first_side"]]
 
     def look(self, part: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
-        """Observations and reports of the matches as they stand."""
+        """Observations and reports of the matches as they stand. Call it after starting any."""
         observations, reports = self._blank(len(self.matches[part]))
-        self._describe(part, observations, reports)
+        self._advance(part, 0, observations, reports)
         return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
 
     def step(self, buttons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -143,10 +124,9 @@ class Simulator:
         def step_part(part: slice) -> None:
             if self.opponent and self.opponent.is_divisible:
                 self._ask(self.opponent, part)
-            play_tick(self.matches[part], self._buttons[part], self.rulebook)
-            self._describe(part, observations[part], reports[part])
+            self._advance(part, 1, observations[part], reports[part])
 
-        self._in_parts(step_part)
+        share_out(step_part, len(self.matches), self._threads)
         return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
 
     def hero_names(self) -> np.ndarray:
@@ -173,25 +153,23 @@ class Simulator:
         rows = (count, self.seats)
         return np.empty((*rows, OBSERVATION_SIZE), np.float32), np.empty(rows, REPORT)
 
-    def _describe(self, part: slice, observations: np.ndarray, reports: np.ndarray) -> None:
-        matches = self.matches[part]
-        report(matches, reports, self._masks[part])
-        observe(matches, self.rulebook, observations, observations.view(OBSERVATION), 0)
-
-    def _ask(self, opponent: Opponent, part: slice) -> None:
-        matches, views = self.matches[part], self._opponent_views[part]
-        observe(matches, self.rulebook, views, views.view(OBSERVATION), 1)
-        self._buttons[part, 1] = opponent.act(
-            views[:, 0], self._opponent_streams[part], matches["tick"].copy(), self.memory[part]
+    def _advance(
+        self, part: slice, ticks: int, observations: np.ndarray, reports: np.ndarray
+    ) -> None:
+        views = self._opponent_views[part]
+        advance(
+            self.matches[part],
+            self.rulebook,
+            ticks,
+            self._buttons[part],
+            (observations, views),
+            (observations.view(OBSERVATION), views.view(OBSERVATION)),
+            reports,
+            self._masks[part],
         )
 
-    def _in_parts(self, job: Callable[[slice], None]) -> None:
-        # Kernels release the GIL, so plain threads run them on several cores.
-        others = [_workers().submit(job, part) for part in self._parts[1:]]
-        try:
-            job(self._parts[0])
-        finally:
-            if others:
-                wait(others)
-        for other in others:
-            other.result()
+    def _ask(self, opponent: Opponent, part: slice) -> None:
+        ticks = self.matches["tick"][part].copy()
+        self._buttons[part, 1] = opponent.act(
+            self._opponent_views[part, 0], self._opponent_streams[part], ticks, self.memory[part]
+        )

@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -44,7 +45,7 @@ def read_table(source: str | os.PathLike[str], kind: str, fields: Collection[str
     data = read_limited(path, kind, MAX_FILE_BYTES)
     is_json = path.suffix.lower() == ".json"
     try:
-        text = "\n".join(_decode(data).splitlines())
+        text = re.sub("\r\n?", "\n", _decode(data))
         if is_json:
             content = json.loads(text, object_pairs_hook=_without_repeats)
         else:

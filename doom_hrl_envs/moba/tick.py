@@ -10,12 +10,13 @@ from doom_hrl_envs.compiled import kernel
 from doom_hrl_envs.moba.arena import CRYSTAL_X, FOUNTAIN_X, TOWER_X
 from doom_hrl_envs.moba.combat import run_unit_timers, settle_harm
 from doom_hrl_envs.moba.economy import collect_bounties, grow
+from doom_hrl_envs.moba.jit import rule
 from doom_hrl_envs.moba.minions import place_unit, release_slots, run_minions, spawn_wave
 from doom_hrl_envs.moba.movement import halt_units, move_units
 from doom_hrl_envs.moba.orders import list_available, obey
-from doom_hrl_envs.moba.scoring import TERM_COUNT, judge, score_terms
+from doom_hrl_envs.moba.scoring import clear_terms, judge, score_terms
 from doom_hrl_envs.moba.skills import run_shots
-from doom_hrl_envs.moba.state import CRYSTAL, FIRST_MINION, TOWER
+from doom_hrl_envs.moba.state import CRYSTAL, FIRST_MINION, TOWER, Match, Rules
 from doom_hrl_envs.moba.towers import run_buildings
 from doom_hrl_envs.moba.upkeep import come_and_go, regenerate, run_hero_timers, spawn_hero
 from doom_hrl_envs.moba.vision import look
@@ -36,46 +37,41 @@ def start_match(matches: np.ndarray, index: int, rulebook: np.ndarray) -> None:
     for side in range(2):
         look(teams[side], teams[1 - side], rules)
         list_available(teams[side], teams[1 - side])
-        for term in range(TERM_COUNT):
-            teams[side].terms[term] = 0.0
+    clear_terms(matches[index])
 
 
-@kernel(_nrt=False)
-def play_tick(matches: np.ndarray, buttons: np.ndarray, rulebook: np.ndarray) -> None:
-    """Advance every running match by `buttons`, [matches, seats, buttons]."""
-    rules = rulebook[0]
-    for index in range(len(matches)):
-        match = matches[index]
-        teams = match.teams
-        if match.over:
-            for term in range(TERM_COUNT):
-                teams[0].terms[term] = teams[1].terms[term] = 0.0
-            continue
-        match.tick += 1
-        for side in range(2):
-            team, foe = teams[side], teams[1 - side]
-            halt_units(team)
-            obey(team, foe, buttons[index, side ^ match.first_side], rules)
-            run_minions(team, foe, rules)
-            run_buildings(team, foe, rules)
-        for side in range(2):
-            move_units(teams[side])
-            run_unit_timers(teams[side])
-            run_hero_timers(teams[side])
-            regenerate(teams[side], rules)
-        for side in range(2):
-            run_shots(teams[side], teams[1 - side])
-        for side in range(2):
-            settle_harm(teams[side], teams[1 - side], rules)
-        for side in range(2):
-            collect_bounties(teams[side], teams[1 - side], rules)
-        for side in range(2):
-            grow(teams[side], rules)
-            come_and_go(teams[side], match.tick, rules)
-            release_slots(teams[side])
-            spawn_wave(teams[side], match.tick, rules)
-        for side in range(2):
-            look(teams[side], teams[1 - side], rules)
-            list_available(teams[side], teams[1 - side])
-        judge(match, rules)
-        score_terms(teams[0], teams[1])
+@rule
+def play_tick(match: Match, buttons: np.ndarray, rules: Rules) -> None:
+    """`buttons` has a row per seat. A finished match stays as it is and pays nothing more."""
+    teams = match.teams
+    if match.over:
+        clear_terms(match)
+        return
+    match.tick += 1
+    for side in range(2):
+        team, foe = teams[side], teams[1 - side]
+        halt_units(team)
+        obey(team, foe, buttons[side ^ match.first_side], rules)
+        run_minions(team, foe, rules)
+        run_buildings(team, foe, rules)
+    for side in range(2):
+        move_units(teams[side])
+        run_unit_timers(teams[side])
+        run_hero_timers(teams[side])
+        regenerate(teams[side], rules)
+    for side in range(2):
+        run_shots(teams[side], teams[1 - side])
+    for side in range(2):
+        settle_harm(teams[side], teams[1 - side], rules)
+    for side in range(2):
+        collect_bounties(teams[side], teams[1 - side], rules)
+    for side in range(2):
+        grow(teams[side], rules)
+        come_and_go(teams[side], match.tick, rules)
+        release_slots(teams[side])
+        spawn_wave(teams[side], match.tick, rules)
+    for side in range(2):
+        look(teams[side], teams[1 - side], rules)
+        list_available(teams[side], teams[1 - side])
+    judge(match, rules)
+    score_terms(teams[0], teams[1])

@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from doom_hrl_envs import checks
+from doom_hrl_envs import batching, checks
 from doom_hrl_envs.moba.catalog import HeroChoice
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.drawing import draw_match
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
-from doom_hrl_envs.moba.report import vector_info
-from doom_hrl_envs.moba.saves import restore_match, save_match
+from doom_hrl_envs.moba.report import info_columns
+from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS
 from doom_hrl_envs.moba.simulator import MAX_SEED, Setup, Simulator, match_seed, observation_space
 
@@ -72,16 +72,23 @@ class MobaVectorEnv(VectorEnv):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """Match n gets `seed + n`, or its first slot's entry in a list of seeds.
 
-        `options` may hold `reset_mask`, and `hero`, `opponent_hero` and `side` for these matches.
+        `options` may hold `reset_mask`, and `hero`, `opponent_hero` and `side` for these matches:
+        each one value, or a list with an entry per slot.
         """
-        options = dict(options or {})
-        chosen = self._matches_to_reset(options.pop("reset_mask", None))
-        setup, seeds = self._setup.overridden(options), self._seeds(seed)
+        chosen, seeds = self._matches_to_reset(options), self._seeds(seed)
+        columns = {
+            key: self._per_match(f"options[{key!r}]", value)
+            for key, value in (options or {}).items()
+            if key != "reset_mask"
+        }
+        setups = {
+            index: self._setup.overridden({key: column[index] for key, column in columns.items()})
+            for index in np.flatnonzero(chosen).tolist()
+        }
         if seeds[0] is not None and chosen[0]:
             super().reset(seed=seeds[0])
-        for index in np.flatnonzero(chosen).tolist():
-            if seeds[index] is not None:
-                self._generators[index] = np.random.default_rng(seeds[index])
+        batching.reseed(self._generators, seeds, chosen)
+        for index, setup in setups.items():
             self._game.start(index, match_seed(seeds[index], self._generators[index]), setup)
         return self._present()
 
@@ -98,15 +105,8 @@ class MobaVectorEnv(VectorEnv):
         terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
         final: dict[str, Any] = {}
         if self._autoreset == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
-            last_seen = np.full(self.num_envs, None)
-            for slot in np.flatnonzero(ended):
-                last_seen[slot] = observations[slot].copy()
-            final = {
-                "final_obs": last_seen,
-                "_final_obs": ended,
-                "final_info": vector_info(reports.copy(), game.hero_names(), ended),
-                "_final_info": ended.copy(),
-            }
+            columns = info_columns(reports.copy(), game.hero_names())
+            batching.add_finals(final, ended, observations.copy(), columns)
             self._restart(game.matches["over"], observations, reports)
         return observations, rewards, terminated, truncated, self._info(reports) | final
 
@@ -128,8 +128,7 @@ class MobaVectorEnv(VectorEnv):
         count = len(self._game.matches)
         if not isinstance(states, Sequence) or len(states) != count:
             raise ValueError(f"set_state needs a list of {count} states, one per match")
-        for index, state in enumerate(states):
-            restore_match(self._game, index, state)
+        restore_matches(self._game, states)
         return self._present()
 
     def render(self) -> Any:
@@ -138,13 +137,11 @@ class MobaVectorEnv(VectorEnv):
         frames = [draw_match(match) for match in self._game.require_start().matches]
         return tuple(frame for frame in frames for _ in range(self._game.seats))
 
-    def _matches_to_reset(self, mask: Any) -> np.ndarray:
-        if mask is None:
-            return np.ones(len(self._game.matches), bool)
-        mask = np.asarray(mask)
-        if mask.shape != (self.num_envs,) or mask.dtype != bool:
-            raise ValueError(f"reset_mask must be {self.num_envs} bools; got {mask!r}")
-        seats = mask.reshape(-1, self._game.seats)
+    def _per_match(self, name: str, value: Any) -> list[Any]:
+        return batching.per_env(name, value, self.num_envs)[:: self._game.seats]
+
+    def _matches_to_reset(self, options: dict[str, Any] | None) -> np.ndarray:
+        seats = batching.reset_mask(options, self.num_envs).reshape(-1, self._game.seats)
         if (seats[:, 0] != seats[:, -1]).any():
             raise ValueError("with self_play, reset_mask must name both slots of a match")
         if not (seats[:, 0] | self._game.started).all():
@@ -153,16 +150,12 @@ class MobaVectorEnv(VectorEnv):
 
     def _seeds(self, seed: Any) -> list[int | None]:
         count = len(self._game.matches)
-        if seed is None:
-            return [None] * count
-        if np.ndim(seed) == 0:
+        if seed is not None and np.ndim(seed) == 0:
             first = checks.whole_number("seed", seed, 0, MAX_SEED - count)
             return [first + index for index in range(count)]
-        if len(seed) != self.num_envs:
-            raise ValueError(f"a list of seeds must have {self.num_envs} entries; got {len(seed)}")
         return [
             None if entry is None else checks.whole_number("seed", entry, 0, MAX_SEED)
-            for entry in seed[:: self._game.seats]
+            for entry in self._per_match("seed", seed)
         ]
 
     def _restart(self, chosen: np.ndarray, observations: np.ndarray, reports: np.ndarray) -> None:
@@ -177,4 +170,5 @@ class MobaVectorEnv(VectorEnv):
         return observations, self._info(reports)
 
     def _info(self, reports: np.ndarray) -> dict[str, Any]:
-        return vector_info(reports, self._game.hero_names(), np.ones(self.num_envs, bool))
+        columns = info_columns(reports, self._game.hero_names())
+        return batching.with_masks(columns, np.ones(self.num_envs, bool))

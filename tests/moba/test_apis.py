@@ -169,6 +169,11 @@ def test_without_autoreset_a_finished_match_waits_for_its_reset():
     assert np.array_equal(observations, [last[0], MobaEnv().reset(seed=9)[0]])
 
 
+def test_reset_options_may_differ_per_slot():
+    _, info = MobaVectorEnv(2).reset(options={"hero": ["shade", "cinder"], "side": "red"})
+    assert (info["hero"].tolist(), info["side"].tolist()) == (["shade", "cinder"], ["red"] * 2)
+
+
 def test_self_play_resets_both_slots_of_a_match_together():
     envs = gym.make_vec(ID, 2, self_play=True, autoreset_mode="same_step")
     _, info = envs.reset(seed=0)
@@ -201,10 +206,10 @@ def test_another_process_plays_alike_from_the_cache_and_without_torch():
     env.reset(seed=3)
     expected = trace(env, [FORWARD] * 200)[-1].sum()
     script = (
-        "import sys, gymnasium as gym; from doom_hrl_envs.moba import MOBA_ACTIONS, tick\n"
+        "import sys, gymnasium as gym; from doom_hrl_envs.moba import MOBA_ACTIONS, advance\n"
         f"env = gym.make('{ID}'); env.reset(seed=3)\n"
         "for _ in range(200): obs = env.step(MOBA_ACTIONS.press('move_forward'))[0]\n"
-        "print(repr(obs.sum()), len(tick.play_tick.stats.cache_hits), 'torch' in sys.modules)"
+        "print(repr(obs.sum()), len(advance.advance.stats.cache_hits), 'torch' in sys.modules)"
     )
     environment = os.environ | {"PYTHONHASHSEED": "1"}
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment)
@@ -263,7 +268,7 @@ def started(env):
         (lambda: MobaVectorEnv(0), "num_envs must be a whole number from 1 to 65536"),
         (lambda: MobaVectorEnv(3, self_play=True), "even num_envs"),
         (lambda: MobaVectorEnv(2, self_play=True, opponent="hard"), "leave out opponent"),
-        (lambda: MobaVectorEnv(2).reset(seed=[1]), "2 entries"),
+        (lambda: MobaVectorEnv(2).reset(seed=[1]), "each of 2 envs"),
         (lambda: MobaVectorEnv(2).reset(options={"reset_mask": [True, False]}), "first reset"),
         (lambda: named(np.zeros(5)), "has 339 values"),
     ],

@@ -19,7 +19,7 @@ def test_evaluate_covers_every_pairing_on_both_sides_and_can_be_repeated(capsys)
     matches = json.loads(json.dumps(result))["episodes"]
     kinds = Counter((match["hero"], match["opponent_hero"], match["side"]) for match in matches)
     assert len(kinds) == 32 and set(kinds.values()) == {2}
-    assert [match["seed"] for match in matches] == list(range(5, 69))
+    assert len({match["seed"] for match in matches}) == 64
     assert result["summary"]["win_rate"] > 0.9 and len(result["pairings"]) == 16
     assert "hard against easy" in capsys.readouterr().out
 
@@ -94,7 +94,7 @@ def test_keys_press_buttons(scene, keys, buttons):
 
 
 def test_speed_reports_the_moba_beside_cartpole():
-    result = commands.speed(num_envs=70, steps=24)
+    result = commands.speed(sizes=[8], decisions=1000)
     one, two, cartpole, *_ = result["runs"]
     assert (one["threads"], two["threads"], cartpole["env"]) == (1, 2, "CartPole-v1")
     ratio = one["decisions_per_second"] / cartpole["decisions_per_second"]

@@ -79,6 +79,18 @@ def test_hard_needs_its_skills_and_its_last_hits(habit):
     assert np.mean(duel(bot, Bot("hard"), ALL_PAIRINGS, 96, 0)["outcome"] == LOSS) >= 0.65
 
 
+@pytest.mark.parametrize(
+    "buttons", ["", "attack move_forward", "attack target_building move_forward", "move_forward"]
+)
+def test_holding_the_same_buttons_does_not_beat_even_the_easy_bot(buttons):
+    envs = MobaVectorEnv(16, opponent="easy", autoreset_mode="disabled")
+    _, info = envs.reset(seed=0)
+    actions = np.tile(MOBA_ACTIONS.press(*buttons.split()), (16, 1))
+    while "running" in info["outcome"]:
+        *_, info = envs.step(actions)
+    assert np.mean(info["outcome"] == "win") < 0.25
+
+
 def test_the_opponent_bot_needs_nothing_but_the_public_observation():
     env, pair, bot = MobaEnv(opponent="hard", side="blue"), MobaParallelEnv(), Bot("hard")
     env.reset(seed=2)

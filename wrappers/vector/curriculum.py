@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
-from doom_hrl_envs.moba.report import with_masks
+from doom_hrl_envs.batching import with_masks
 from doom_hrl_envs.moba.state import TERMS
 from doom_hrl_envs.wrappers.curriculum_schedule import Config, StagedReward
 
@@ -46,7 +46,7 @@ class RewardCurriculum(VectorWrapper, StagedReward):
         terms, valid = self._schedule.weigh(info), info["_terms"]
         added = {
             "stage": np.full(self.num_envs, self.stage),
-            "reward_terms": with_masks(dict(zip(TERMS, terms.T, strict=True)), valid),
+            "reward_terms": dict(zip(TERMS, terms.T, strict=True)),
         }
         info.update(with_masks(added, valid))
         return terms.sum(axis=1)

@@ -1,0 +1,38 @@
+"""The kernel that steps a batch."""
+
+import numpy as np
+
+from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.moba.observe import observe
+from doom_hrl_envs.moba.report import report
+from doom_hrl_envs.moba.tick import play_tick
+
+
+@kernel(_nrt=False)
+def advance(
+    matches: np.ndarray,
+    rulebook: np.ndarray,
+    ticks: int,
+    buttons: np.ndarray,
+    flat: tuple[np.ndarray, np.ndarray],
+    fields: tuple[np.ndarray, np.ndarray],
+    reports: np.ndarray,
+    masks: np.ndarray,
+) -> None:
+    """Play `ticks` ticks (0 or 1) of each match, then describe it.
+
+    Arrays are [matches, seats, ...]. `flat` holds the observations of the caller's seats and those
+    of the opponent's, and `fields` their named views. A large batch does not fit the processor's
+    cache, so each match is finished before the next is touched.
+    """
+    rules, seats = rulebook[0], reports.shape[1]
+    for index in range(len(matches)):
+        match = matches[index]
+        if ticks:
+            play_tick(match, buttons[index], rules)
+        for seat in range(2):
+            side = seat ^ match.first_side
+            whose, row = divmod(seat, seats)
+            observe(flat[whose][index, row], fields[whose][index, row, 0], match, side, rules)
+            if seat < seats:
+                report(reports[index, seat], masks[index, seat], match, side)
