@@ -18,8 +18,13 @@ from doom_hrl_envs.files import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Subpackages whose functions or constants a subpackage's kernels use, besides its own.
-_REACHES = {"signals": ("doom",), "sketch": ("doom", "signals")}
+# The core's files whose functions or constants a folder's kernels use, besides its own.
+_GEOMETRY = ("doom/grid.py", "doom/planar.py", "doom/structure.py", "doom/things.py")
+_REACHES = {
+    "signals": (*_GEOMETRY, "doom/engine.py", "doom/geometry.py"),
+    "sketch": (*_GEOMETRY, "signals/*.py"),
+    "expert": (*_GEOMETRY, "signals/*.py", "sketch/*.py"),
+}
 
 # GNU OpenMP, numba's usual choice, kills a child that is forked after a parallel call.
 if "NUMBA_THREADING_LAYER" not in os.environ:
@@ -27,13 +32,14 @@ if "NUMBA_THREADING_LAYER" not in os.environ:
 
 
 @functools.cache
-def _cache_for(folder: Path) -> str:
+def cache_for(folder: Path) -> Path:
+    """A cache folder whose name changes with the sources in `folder` and those they reach."""
     sources = sorted(folder.glob("*.py"))
-    for name in _REACHES.get(folder.name, ()):
-        sources += sorted((folder.parent / name).glob("*.py"))
+    for pattern in _REACHES.get(folder.name, ()):
+        sources += sorted(Path(__file__).parent.glob(pattern))
     sources += [Path(__file__), Path(__file__).with_name("actions.py")]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    return str(cache_folder() / "kernels" / f"{folder.name}-{digest[:16]}")
+    return cache_folder() / "kernels" / f"{folder.name}-{digest[:16]}"
 
 
 @overload
@@ -46,9 +52,17 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return functools.partial(kernel, **options)
     # numba reads this setting while it decorates; the user's own functions keep theirs.
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_for(Path(inspect.getfile(function)).parent)
+    numba.config.CACHE_DIR = str(cache_for(Path(inspect.getfile(function)).parent))
     try:
         defaults = {"cache": True, "nogil": True, "error_model": "numpy"}
         return numba.njit(**(defaults | options))(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def inner(function: F) -> F:
+    """A kernel that allocates nothing, and so can skip counting references to its arrays.
+
+    The counts are atomic and shared between cores; they would cost more than the work itself.
+    """
+    return kernel(_nrt=False, no_cfunc_wrapper=True)(function)

@@ -5,12 +5,19 @@ from typing import Any
 import gymnasium as gym
 
 _DOOM = ("doom.env:DoomEnv", "doom.vector:DoomVectorEnv")
+_SKETCH = ("sketch.env:SketchEnv", "sketch.vector:SketchVectorEnv")
+_FIVE_LEVELS = tuple(f"level{n}" for n in range(1, 6))
 
 # id -> ((single env, vector env), default arguments)
 ENVS: dict[str, tuple[tuple[str, str], dict[str, Any]]] = {
-    **{f"StarDoom-Level{n}-v0": (_DOOM, {"level": f"level{n}"}) for n in range(1, 6)},
+    **{f"StarDoom-{level.title()}-v0": (_DOOM, {"level": level}) for level in _FIVE_LEVELS},
     "StarDoom-Navigation-v0": (_DOOM, {"level": "navigation"}),
     "StarDoom-Competition-v0": (_DOOM, {"level": "competition"}),
+    **{
+        f"StarDoom-{name.title()}-v0": (_DOOM, {"level": _FIVE_LEVELS, "scenario": name})
+        for name in ("attack", "tool", "resource")
+    },
+    "StarDoom-Sketch-v0": (_SKETCH, {"level": _FIVE_LEVELS}),
     "StarMOBA-1v1-v0": (("moba.env:MobaEnv", "moba.vector:MobaVectorEnv"), {}),
 }
 

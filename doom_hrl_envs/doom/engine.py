@@ -19,6 +19,7 @@ from doom_hrl_envs.doom.supervisor import Watch, launcher, supervisor
 
 TICS_PER_SECOND = 35
 HANG_SECONDS = 60.0
+PRIVILEGES = ("pose", "depth", "labels", "objects", "placement")
 # The engine ignores movement at first, and raises the pistol until this tic.
 START_TIC = 15
 
@@ -27,11 +28,15 @@ RESOLUTIONS = {
     for name, resolution in vizdoom.ScreenResolution.__members__.items()
 }
 
-_PLAIN_VARIABLES = ("HEALTH", "ARMOR", "SELECTED_WEAPON_AMMO", "SELECTED_WEAPON", "KILLCOUNT")
-_BODY_VARIABLES = ("POSITION_X", "POSITION_Y", "POSITION_Z", "ANGLE", "VELOCITY_X", "VELOCITY_Y")
-_BODY_VARIABLES += ("DAMAGE_TAKEN", "DAMAGECOUNT")  # type: ignore[assignment]
+_PLAIN_VARIABLES = ["HEALTH", "ARMOR", "SELECTED_WEAPON_AMMO", "SELECTED_WEAPON", "KILLCOUNT"]
 HEALTH, ARMOR, AMMO, WEAPON, KILLS = range(5)
-X, Y, Z, ANGLE, VELOCITY_X, VELOCITY_Y, DAMAGE_TAKEN, DAMAGE_DEALT = range(5, 13)
+_POSE_VARIABLES = ["POSITION_X", "POSITION_Y", "POSITION_Z", "ANGLE", "VELOCITY_X", "VELOCITY_Y"]
+X, Y, Z, ANGLE, VELOCITY_X, VELOCITY_Y = range(5, 11)
+_POSE_VARIABLES += ["CAMERA_POSITION_Z", "DAMAGECOUNT"]
+EYE, DAMAGE_DEALT = range(11, 13)
+# Bullets, shells, rockets and cells; then how many weapons each of slots 1 to 7 holds.
+_POSE_VARIABLES += [f"AMMO{slot}" for slot in (2, 3, 5, 6)] + [f"WEAPON{n}" for n in range(1, 8)]
+STOCKS, ARSENAL = 13, 17
 
 _ENGINE_FAULTS = (
     vizdoom.ViZDoomErrorException,
@@ -52,7 +57,7 @@ class EngineError(RuntimeError):
 class EngineSettings:
     skill: int
     resolution: tuple[int, int]
-    # Any of "pose", "depth", "labels" and "objects". The engine takes these only at its start.
+    # Any of PRIVILEGES. The engine takes these only at its start.
     privileges: frozenset[str] = frozenset()
 
 
@@ -85,10 +90,16 @@ class Engine:
         self._game.set_seed(seed)
         # Setting the map starts an episode, so `new_episode` would only load it again.
         self._call(self._game.set_doom_map, marker)
-        state = self._game.get_state()
-        if state is None:
-            raise EngineError(f"map {marker} of {self.files} ends before the first step")
-        return state
+        return self._live_state()
+
+    def place(self, x: float, y: float, degrees: float) -> vizdoom.GameState:
+        """Move the player, which takes two tics. Needs the "placement" privilege."""
+        self.send(f"warp {round(x)} {round(y)}")
+        turn = self._game.get_game_variable(GameVariable.ANGLE) - degrees
+        idle = [0.0] * len(DOOM_ACTIONS.buttons)
+        self._call(self._game.make_action, [*idle, (turn + 180) % 360 - 180], 1)
+        self._call(self._game.make_action, idle, 1)
+        return self._live_state()
 
     def advance(self, buttons: list[int], tics: int) -> vizdoom.GameState | None:
         """The state after holding `buttons`, or None if the map ended by exit or death."""
@@ -104,6 +115,12 @@ class Engine:
     def send(self, command: str) -> None:
         """A console command, which takes effect with the next tic."""
         self._call(self._game.send_game_command, command)
+
+    def _live_state(self) -> vizdoom.GameState:
+        state = self._game.get_state()
+        if state is None:
+            raise EngineError(f"map {self._game.get_doom_map()} ends before the first step")
+        return state
 
     def _start(self) -> None:
         # ViZDoom would silently load this file over our settings.
@@ -131,8 +148,12 @@ class Engine:
 
 def configure(game: vizdoom.DoomGame, settings: EngineSettings) -> None:
     """Set what the player can do and see."""
-    game.set_available_buttons([getattr(Button, name.upper()) for name in DOOM_ACTIONS.buttons])
-    names = _PLAIN_VARIABLES + (_BODY_VARIABLES if "pose" in settings.privileges else ())
+    buttons = [getattr(Button, name.upper()) for name in DOOM_ACTIONS.buttons]
+    is_placed = "placement" in settings.privileges
+    game.set_available_buttons([*buttons, Button.TURN_LEFT_RIGHT_DELTA] if is_placed else buttons)
+    if is_placed:
+        game.add_game_args("+sv_cheats 1")
+    names = _PLAIN_VARIABLES + (_POSE_VARIABLES if "pose" in settings.privileges else [])
     game.set_available_game_variables([getattr(GameVariable, name) for name in names])
     game.set_doom_skill(settings.skill)
     game.set_episode_start_time(START_TIC)

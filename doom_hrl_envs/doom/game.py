@@ -17,7 +17,8 @@ from doom_hrl_envs.doom.maps import GameMap, MapSource, map_index, select_maps
 TIME_LIMIT = 300.0
 REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0}
 STATUS_HIGH = np.array([200, 200, 600, 9], np.float32)
-PRIVILEGES = ("pose", "depth", "labels", "objects")
+# The workers' practice scenarios, with their time limits.
+SCENARIOS = {"attack": 10.0, "tool": 5.0, "resource": 5.0}
 
 _NO_BUTTONS = [0] * 7
 
@@ -32,6 +33,7 @@ class Rules:
     resolution: tuple[int, int]
     tic_limit: int
     restarts_on_death: bool
+    scenario: str | None
 
     def observation_space(self) -> gym.spaces.Dict:
         width, height = self.resolution
@@ -51,11 +53,15 @@ def make_rules(
     skill: int = 3,
     frame_skip: int = 4,
     resolution: tuple[int, int] = (160, 120),
-    time_limit: float = TIME_LIMIT,
+    time_limit: float | None = None,
+    scenario: str | None = None,
     **unknown: Any,
 ) -> Rules:
     if unknown:
         raise TypeError(f"unknown argument {next(iter(unknown))!r}")
+    checks.one_of("scenario", scenario, [None, *SCENARIOS])
+    if time_limit is None:
+        time_limit = SCENARIOS[scenario] if scenario else TIME_LIMIT
     size = tuple(resolution) if isinstance(resolution, list | tuple) else resolution
     checks.one_of("resolution", size, sorted(engine.RESOLUTIONS))
     return Rules(
@@ -64,6 +70,7 @@ def make_rules(
         resolution=(int(size[0]), int(size[1])),
         tic_limit=round(checks.number("time_limit", time_limit, 0.1, 86_400) * TICS_PER_SECOND),
         restarts_on_death=level == "competition",
+        scenario=scenario,
         maps=select_maps(level, split, maps),
     )
 
@@ -128,7 +135,8 @@ class Game:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        self.settings = EngineSettings(rules.skill, rules.resolution)
+        privileges = frozenset({"pose", "placement"} if rules.scenario else ())
+        self.settings = EngineSettings(rules.skill, rules.resolution, privileges)
         self.engine: Engine | None = None
         self.moment: Moment | None = None
         self.seed = 0
@@ -143,7 +151,7 @@ class Game:
     def request(self, *privileges: str) -> None:
         """Have the engine supply more than the observation, from the next reset on."""
         for name in privileges:
-            checks.one_of("privilege", name, PRIVILEGES)
+            checks.one_of("privilege", name, engine.PRIVILEGES)
         wanted = self.settings.privileges | set(privileges)
         if wanted != self.settings.privileges:
             self.settings = dataclasses.replace(self.settings, privileges=wanted)
@@ -214,14 +222,35 @@ class Game:
         if not has_engine:
             # Looked up again for each engine, in case the cache folder was cleared.
             self._locations = locate_maps(self.rules.maps)
+        start = self._scenario_start()
         files, marker = self._locations[self._map]
         if current is None or not has_engine or current.files != files:
             self.close()
             self.engine = current = Engine(self.settings, files, marker)
         state = current.begin(marker, self.seed + self._lives)
+        if start is not None:
+            state = current.place(*start)
         self._lives += 1
         game_map, variables = self.rules.maps[self._map], state.game_variables.tolist()
-        return Moment(game_map, state, state.screen_buffer, variables, _NO_BUTTONS, True, tic, kills)
+        return Moment(
+            game_map, state, state.screen_buffer, variables, _NO_BUTTONS, True, tic, kills
+        )
+
+    def _scenario_start(self) -> tuple[float, float, float] | None:
+        """Where a practice episode starts. A map with no such place passes it on to the next."""
+        rules = self.rules
+        if rules.scenario is None:
+            return None
+        # Imported late, as the plain envs start faster without the compiler.
+        from doom_hrl_envs.signals.scenarios import no_start_error, scenario_starts
+        from doom_hrl_envs.signals.survey import level_of
+
+        for _ in rules.maps:
+            starts = scenario_starts(level_of(rules.maps[self._map]), rules.scenario, rules.skill)
+            if len(starts):
+                return starts[["x", "y", "degrees"]][self.seed % len(starts)].item()
+            self._map = (self._map + 1) % len(rules.maps)
+        raise no_start_error(rules.scenario)
 
     def _replay(self) -> Moment:
         history = self._history

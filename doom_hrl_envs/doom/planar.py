@@ -3,16 +3,16 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.compiled import inner
 
 
-@kernel
+@inner
 def side_of(line: Any, x: float, y: float) -> float:
     """Positive in front of the line, negative behind; the distance times the line's length."""
     return (x - line.x1) * (line.y2 - line.y1) - (y - line.y1) * (line.x2 - line.x1)
 
 
-@kernel
+@inner
 def box_touches(line: Any, x: float, y: float, radius: float) -> bool:
     """Whether the line passes through a square. Doom's bodies are squares that never rotate."""
     if x + radius <= min(line.x1, line.x2) or x - radius >= max(line.x1, line.x2):
@@ -22,7 +22,7 @@ def box_touches(line: Any, x: float, y: float, radius: float) -> bool:
     return abs(side_of(line, x, y)) < radius * (abs(line.x2 - line.x1) + abs(line.y2 - line.y1))
 
 
-@kernel
+@inner
 def crossing(line: Any, x: float, y: float, dx: float, dy: float) -> float:
     """The t at which (x + t dx, y + t dy) meets the line, or -1 if it passes by."""
     first = (line.x1 - x) * dy - (line.y1 - y) * dx
@@ -32,7 +32,7 @@ def crossing(line: Any, x: float, y: float, dx: float, dy: float) -> float:
     return side_of(line, x, y) / (second - first)
 
 
-@kernel
+@inner
 def nearest_point(line: Any, x: float, y: float, margin: float) -> tuple[float, float]:
     """The point of the line nearest to (x, y) that lies at least `margin` from its ends."""
     dx, dy = line.x2 - line.x1, line.y2 - line.y1
@@ -40,3 +40,14 @@ def nearest_point(line: Any, x: float, y: float, margin: float) -> tuple[float, 
     margin = min(margin, length / 2)
     along = min(max(((x - line.x1) * dx + (y - line.y1) * dy) / length, margin), length - margin)
     return line.x1 + dx * along / length, line.y1 + dy * along / length
+
+
+@inner
+def narrow_view(
+    low: float, high: float, bottom: float, top: float, eye: float, t: float
+) -> tuple[float, float]:
+    """What is left of a sight line's fan of heights behind an opening, a fraction `t` along it.
+
+    `low` and `high` are heights above the eye at the target; nothing shows once they meet.
+    """
+    return max(low, (bottom - eye) / t), min(high, (top - eye) / t)

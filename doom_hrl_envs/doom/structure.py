@@ -22,6 +22,7 @@ LINE = np.dtype(
     [(name, "f4") for name in ("x1", "y1", "x2", "y2")]
     + [("front", "i4"), ("back", "i4"), ("kind", "u1")]
     + [(name, "?") for name in ("impassable", "stops_monsters", "stops_sound")]
+    + [("special", "i4")]
 )
 # A door's `ceiling` is where it stands when open. `door` numbers the doors, and is -1 elsewhere.
 SECTOR = np.dtype([("floor", "f4"), ("ceiling", "f4"), ("damage", "i2"), ("door", "i2")])
@@ -59,7 +60,7 @@ def _lines(data: MapData) -> np.ndarray:
             lines[axis + end] = data.vertexes[axis][linedefs[vertex]]
     two_sided = linedefs["back"] != NO_SIDE
     lines["front"] = sector_of[linedefs["front"]]
-    lines["back"] = -1
+    lines["back"], lines["special"] = -1, linedefs["special"]
     lines["back"][two_sided] = sector_of[linedefs["back"][two_sided]]
     lines["kind"] = [_LINE_KINDS.get(special, PLAIN) for special in linedefs["special"].tolist()]
     lines["kind"][(lines["kind"] == DOOR) & ~two_sided] = PLAIN

@@ -1,0 +1,1 @@
+"""The training base that all learned agents share."""

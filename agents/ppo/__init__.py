@@ -1,0 +1,1 @@
+"""A flat recurrent PPO on the awareness vector."""

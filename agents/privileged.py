@@ -1,0 +1,47 @@
+"""The base of scripted Doom agents that read the engine instead of the observation."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.game import Moment
+from doom_hrl_envs.doom.vector import DoomVectorEnv
+
+
+class Script(Protocol):
+    """Plays one life."""
+
+    def act(self, now: Moment) -> np.ndarray: ...
+
+
+class PrivilegedAgent:
+    def __init__(
+        self, script: Callable[[np.random.Generator], Script], privileges: tuple[str, ...]
+    ) -> None:
+        self._new_script, self._privileges = script, privileges
+
+    def attach(self, envs: VectorEnv) -> VectorEnv:
+        if not isinstance(envs.unwrapped, DoomVectorEnv):
+            raise ValueError(f"{type(self).__name__} plays only the Doom envs that run in ViZDoom")
+        self._games = envs.unwrapped.games
+        for game in self._games:
+            game.request(*self._privileges)
+        self._rngs = [np.random.default_rng(0) for _ in self._games]
+        self._scripts: dict[int, Script] = {}
+        return envs
+
+    def begin(self, slot: int, seed: int) -> None:
+        self._rngs[slot] = np.random.default_rng(seed)
+
+    def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
+        actions = np.zeros((len(self._games), len(DOOM_ACTIONS.buttons)), np.int8)
+        for slot, game in enumerate(self._games):
+            now = game.moment
+            if now is not None and now.outcome == "running":
+                if now.is_fresh:
+                    self._scripts[slot] = self._new_script(self._rngs[slot])
+                actions[slot] = self._scripts[slot].act(now)
+        return actions

@@ -1,0 +1,1 @@
+"""The awareness vector, intrinsic rewards and option conditions, as functions of arrays."""

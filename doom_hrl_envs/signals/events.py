@@ -1,0 +1,56 @@
+"""What really happened in a step. Events feed training rewards, and no agent observes them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.signals.level import UNREACHED, Level, cell_at
+
+EVENTS = np.dtype(
+    [
+        ("progress", "f4"),  # fall in path distance to the exit
+        ("health_change", "f4"),
+        ("damage_dealt", "f4"),
+        ("stepped", "?"),  # False where an env was reset or stood still; all else is then zero
+        ("usable", "?"),  # on the frame before, use would have opened a shut door or the exit
+        ("used", "?"),  # a press did so
+        ("picked_up", "?"),
+        ("new_ground", "?"),  # the player entered a 64-unit square for the first time
+    ],
+    align=True,
+)
+
+_SQUARE = 64.0
+# One bit per square. The pattern repeats after 8,192 units, which is wider than our maps.
+_SQUARES = 128
+TRAIL = np.dtype([("distance", "f8"), ("visited", "u1", (_SQUARES * _SQUARES // 8,))])
+
+
+@inner
+def clear_events(events: Any) -> None:
+    events.progress = events.health_change = events.damage_dealt = 0
+    events.stepped = events.usable = events.used = events.picked_up = events.new_ground = False
+
+
+@inner
+def begin_trail(trail: Any, level: Level, x: float, y: float) -> None:
+    for index in range(len(trail.visited)):
+        trail.visited[index] = 0
+    trail.distance = UNREACHED
+    extend_trail(trail, level, x, y)
+
+
+@inner
+def extend_trail(trail: Any, level: Level, x: float, y: float) -> tuple[float, bool]:
+    """The progress made by moving to (x, y), and whether that is new ground."""
+    square = math.floor(y / _SQUARE) % _SQUARES * _SQUARES + math.floor(x / _SQUARE) % _SQUARES
+    bit = 1 << square % 8
+    is_new = not trail.visited[square // 8] & bit
+    trail.visited[square // 8] |= bit
+    before, distance = trail.distance, level.distance_cells[cell_at(level.frame[0], x, y)]
+    if distance == UNREACHED:
+        return 0.0, is_new
+    trail.distance = distance
+    return (0.0 if before == UNREACHED else before - distance), is_new

@@ -1,0 +1,74 @@
+"""The awareness vector's named, versioned layout. Every entry lies between -1 and 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+# Rises with any change to the fields or their meaning. Checkpoints record it.
+VERSION = 1
+
+RAYS = 24
+# A distance d enters the vector as its nearness, HALF_NEAR / (HALF_NEAR + d).
+HALF_NEAR = 128.0
+
+# What can be sighted. A barrel is none of the detector's classes; it only shortens the rays.
+ENEMY, HEALTH, WEAPON, SUPPLY, DOOR, SWITCH, SIGN, BARREL = range(8)
+KIND_NAMES = ("enemy", "health", "weapon", "supply", "door", "switch", "sign", "barrel")
+# Beyond these distances a thing is a speck at 160x120, and counts as unseen.
+RANGES = np.array([1536.0, 768.0, 768.0, 768.0, 1536.0, 1280.0, 1024.0, 768.0])
+
+
+class Field(NamedTuple):
+    size: int
+    meaning: str
+
+
+_NEAREST = "1 if one is in view; its offset, -1 at the left edge to 1 at the right; its nearness"
+FIELDS = {
+    "free": Field(RAYS, "how far one can walk along each ray: log2(distance / 16) / 7, in 0 to 1"),
+    "hazard": Field(8, "nearness of hurting floor, by column"),
+    "enemies": Field(12, "nearness of the nearest enemy, by column"),
+    "resources": Field(8, "the same for resources"),
+    "doors": Field(8, "the same for shut doors"),
+    "switches": Field(8, "the same for exit switches"),
+    "signs": Field(8, "the same for exit signs"),
+    "enemy": Field(3, f"the nearest enemy: {_NEAREST}"),
+    "resource": Field(3, "the same for the nearest resource of any kind"),
+    "health_item": Field(3, "the same for health and armour"),
+    "weapon_item": Field(3, "the same for weapons"),
+    "door": Field(3, "the same for shut doors"),
+    "switch": Field(3, "the same for exit switches"),
+    "on_target": Field(1, "1 if an enemy covers the centre of the view"),
+    "wall_dash": Field(1, "1 if walking at an obstacle under 48 units ahead, with no tool near"),
+    "status": Field(3, "health / 200, armour / 200, and ammunition a as a / (a + 20)"),
+    "weapon": Field(7, "the weapon's slot, one-hot"),
+    "damage": Field(1, "health lost in the last step / 25, at most 1"),
+    "moved": Field(2, "movement in the last step, forward and rightward, in units a tic / 12"),
+    "last_action": Field(7, "the buttons of the last step"),
+    "since_use": Field(1, "tics since use was last pressed / 70, at most 1"),
+}
+_STARTS = np.cumsum([0, *(field.size for field in FIELDS.values())]).tolist()
+SIZE: int = _STARTS[-1]
+SLICES = {name: slice(*_STARTS[i : i + 2]) for i, name in enumerate(FIELDS)}
+# The same layout as a record, through which compiled code writes the vector by name.
+RECORD = np.dtype([(name, "f4", (field.size,)) for name, field in FIELDS.items()])
+
+PRESENT, OFFSET, NEARNESS = range(3)
+
+
+def space() -> spaces.Box:
+    return spaces.Box(-1, 1, (SIZE,), np.float32)
+
+
+def field(vectors: np.ndarray, name: str) -> np.ndarray:
+    """A view of one field of a vector or a batch of them, [..., size]."""
+    return vectors[..., SLICES[name]]
+
+
+def nearness(distance: float) -> float:
+    return HALF_NEAR / (HALF_NEAR + distance)
+
+
+def as_records(vectors: np.ndarray) -> np.ndarray:
+    return vectors.view(RECORD)[..., 0]

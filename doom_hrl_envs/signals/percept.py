@@ -1,0 +1,145 @@
+"""What the player sees and feels in one step. The engine and the sketch each fill this in."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.doom.planar import side_of
+from doom_hrl_envs.signals.layout import RANGES, RAYS
+from doom_hrl_envs.signals.level import HAZARD
+
+MAX_SIGHTINGS = 64
+FAR = 2048.0
+NEAR_PLANE = 4.0
+# The tangent of half the view's height. Doom's pixels are 1.2 times as tall as wide.
+HALF_HEIGHT = 0.625
+# A door with this much room under it can be seen through, and counts as open.
+OPEN_GAP = 36.0
+
+# Screen positions run from -1 at the left edge to 1 at the right.
+SIGHTING = np.dtype([("kind", "i4"), ("left", "f4"), ("right", "f4"), ("distance", "f4")])
+PERCEPT = np.dtype(
+    [
+        ("free", "f4", (RAYS,)),
+        ("hazard", "f4", (RAYS,)),
+        ("sightings", SIGHTING, (MAX_SIGHTINGS,)),
+        ("count", "i4"),
+        ("status", "f4", (4,)),
+        ("damage", "f4"),
+        ("moved", "f4", (2,)),
+        ("since_use", "f4"),
+        ("buttons", "i1", (8,)),
+    ]
+)
+# `handed` is 1, or -1 for a view of the map's mirror image.
+VIEW = np.dtype([(name, "f8") for name in ("x", "y", "eye", "cos", "sin", "handed")])
+# Each ray's screen position, which is also its slope, as the view is 90 degrees wide.
+RAY_SLOPES = (np.arange(RAYS) + 0.5) * 2 / RAYS - 1
+_RAY_STRETCH = np.hypot(1, RAY_SLOPES)
+
+
+@inner
+def look_from(view: Any, x: float, y: float, eye: float, angle: float) -> None:
+    view.x, view.y, view.eye, view.cos, view.sin = x, y, eye, math.cos(angle), math.sin(angle)
+
+
+@inner
+def to_view(view: Any, x: float, y: float) -> tuple[float, float]:
+    """A point's distance ahead of the view and to its right."""
+    dx, dy = x - view.x, y - view.y
+    return dx * view.cos + dy * view.sin, (dx * view.sin - dy * view.cos) * view.handed
+
+
+@inner
+def project(view: Any, segment: Any) -> tuple[float, float, float, float]:
+    """A segment's screen span (left, right), empty if unseen, and its plane (a, b).
+
+    At screen position s the segment lies 1 / (a + b s) ahead.
+    """
+    facing = side_of(segment, view.x, view.y)
+    ahead1, right1 = to_view(view, segment.x1, segment.y1)
+    ahead2, right2 = to_view(view, segment.x2, segment.y2)
+    if view.handed < 0:
+        ahead1, right1, ahead2, right2 = ahead2, right2, ahead1, right1
+    # The front of a segment shows its first end on the left.
+    if facing <= 0 or right1 > ahead1 > 0 or right2 < -ahead2 < 0 or max(ahead1, ahead2) <= 0:
+        return 1.0, -1.0, 0.0, 0.0
+    left = max(right1 / ahead1, -1.0) if ahead1 > 0 else -1.0
+    right = min(right2 / ahead2, 1.0) if ahead2 > 0 else 1.0
+    return left, right, (right2 - right1) / facing, (ahead1 - ahead2) / facing
+
+
+@inner
+def cast_rays(percept: Any, view: Any, edges: np.ndarray, is_open: np.ndarray) -> None:
+    """Fill in how far one can walk along each ray, and where hurting floor begins on it."""
+    # Until the end these hold 1 / depth, which is linear in the screen position.
+    free, hazard = percept.free, percept.hazard
+    for ray in range(RAYS):
+        free[ray] = hazard[ray] = 0
+    for edge in edges:
+        if side_of(edge, view.x, view.y) <= 0 or (edge.what >= 0 and is_open[edge.what]):
+            continue
+        left, right, a, b = project(view, edge)
+        nearest = hazard if edge.what == HAZARD else free
+        first, last = math.ceil((left + 1) * RAYS / 2 - 0.5), (right + 1) * RAYS / 2 - 0.5
+        for ray in range(first, math.floor(last) + 1):
+            nearest[ray] = max(nearest[ray], a + b * RAY_SLOPES[ray])
+    for ray in range(RAYS):
+        is_seen = hazard[ray] > free[ray]
+        hazard[ray] = min(_RAY_STRETCH[ray] / hazard[ray], FAR) if is_seen else FAR
+        free[ray] = min(_RAY_STRETCH[ray] / free[ray], FAR)
+
+
+@inner
+def add_sighting(percept: Any, kind: int, left: float, right: float, distance: float) -> bool:
+    """Note a thing in view. False if it is too far to count, or there is no room."""
+    if distance > RANGES[kind] or percept.count == MAX_SIGHTINGS:
+        return False
+    seen = percept.sightings[percept.count]
+    seen.kind, seen.distance = kind, distance
+    seen.left, seen.right = min(max(left, -1.0), 1.0), min(max(right, -1.0), 1.0)
+    percept.count += 1
+    return True
+
+
+@inner
+def add_body(percept: Any, kind: int, ahead: float, right: float) -> bool:
+    """Note a monster, item or barrel by where its centre is."""
+    depth = max(ahead, NEAR_PLANE)
+    half = _HALF_WIDTHS[kind]
+    distance = math.sqrt(ahead * ahead + right * right)
+    return add_sighting(percept, kind, (right - half) / depth, (right + half) / depth, distance)
+
+
+@inner
+def add_face(percept: Any, kind: int, left: float, right: float, a: float, b: float) -> bool:
+    """Note the visible span of a wall face whose plane `project` gave."""
+    middle = (left + right) / 2
+    return add_sighting(percept, kind, left, right, math.sqrt(1 + middle**2) / (a + b * middle))
+
+
+@inner
+def feel(
+    percept: Any, view: Any, from_x: float, from_y: float, buttons: np.ndarray, tics: int
+) -> None:
+    """Note the step just taken: its buttons, and the movement from (from_x, from_y)."""
+    behind, left = to_view(view, from_x, from_y)
+    percept.moved[0], percept.moved[1] = -behind / tics, -left / tics
+    is_press = buttons[6] and not percept.buttons[6]
+    percept.since_use = tics if is_press else percept.since_use + tics
+    for button in range(7):
+        percept.buttons[button] = buttons[button]
+
+
+@inner
+def forget(percept: Any) -> None:
+    """The feelings of a player who has just appeared."""
+    percept.moved[0] = percept.moved[1] = percept.damage = 0
+    percept.since_use = FAR
+    for button in range(7):
+        percept.buttons[button] = 0
+
+
+_HALF_WIDTHS = np.array([20.0, 10.0, 20.0, 10.0, 0.0, 0.0, 0.0, 12.0])

@@ -1,0 +1,198 @@
+"""The awareness vector and the events of one game, read from the engine and the map."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs.actions import USE
+from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.doom import things
+from doom_hrl_envs.doom.engine import ANGLE, ARMOR, DAMAGE_DEALT, EYE, HEALTH, STOCKS, X, Y
+from doom_hrl_envs.doom.game import Moment
+from doom_hrl_envs.signals import boxes, doors, layout
+from doom_hrl_envs.signals.encoding import COUNT_NAMES, encode
+from doom_hrl_envs.signals.events import EVENTS, TRAIL, begin_trail, clear_events, extend_trail
+from doom_hrl_envs.signals.level import Level
+from doom_hrl_envs.signals.percept import (
+    MAX_SIGHTINGS,
+    PERCEPT,
+    VIEW,
+    cast_rays,
+    feel,
+    forget,
+    look_from,
+)
+from doom_hrl_envs.signals.survey import level_of
+
+PRIVILEGES = ("pose", "depth", "labels")
+# Corpses have other names, so they are left out with the projectiles and the player.
+KIND_OF_NAME = {
+    name: kind
+    for kind, names in (
+        (layout.ENEMY, things.MONSTERS.values()),
+        (layout.SUPPLY, things.RESOURCES.values()),
+        (layout.HEALTH, (things.HEALTH | things.ARMOR).values()),
+        (layout.WEAPON, things.WEAPONS.values()),
+        (layout.BARREL, [things.BARREL_NAME]),
+    )
+    for name in names
+}
+_VARIABLES = 24
+_MEMORY = np.dtype(
+    [
+        ("camera", VIEW),
+        ("trail", TRAIL),
+        ("before", "f8", (_VARIABLES,)),
+        ("percept", PERCEPT),
+        ("boxes", "i4", (MAX_SIGHTINGS + 1, 4)),
+        ("counts", "i8", (len(COUNT_NAMES),)),
+        ("vector", layout.RECORD),
+        ("events", EVENTS),
+        ("is_usable", "?"),
+        ("has_depth", "?"),
+        ("has_exit_labels", "?"),
+    ],
+    align=True,
+)
+
+
+class Sensor:
+    """After `read`, the attributes describe that moment. They are overwritten by the next one."""
+
+    def __init__(self, depth: bool, exit_labels: bool) -> None:
+        self._memory = np.zeros(1, _MEMORY)
+        self._memory["has_depth"], self._memory["has_exit_labels"] = depth, exit_labels
+        self._memory["camera"]["handed"] = 1
+        self._moment: Moment | None = None
+        self._make_views()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._make_views()
+
+    def _make_views(self) -> None:
+        self.vector = self._memory["vector"].view(np.float32)
+        self.counts = self._memory["counts"][0]
+        self.events = self._memory["events"]
+
+    def read(self, now: Moment) -> None:
+        before, self._moment = self._moment, now
+        if now is before:
+            self.events.fill(0)
+            return
+        if now.is_fresh:
+            self._level = level_of(now.game_map)
+            self._doors = np.zeros(self._level.frame["doors"][0], doors.DOOR_STATE)
+            self._is_open = np.zeros(len(self._doors), bool)
+        state = now.state
+        # One flat array, as each argument of a compiled call has a price.
+        numbers = [*now.variables, *now.status(), *now.buttons]
+        for label in state.labels:
+            kind = KIND_OF_NAME.get(label.object_name)
+            if kind is not None:
+                numbers += (kind, label.value, label.x, label.y, label.width, label.height)
+                numbers += (label.object_position_x, label.object_position_y)
+        tics = 0 if now.is_fresh or before is None else now.tic - before.tic
+        self.vector.fill(0)
+        _read(
+            *(self._memory, self._level, self._doors, self._is_open, np.array(numbers, float)),
+            *(state.labels_buffer, state.depth_buffer, tics, now.outcome == "exit"),
+        )
+
+    def boxes(self) -> list[tuple[str, int, int, int, int]]:
+        """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
+        memory = self._memory[0]
+        kinds = memory["percept"]["sightings"]["kind"][: memory["percept"]["count"]]
+        hidden = {layout.BARREL} if memory["has_exit_labels"] else {layout.BARREL, layout.SIGN}
+        return [
+            (layout.KIND_NAMES[kind], *box)
+            for kind, box in zip(kinds.tolist(), memory["boxes"].tolist(), strict=False)
+            if kind not in hidden
+        ]
+
+
+@inner
+def _read(
+    memories: np.ndarray,
+    level: Level,
+    shadow_doors: np.ndarray,
+    is_open: np.ndarray,
+    numbers: np.ndarray,
+    owners: np.ndarray,
+    depth: np.ndarray,
+    tics: int,
+    has_left: bool,
+) -> None:
+    """`tics` is 0 for a player who has just appeared.
+
+    The engine does not report its doors cheaply, so `shadow_doors` follows the player's presses.
+    """
+    memory = memories[0]
+    percept, view, events = memory.percept, memory.camera, memory.events
+    now, buttons = numbers[:_VARIABLES], numbers[_VARIABLES + 4 : _VARIABLES + 11]
+    angle = math.radians(now[ANGLE])
+    clear_events(events)
+    look_from(view, now[X], now[Y], now[EYE], angle)
+    if tics == 0:
+        forget(percept)
+        doors.shut_all(level, shadow_doors)
+        begin_trail(memory.trail, level, now[X], now[Y])
+    else:
+        if buttons[USE] and not percept.buttons[USE]:
+            _follow_press(memory, level, shadow_doors, now, tics)
+        for door in shadow_doors:
+            for _ in range(tics):
+                doors.move_door(door)
+        _note_events(memory, level, now, has_left and buttons[USE] > 0)
+        percept.damage = max(-events.health_change, 0)
+        feel(percept, view, memory.before[X], memory.before[Y], buttons, tics)
+    for index in range(_VARIABLES):
+        memory.before[index] = now[index]
+    for index in range(4):
+        percept.status[index] = numbers[_VARIABLES + index]
+        memory.counts[index] = 0
+
+    percept.count = 0
+    for door_number in range(len(is_open)):
+        is_open[door_number] = False
+    for start in range(_VARIABLES + 11, len(numbers), 8):
+        boxes.sight_label(percept, memory.boxes, view, numbers[start : start + 8], owners, depth)
+    for face in level.faces:
+        boxes.sight_face(percept, memory.boxes, view, face, depth, is_open)
+    cast_rays(percept, view, level.edges, is_open)
+    encode(percept, memory.vector, memory.counts, memory.has_depth, memory.has_exit_labels)
+
+    line = doors.line_to_use(level, shadow_doors, now[X], now[Y], angle)
+    door_number = doors.door_behind(level, line)
+    # A monster may have opened it.
+    looks_open = door_number >= 0 and is_open[door_number]
+    memory.is_usable = doors.would_open(level, shadow_doors, line) and not looks_open
+
+
+@inner
+def _follow_press(
+    memory: Any, level: Level, shadow_doors: np.ndarray, now: np.ndarray, tics: int
+) -> None:
+    before = memory.before
+    # The press acts in the step's first tic, after that tic's turn and before its movement.
+    turned = (now[ANGLE] - before[ANGLE] + 180) % 360 - 180
+    angle = math.radians(before[ANGLE] + turned / tics)
+    line = doors.line_to_use(level, shadow_doors, before[X], before[Y], angle)
+    door = doors.door_behind(level, line)
+    if door >= 0:
+        memory.events.used = doors.would_open(level, shadow_doors, line)
+        doors.press(shadow_doors[door])
+
+
+@inner
+def _note_events(memory: Any, level: Level, now: np.ndarray, has_used_exit: bool) -> None:
+    events, before = memory.events, memory.before
+    events.stepped, events.usable = True, memory.is_usable
+    events.used |= has_used_exit
+    events.progress, events.new_ground = extend_trail(memory.trail, level, now[X], now[Y])
+    events.health_change = max(now[HEALTH], 0) - before[HEALTH]
+    events.damage_dealt = now[DAMAGE_DEALT] - before[DAMAGE_DEALT]
+    events.picked_up = now[HEALTH] > before[HEALTH] or now[ARMOR] > before[ARMOR]
+    for index in range(STOCKS, _VARIABLES):
+        events.picked_up |= now[index] > before[index]

@@ -1,0 +1,1 @@
+"""A fast, picture-free model of the Doom levels, for pre-training."""

@@ -1,0 +1,128 @@
+"""What the player of a sketched world sees, with a detector's faults if wanted."""
+
+import math
+from typing import Any
+
+from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.doom.things import EYE_HEIGHT
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.layout import RANGES, RAYS
+from doom_hrl_envs.signals.level import Level, in_sight
+from doom_hrl_envs.signals.percept import (
+    FAR,
+    HALF_HEIGHT,
+    NEAR_PLANE,
+    OPEN_GAP,
+    add_body,
+    add_face,
+    cast_rays,
+    look_from,
+    project,
+    to_view,
+)
+from doom_hrl_envs.sketch.pickups import ITEM_HEIGHT
+from doom_hrl_envs.sketch.tables import BARREL, PICKUPS, WEAPONS
+from doom_hrl_envs.sketch.world import EXPLODING, scatter, uniform
+
+# A face is looked at in up to three places across its width.
+_FACE_SAMPLES = 3
+# One pixel of a 160x120 frame covers this much, in square screen units times height.
+_PIXEL = 1 / (80 * 96)
+
+
+@inner
+def perceive(slot: Any, level: Level) -> None:
+    world, percept, view = slot.world, slot.percept, slot.camera
+    player, weapon = world.bodies[0], WEAPONS[world.weapon]
+    look_from(view, player.x, player.y, player.z + EYE_HEIGHT, player.angle)
+    percept.status[0], percept.status[1] = max(math.ceil(player.health), 0), world.armor
+    percept.status[2], percept.status[3] = world.ammo[weapon.ammo], weapon.slot
+    percept.count = 0
+    for index in range(1, world.body_count):
+        body = world.bodies[index]
+        if body.state < EXPLODING:
+            kind = layout.BARREL if body.kind == BARREL else layout.ENEMY
+            _sight_thing(slot, level, kind, body.x, body.y, body.z, body.height + 0.0)
+    for index in range(world.item_count):
+        item = world.items[index]
+        kind = PICKUPS[item.kind].sighted_as + 0
+        _sight_thing(slot, level, kind, item.x + 0.0, item.y + 0.0, item.z + 0.0, ITEM_HEIGHT)
+    for door in range(world.door_count):
+        slot.is_open[door] = world.doors[door].gap > OPEN_GAP
+    for face in level.faces:
+        if face.door < 0 or not slot.is_open[face.door]:
+            _sight_face(slot, level, face)
+    cast_rays(percept, view, level.edges, slot.is_open)
+
+
+@inner
+def _shows(
+    slot: Any, level: Level, x: float, y: float, ahead: float, low: float, high: float
+) -> bool:
+    """Whether any of an upright stretch is both inside the frame and unobstructed."""
+    view = slot.camera
+    low, high = max(low, view.eye - HALF_HEIGHT * ahead), min(high, view.eye + HALF_HEIGHT * ahead)
+    return in_sight(level, slot.world.doors, (view.x, view.y, view.eye), x, y, low, high)
+
+
+@inner
+def _sight_thing(
+    slot: Any, level: Level, kind: int, x: float, y: float, z: float, height: float
+) -> None:
+    view = slot.camera
+    ahead, right = to_view(view, x, y)
+    if not (NEAR_PLANE < ahead < RANGES[kind] and abs(right) < ahead + 10):
+        return
+    # A monster is wide enough to show round a corner, so both of its sides are tried.
+    aside = 12.0 if kind == layout.ENEMY else 0.0
+    dx, dy = aside * view.sin, -aside * view.cos
+    if _shows(slot, level, x + dx, y + dy, ahead, z + 2, z + height - 2) or (
+        aside > 0 and _shows(slot, level, x - dx, y - dy, ahead, z + 2, z + height - 2)
+    ):
+        add_body(slot.percept, kind, ahead, right)
+
+
+@inner
+def _sight_face(slot: Any, level: Level, face: Any) -> None:
+    view = slot.camera
+    left, right, a, b = project(view, face)
+    width = (right - left) / _FACE_SAMPLES
+    if width <= 0:
+        return
+    # A door counts by the height at which it would be seen through.
+    low = face.bottom + (OPEN_GAP if face.door >= 0 else 1.0)
+    high = low + 1 if face.door >= 0 else face.top - 1.0
+    seen_left, seen_right = 1.0, -1.0
+    for sample in range(_FACE_SAMPLES):
+        slope = left + (sample + 0.5) * width
+        ahead = 1 / (a + b * slope) - 0.5
+        aside = ahead * slope * view.handed
+        x = view.x + ahead * view.cos + aside * view.sin
+        y = view.y + ahead * view.sin - aside * view.cos
+        is_legible = (right - left) * (face.top - face.bottom) / ahead > 2 * _PIXEL
+        if ahead < RANGES[face.kind] and is_legible and _shows(slot, level, x, y, ahead, low, high):
+            seen_left, seen_right = min(seen_left, slope - width / 2), slope + width / 2
+    if seen_left < seen_right:
+        add_face(slot.percept, face.kind + 0, seen_left, seen_right, a, b)
+
+
+@inner
+def blur(slot: Any, noise: float, misses: float) -> None:
+    """Drop sightings, far ones more often, and scatter distances by up to `noise` of themselves."""
+    percept = slot.percept
+    for index in range(percept.count - 1, -1, -1):
+        seen = percept.sightings[index]
+        if uniform(slot) < misses * (0.5 + seen.distance / RANGES[seen.kind]):
+            percept.count -= 1
+            percept.sightings[index] = percept.sightings[percept.count]
+        else:
+            shift = noise * scatter(slot) / 8
+            seen.left = min(max(seen.left + shift, -1.0), 1.0)
+            seen.right = min(max(seen.right + shift, -1.0), 1.0)
+            seen.distance *= 1 + noise * scatter(slot)
+    for ray in range(RAYS):
+        percept.free[ray] *= 1 + noise * (2 * uniform(slot) - 1)
+        if percept.hazard[ray] < FAR:
+            percept.hazard[ray] *= 1 + noise * scatter(slot)
+    for axis in range(2):
+        percept.moved[axis] += 8 * noise * scatter(slot)

@@ -1,0 +1,158 @@
+"""Episodes in a batch of slots: starting them, stepping them and writing what they observe."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.signals import doors
+from doom_hrl_envs.signals.encoding import encode
+from doom_hrl_envs.signals.events import TRAIL, begin_trail, extend_trail
+from doom_hrl_envs.signals.level import Level
+from doom_hrl_envs.signals.percept import PERCEPT, VIEW, feel, forget, look_from
+from doom_hrl_envs.signals.scenarios import ANYWHERE, OWN
+from doom_hrl_envs.sketch.rules import SKILL_FLAGS, populate, run_tic
+from doom_hrl_envs.sketch.senses import blur, perceive
+from doom_hrl_envs.sketch.world import DEATH, MAX_DOORS, RUNNING, TIMEOUT, WORLD, uniform
+
+# What to do with a slot in one call.
+LOOK, STEP, START, SKIP = range(4)
+
+SLOT = np.dtype(
+    [
+        ("dice", "u8"),  # for the episode's set-up and its senses; the world has its own
+        ("map", "i8"),
+        ("is_usable", "?"),
+        ("is_open", "u1", (MAX_DOORS,)),
+        ("camera", VIEW),
+        ("percept", PERCEPT),
+        ("world", WORLD),
+        ("trail", TRAIL),
+    ],
+    align=True,
+)
+SETTINGS = np.dtype(
+    [(name, "i8") for name in ("skill", "frame_skip", "tic_limit", "start_use")]
+    + [(name, "f8") for name in ("mirror", "random_start", "weakest", "strongest")]
+    + [(name, "f8") for name in ("noise", "misses")]
+    + [(name, "?") for name in ("restarts_on_death", "depth", "exit_labels")],
+    align=True,
+)
+
+
+class Outputs(NamedTuple):
+    """One row per slot. The caller zeroes them."""
+
+    vectors: np.ndarray
+    status: np.ndarray
+    counts: np.ndarray
+    events: np.ndarray
+    deaths: np.ndarray  # those after which the episode went on
+
+
+@inner
+def run_slots(
+    slots: np.ndarray,
+    orders: np.ndarray,
+    buttons: np.ndarray,
+    settings: np.ndarray,
+    atlas: Level,
+    offsets: np.ndarray,
+    out: Outputs,
+    first: int,
+    last: int,
+) -> None:
+    """`atlas` holds all levels end to end; row m of `offsets` says where level m's arrays begin."""
+    for index in range(first, last):
+        if orders[index] == SKIP:
+            continue
+        slot, rules = slots[index], settings[0]
+        a, b = offsets[slot.map], offsets[slot.map + 1]
+        level = Level(
+            atlas.frame[a[0] : b[0]],
+            atlas.lines[a[1] : b[1]],
+            atlas.sectors[a[2] : b[2]],
+            atlas.block_starts[a[3] : b[3]],
+            atlas.block_lines[a[4] : b[4]],
+            atlas.sector_cells[a[5] : b[5]],
+            atlas.distance_cells[a[6] : b[6]],
+            atlas.edges[a[7] : b[7]],
+            atlas.faces[a[8] : b[8]],
+            atlas.zones[a[9] : b[9]],
+            atlas.links[a[10] : b[10]],
+            atlas.starts[a[11] : b[11]],
+            atlas.things[a[12] : b[12]],
+        )
+        if orders[index] == START:
+            _start(slot, level, rules)
+        elif orders[index] == STEP:
+            out.deaths[index] = _step(slot, level, rules, buttons[index], out.events[index])
+        if orders[index] != LOOK:
+            _sense(slot, level, rules)
+        encode(slot.percept, out.vectors[index], out.counts[index], rules.depth, rules.exit_labels)
+        for part in range(4):
+            out.status[index, part] = slot.percept.status[part]
+
+
+@inner
+def _start(slot: Any, level: Level, rules: Any) -> None:
+    """The caller has set the slot's `map`, and its `dice` to the episode's seed."""
+    world = slot.world
+    world.dice = np.uint64(uniform(slot) * 2.0**53)
+    world.skill, world.tic, world.kills = rules.skill, 0, 0
+    world.strength = rules.weakest + uniform(slot) * (rules.strongest - rules.weakest)
+    slot.camera.handed = -1.0 if uniform(slot) < rules.mirror else 1.0
+    is_anywhere = uniform(slot) < rules.random_start and rules.start_use == OWN
+    _appear(slot, level, ANYWHERE if is_anywhere else rules.start_use)
+
+
+@inner
+def _appear(slot: Any, level: Level, use: int) -> None:
+    chosen, candidates = 0, 0
+    for index in range(len(level.starts)):
+        start = level.starts[index]
+        if start.use == use and start.skills & SKILL_FLAGS[slot.world.skill]:
+            candidates += 1
+            chosen = index if uniform(slot) * candidates < 1 else chosen
+    start = level.starts[chosen]
+    x, y = np.float64(start.x), np.float64(start.y)
+    populate(slot.world, level, x, y, math.radians(np.float64(start.degrees)))
+    forget(slot.percept)
+    begin_trail(slot.trail, level, x, y)
+
+
+@inner
+def _step(slot: Any, level: Level, rules: Any, buttons: np.ndarray, events: Any) -> bool:
+    """True if the player died and began again."""
+    world, view = slot.world, slot.camera
+    player = world.bodies[0]
+    x, y, health, tic = player.x, player.y, player.health, world.tic
+    world.has_used = world.has_picked_up = False
+    world.damage_dealt = 0
+    while world.tic < min(tic + rules.frame_skip, rules.tic_limit) and world.outcome == RUNNING:
+        run_tic(world, level, buttons, view.handed)
+    events.stepped, events.usable, events.used = True, slot.is_usable, world.has_used
+    events.picked_up, events.damage_dealt = world.has_picked_up, world.damage_dealt
+    events.health_change = max(player.health, 0) - health
+    events.progress, events.new_ground = extend_trail(slot.trail, level, player.x, player.y)
+    slot.percept.damage = max(-events.health_change, 0)
+    look_from(view, player.x, player.y, 0.0, player.angle)
+    feel(slot.percept, view, x, y, buttons, world.tic - tic)
+    is_reborn = world.outcome == DEATH and rules.restarts_on_death
+    if is_reborn:
+        _appear(slot, level, rules.start_use)
+    if world.outcome == RUNNING and world.tic >= rules.tic_limit:
+        world.outcome = TIMEOUT
+    return is_reborn
+
+
+@inner
+def _sense(slot: Any, level: Level, rules: Any) -> None:
+    world = slot.world
+    player = world.bodies[0]
+    perceive(slot, level)
+    if rules.noise > 0 or rules.misses > 0:
+        blur(slot, rules.noise, rules.misses)
+    line = doors.line_to_use(level, world.doors, player.x, player.y, player.angle)
+    slot.is_usable = doors.would_open(level, world.doors, line)

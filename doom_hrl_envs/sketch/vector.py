@@ -1,0 +1,225 @@
+"""The sketch as a native vector env."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from doom_hrl_envs import batching, checks
+from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.engine import TICS_PER_SECOND
+from doom_hrl_envs.doom.game import REWARDS, Rules, draw_episode, make_rules, status_space
+from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.screen import RENDER_MODES, Screen
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.encoding import COUNT_NAMES, awareness_info
+from doom_hrl_envs.signals.events import EVENTS
+from doom_hrl_envs.signals.scenarios import USES, no_start_error, scenario_starts
+from doom_hrl_envs.sketch.atlas import build_atlas
+from doom_hrl_envs.sketch.render import draw_slot
+from doom_hrl_envs.sketch.stepping import (
+    LOOK,
+    SETTINGS,
+    SKIP,
+    SLOT,
+    START,
+    STEP,
+    Outputs,
+    run_slots,
+)
+from doom_hrl_envs.sketch.world import DEATH, EXIT, OUTCOMES, RUNNING, TIMEOUT
+
+MAX_ENVS = 32_768
+# Below this share, handing slots to another thread costs more than it saves.
+_MIN_SLOTS_PER_THREAD = 48
+_REWARD_OF_OUTCOME = np.array([REWARDS[name] for name in OUTCOMES])
+
+
+class SketchVectorEnv(VectorEnv):
+    """`docs/sketch.md` lists the arguments. `events` describes each env's last step."""
+
+    metadata = {  # noqa: RUF012
+        "render_modes": RENDER_MODES,
+        "render_fps": TICS_PER_SECOND / 4,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+    action_layout = DOOM_ACTIONS
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int | None = None,
+        render_mode: str | None = None,
+        mirror: float = 0.0,
+        random_start: float = 0.0,
+        monster_strength: tuple[float, float] = (1.0, 1.0),
+        noise: float = 0.0,
+        misses: float = 0.0,
+        depth: bool = True,
+        exit_labels: bool = True,
+        **arguments: Any,
+    ) -> None:
+        self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        threads = len(usable_cores()) if threads is None else threads
+        threads = min(checks.whole_number("threads", threads, 1), num_envs // _MIN_SLOTS_PER_THREAD)
+        self._bounds = np.linspace(0, num_envs, max(threads, 1) + 1).astype(int).tolist()
+        self._autoreset = checks.autoreset(autoreset_mode)
+        self.rules = rules = make_rules(**arguments)
+        self._settings = _settings(rules, monster_strength, depth, exit_labels)
+        chances = {"mirror": mirror, "random_start": random_start, "noise": noise, "misses": misses}
+        for name, chance in chances.items():
+            self._settings[name] = checks.number(name, chance, 0, 1)
+        fps = TICS_PER_SECOND / rules.frame_skip
+        self.metadata = self.metadata | {"autoreset_mode": self._autoreset, "render_fps": fps}
+        self.render_mode = render_mode
+        self._screen = Screen(render_mode, fps)
+
+        self.maps = rules.maps
+        self._names = np.array([game_map.name for game_map in self.maps], object)
+        self._atlas = build_atlas(self.maps)
+        levels = map(self._atlas.level, range(len(self.maps)))
+        self._playable = np.flatnonzero(
+            [len(scenario_starts(level, rules.scenario, rules.skill)) for level in levels]
+        )
+        if not len(self._playable):
+            raise no_start_error(rules.scenario)
+
+        self.single_observation_space = gym.spaces.Dict(
+            awareness=layout.space(), status=status_space()
+        )
+        self.single_action_space = DOOM_ACTIONS.space()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.slots = np.zeros(num_envs, SLOT)
+        self.events = np.zeros(num_envs, EVENTS)
+        self.episode_seed = np.full(num_envs, -1)
+        self.rngs = [np.random.default_rng() for _ in range(num_envs)]
+        self._no_buttons = np.zeros(self.action_space.shape or (), np.int8)
+        self._pool: tuple[int, ThreadPoolExecutor] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_pool": None}
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        options = checks.reset_options(options, "map", "reset_mask")
+        mask = batching.reset_mask(options, self.num_envs)
+        batching.reseed(self.rngs, seed, mask)
+        self._draw(mask, batching.per_env("options['map']", options.get("map"), self.num_envs))
+        return self._report(self._run(np.where(mask, START, LOOK), self._no_buttons))
+
+    def step(
+        self, actions: Any
+    ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        buttons = np.ascontiguousarray(DOOM_ACTIONS.check(actions, (self.num_envs,)))
+        is_over = self.slots["world"]["outcome"] != RUNNING
+        restarts = self._autoreset is AutoresetMode.NEXT_STEP
+        if restarts:
+            self._draw(is_over)
+        out = self._run(np.where(is_over, START if restarts else LOOK, STEP), buttons)
+        self.events = out.events
+        outcomes = self.slots["world"]["outcome"].copy()
+        rewards = _REWARD_OF_OUTCOME[outcomes] * ~is_over + REWARDS["death"] * out.deaths
+        terminated, truncated = (outcomes == EXIT) | (outcomes == DEATH), outcomes == TIMEOUT
+        finals: dict[str, Any] = {}
+        if self._autoreset is AutoresetMode.SAME_STEP and (ended := outcomes != RUNNING).any():
+            batching.add_finals(finals, ended, _observations(out), self._columns(out))
+            out = Outputs(*(array.copy() for array in out))
+            out.vectors[ended] = out.counts[ended] = 0
+            self._draw(ended)
+            self._run(np.where(ended, START, SKIP), buttons, out)
+        observations, info = self._report(out)
+        return observations, rewards, terminated, truncated, info | finals
+
+    def render(self) -> Any:
+        self._require_reset()
+        return self._screen.present(
+            [draw_slot(slot, self.maps[slot["map"]]) for slot in self.slots]
+        )
+
+    def close_extras(self, **_: Any) -> None:
+        if self._pool is not None and self._pool[0] == os.getpid():
+            self._pool[1].shutdown()
+        self._pool = None
+        self._screen.close()
+
+    def _require_reset(self) -> None:
+        if self.episode_seed.min() < 0:
+            raise gym.error.ResetNeeded("no episode is running; call reset() first")
+
+    def _draw(self, mask: np.ndarray, choices: list[Any] | None = None) -> None:
+        for slot in np.flatnonzero(mask):
+            index, seed = draw_episode(self.maps, self.rngs[slot], choices and choices[slot])
+            # As in the engine, a map with no start for the scenario passes it on to the next.
+            index = self._playable[np.searchsorted(self._playable, index) % len(self._playable)]
+            self.slots["map"][slot] = index
+            self.slots["dice"][slot] = self.episode_seed[slot] = seed
+
+    def _run(self, orders: np.ndarray, buttons: np.ndarray, out: Outputs | None = None) -> Outputs:
+        self._require_reset()
+        count = self.num_envs
+        out = out or Outputs(
+            np.zeros(count, layout.RECORD),
+            np.zeros((count, 4), np.float32),
+            np.zeros((count, len(COUNT_NAMES)), np.int64),
+            np.zeros(count, EVENTS),
+            np.zeros(count, bool),
+        )
+        arguments = (self.slots, orders, buttons, self._settings, *self._atlas, out)
+        own, *others = zip(self._bounds, self._bounds[1:], strict=False)
+        if others and (self._pool is None or self._pool[0] != os.getpid()):
+            self._pool = os.getpid(), ThreadPoolExecutor(len(others))
+        jobs = [self._pool[1].submit(run_slots, *arguments, *span) for span in others if self._pool]
+        run_slots(*arguments, *own)
+        for job in jobs:
+            job.result()
+        return out
+
+    def _columns(self, out: Outputs) -> dict[str, Any]:
+        worlds = self.slots["world"]
+        return {
+            "outcome": OUTCOMES[worlds["outcome"]],
+            "map": self._names[self.slots["map"]],
+            "seconds": worlds["tic"] / TICS_PER_SECOND,
+            "kills": worlds["kills"].astype(np.int64),
+            "awareness": awareness_info(_vectors(out), out.counts),
+        }
+
+    def _report(self, out: Outputs) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        everyone = np.ones(self.num_envs, bool)
+        return _observations(out), batching.with_masks(self._columns(out), everyone)
+
+
+def _vectors(out: Outputs) -> np.ndarray:
+    return out.vectors.view(np.float32).reshape(-1, layout.SIZE)
+
+
+def _observations(out: Outputs) -> dict[str, np.ndarray]:
+    return {"awareness": _vectors(out), "status": out.status}
+
+
+def _settings(rules: Rules, strength: Any, depth: bool, exit_labels: bool) -> np.ndarray:
+    if not isinstance(strength, list | tuple) or len(strength) != 2:
+        raise ValueError(f"monster_strength must be a pair (lowest, highest); got {strength!r}")
+    settings = np.zeros(1, SETTINGS)
+    for name in ("skill", "frame_skip", "tic_limit", "restarts_on_death"):
+        settings[name] = getattr(rules, name)
+    settings["start_use"] = USES[rules.scenario]
+    settings["weakest"] = checks.number("monster_strength[0]", strength[0], 0, 100)
+    settings["strongest"] = checks.number("monster_strength[1]", strength[1], strength[0], 100)
+    settings["depth"] = checks.one_of("depth", depth, (True, False))
+    settings["exit_labels"] = checks.one_of("exit_labels", exit_labels, (True, False))
+    return settings
