@@ -1,5 +1,7 @@
 """Reference agents, and the protocol that any agent follows."""
 
+from doom_hrl_envs.agents.loading import load_agent
 from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.agents.workers import scripted_workers
 
-__all__ = ["Agent"]
+__all__ = ["Agent", "load_agent", "scripted_workers"]

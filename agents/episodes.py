@@ -22,6 +22,15 @@ def episode_seed(seed: int, *place: int) -> int:
     return int(np.random.SeedSequence([seed, *place]).generate_state(1)[0])
 
 
+def plan_maps(count: int, repeats: int, seed: int) -> list[Plan]:
+    """`repeats` episodes on each of `count` maps. More repeats leave the earlier ones unchanged."""
+    return [
+        Plan(episode_seed(seed, index, repeat), {"map": index})
+        for index in range(count)
+        for repeat in range(repeats)
+    ]
+
+
 def run_episodes(
     agent: Agent, envs: VectorEnv, plans: Sequence[Plan]
 ) -> Iterator[tuple[int, dict[str, Any]]]:

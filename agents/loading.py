@@ -7,28 +7,33 @@ from typing import Any
 
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.simple import FunctionAgent
+from doom_hrl_envs.checks import needs_extra
 
 # name -> (module in this package, class, arguments)
 BUILT_IN: dict[str, tuple[str, str, tuple[Any, ...]]] = {
     "random": ("simple", "RandomAgent", ()),
     "rule": ("simple", "RuleAgent", ()),
-    "expert": ("expert", "ExpertAgent", ()),
+    "expert": ("expert.agent", "ExpertAgent", ()),
+    "ppo-oracle": ("policy", "shipped_agent", ("ppo-oracle",)),
     **{bot: ("moba_bots", "BotAgent", (bot,)) for bot in ("easy", "normal", "hard")},
 }
 
 
 def load_agent(name: str) -> Agent:
-    """A built-in agent by name, or a user's as `module:name`.
+    """A built-in agent by name, a run folder, checkpoint or ONNX policy, or `module:name`.
 
-    The latter is an `Agent`, an `Agent` class, or a function from one observation to one action.
+    The last is an `Agent`, an `Agent` class, or a function from one observation to one action.
     """
     if name.lower() in BUILT_IN:
         module, factory, arguments = BUILT_IN[name.lower()]
         return getattr(importlib.import_module(f"{__package__}.{module}"), factory)(*arguments)
+    if (path := Path(name).expanduser()).exists() and name.strip():
+        return _stored_agent(path)
     module, _, attribute = name.partition(":")
     if not (attribute.isidentifier() and all(map(str.isidentifier, module.split(".")))):
         raise ValueError(
-            f"unknown agent {name!r}; give one of {', '.join(BUILT_IN)}, or module:callable"
+            f"unknown agent {name!r}; give one of {', '.join(BUILT_IN)}, a run folder, a checkpoint, "
+            "an .onnx policy, or module:callable"
         )
     found = _import_from_working_folder(module, attribute)
     if isinstance(found, type):
@@ -38,6 +43,18 @@ def load_agent(name: str) -> Agent:
     if not callable(found):
         raise TypeError(f"{name} is neither an Agent nor a function of an observation")
     return FunctionAgent(found)
+
+
+def _stored_agent(path: Path) -> Agent:
+    # Imported late: the first needs the compiler, and the second torch.
+    if path.suffix.lower() == ".onnx":
+        from doom_hrl_envs.agents.policy import onnx_agent
+
+        return onnx_agent(path)
+    with needs_extra("agents", "playing a checkpoint"):
+        from doom_hrl_envs.agents.ppo.playing import agent_of, load_policy
+
+    return agent_of(load_policy(path), is_batched=False)
 
 
 def _import_from_working_folder(module: str, attribute: str) -> Any:

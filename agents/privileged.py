@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.doom.game import Moment
+from doom_hrl_envs.doom.game import Moment, Rules
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 
 
@@ -19,7 +19,9 @@ class Script(Protocol):
 
 class PrivilegedAgent:
     def __init__(
-        self, script: Callable[[np.random.Generator], Script], privileges: tuple[str, ...]
+        self,
+        script: Callable[[Moment, Rules, np.random.Generator], Script],
+        privileges: tuple[str, ...],
     ) -> None:
         self._new_script, self._privileges = script, privileges
 
@@ -42,6 +44,6 @@ class PrivilegedAgent:
             now = game.moment
             if now is not None and now.outcome == "running":
                 if now.is_fresh:
-                    self._scripts[slot] = self._new_script(self._rngs[slot])
+                    self._scripts[slot] = self._new_script(now, game.rules, self._rngs[slot])
                 actions[slot] = self._scripts[slot].act(now)
         return actions

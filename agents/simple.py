@@ -11,7 +11,7 @@ from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents.privileged import PrivilegedAgent
 from doom_hrl_envs.batching import unbatch
 from doom_hrl_envs.doom import engine
-from doom_hrl_envs.doom.game import Moment
+from doom_hrl_envs.doom.game import Moment, Rules
 
 
 class RandomAgent:
@@ -61,16 +61,15 @@ class _Walker:
     _PATIENCE = 8  # tics to gather speed
     _DOOR_TICS = 40  # a door needs 28 to rise above the player
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng = rng
-        self._last: Moment | None = None
+    def __init__(self, first: Moment, rules: Rules, rng: np.random.Generator) -> None:
+        self._rng, self._last = rng, first
         self._blocked_for = 0
         self._has_tried_use = False
         self._turn_left_to_go = 0.0
         self._turn = "turn_left"
 
     def act(self, now: Moment) -> np.ndarray:
-        last, self._last = self._last or now, now
+        last, self._last = self._last, now
         tics = now.tic - last.tic
         if self._turn_left_to_go > 0:
             turned = now.variables[engine.ANGLE] - last.variables[engine.ANGLE]

@@ -1,6 +1,6 @@
 """What our vector envs have in common: reset arguments, and `info` in Gymnasium's batched form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,14 +25,22 @@ def per_env(name: str, value: Any, count: int) -> list[Any]:
 
 
 def reseed(
-    rngs: list[np.random.Generator], seed: int | Sequence[int | None] | None, mask: np.ndarray
+    rngs: list[np.random.Generator],
+    seed: int | Sequence[int | None] | None,
+    mask: np.ndarray,
+    stream: int = 0,
 ) -> None:
-    """Seed env i as Gymnasium's vector envs do: with `seed + i`, or with `seed[i]`."""
+    """Seed env i as Gymnasium's vector envs do: with `seed + i`, or with `seed[i]`.
+
+    A wrapper asks for another `stream`, so that its numbers are not the env's own.
+    """
     if isinstance(seed, int | np.integer):
         seed = [int(seed) + slot for slot in range(len(rngs))]
     for slot, own in enumerate(per_env("seed", seed, len(rngs))):
         if own is not None and mask[slot]:
             rngs[slot] = seeding.np_random(int(own) if isinstance(own, np.integer) else own)[0]
+            if stream:
+                rngs[slot] = rngs[slot].spawn(stream)[-1]
 
 
 def with_masks(columns: dict[str, Any], mask: np.ndarray) -> dict[str, Any]:
@@ -53,10 +61,32 @@ def unbatch(batch: Any, slot: int) -> Any:
 
 
 def as_batch(single: Any) -> Any:
-    """An observation as a batch of one."""
-    if isinstance(single, dict):
-        return {key: as_batch(part) for key, part in single.items()}
-    return np.asarray(single)[None]
+    """An observation or info as a batch of one."""
+    return map_arrays(lambda part: np.asarray(part)[None], single)
+
+
+def take(batch: Any, slots: np.ndarray) -> Any:
+    return map_arrays(lambda part: part[slots], batch)
+
+
+def concatenate(batches: Sequence[Any]) -> Any:
+    return map_arrays(lambda *parts: np.concatenate(parts), *batches)
+
+
+def where(mask: np.ndarray, chosen: Any, otherwise: Any) -> Any:
+    """Rows of `chosen` where the mask holds, for the keys that both have."""
+    if isinstance(otherwise, dict):
+        return {key: where(mask, chosen[key], otherwise[key]) for key in chosen if key in otherwise}
+    return np.where(mask, chosen.T, otherwise.T).T
+
+
+def map_arrays(function: Callable[..., Any], first: Any, *others: Any) -> Any:
+    """Apply a function to the arrays in equally nested dicts and tuples."""
+    if isinstance(first, dict):
+        return {key: map_arrays(function, first[key], *(o[key] for o in others)) for key in first}
+    if isinstance(first, tuple):
+        return tuple(map_arrays(function, *parts) for parts in zip(first, *others, strict=True))
+    return function(first, *others)
 
 
 def add_finals(

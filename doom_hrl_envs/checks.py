@@ -1,7 +1,8 @@
 """Argument checks whose messages name the argument and what it may be."""
 
+import contextlib
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, TypeVar
 
 from gymnasium.vector import AutoresetMode
@@ -43,3 +44,14 @@ def reset_options(options: dict[str, Any] | None, *known: str) -> dict[str, Any]
     for key in options or ():
         one_of("a reset option", key, known)
     return options or {}
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import into one line with the install command."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{purpose} needs {error.name}; in the checkout, run: pip install '.[{extra}]'"
+        ) from None

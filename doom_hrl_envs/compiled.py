@@ -38,8 +38,12 @@ def cache_for(folder: Path) -> Path:
     for pattern in _REACHES.get(folder.name, ()):
         sources += sorted(Path(__file__).parent.glob(pattern))
     sources += [Path(__file__), Path(__file__).with_name("actions.py")]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    return cache_folder() / "kernels" / f"{folder.name}-{digest[:16]}"
+    return cache_folder() / "kernels" / f"{folder.name}-{digest_of(*sources)}"
+
+
+@functools.cache
+def digest_of(*sources: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
 
 
 @overload
@@ -65,4 +69,11 @@ def inner(function: F) -> F:
 
     The counts are atomic and shared between cores; they would cost more than the work itself.
     """
-    return kernel(_nrt=False, no_cfunc_wrapper=True)(function)
+    compiled: Any = kernel(_nrt=False, no_cfunc_wrapper=True)(function)
+    if hasattr(compiled, "get_call_template"):
+        # numba would compile the function again for each constant that a caller passes.
+        template = compiled.get_call_template
+        compiled.get_call_template = lambda args, kws: template(
+            tuple(map(numba.types.unliteral, args)), kws
+        )
+    return compiled

@@ -23,6 +23,15 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def check_writable(path: Path) -> None:
+    """Refuse an output file before the work that would fill it."""
+    if path.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; give the name of a file")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise PermissionError(f"cannot write {path}: {folder} is not a writable folder")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         file.write(data)
@@ -32,6 +41,14 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_atomically(path, (json.dumps(value, indent=1, allow_nan=False) + "\n").encode())
+
+
+def read_limited(path: Path, kind: str, limit: int) -> bytes:
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no {kind} file at {path}")
+    if path.stat().st_size > limit:
+        raise ValueError(f"{path} is too large for a {kind} file; the limit is {limit:,} bytes")
+    return path.read_bytes()
 
 
 def read_json(path: Path, kind: str, version: int) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import gymnasium as gym
 
 _DOOM = ("doom.env:DoomEnv", "doom.vector:DoomVectorEnv")
 _SKETCH = ("sketch.env:SketchEnv", "sketch.vector:SketchVectorEnv")
+SKETCH_ID, MOBA_ID = "StarDoom-Sketch-v0", "StarMOBA-1v1-v0"
 _FIVE_LEVELS = tuple(f"level{n}" for n in range(1, 6))
 
 # id -> ((single env, vector env), default arguments)
@@ -17,9 +18,11 @@ ENVS: dict[str, tuple[tuple[str, str], dict[str, Any]]] = {
         f"StarDoom-{name.title()}-v0": (_DOOM, {"level": _FIVE_LEVELS, "scenario": name})
         for name in ("attack", "tool", "resource")
     },
-    "StarDoom-Sketch-v0": (_SKETCH, {"level": _FIVE_LEVELS}),
-    "StarMOBA-1v1-v0": (("moba.env:MobaEnv", "moba.vector:MobaVectorEnv"), {}),
+    SKETCH_ID: (_SKETCH, {"level": _FIVE_LEVELS}),
+    MOBA_ID: (("moba.env:MobaEnv", "moba.vector:MobaVectorEnv"), {}),
 }
+# Those that run in ViZDoom.
+DOOM_IDS = tuple(env_id for env_id, (classes, _) in ENVS.items() if classes == _DOOM)
 
 
 def register_envs() -> None:

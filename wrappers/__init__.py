@@ -1,5 +1,20 @@
 """Gymnasium wrappers. Their twins for vector envs are in `wrappers.vector`."""
 
-from doom_hrl_envs.wrappers.views import ActionView
+from doom_hrl_envs.wrappers.awareness import Awareness
+from doom_hrl_envs.wrappers.curriculum import RewardCurriculum
+from doom_hrl_envs.wrappers.guard import WallDashGuard
+from doom_hrl_envs.wrappers.intrinsic import IntrinsicReward
+from doom_hrl_envs.wrappers.options import CombinedOptions
+from doom_hrl_envs.wrappers.views import ActionView, PixelView
+from doom_hrl_envs.wrappers.workers import Worker
 
-__all__ = ["ActionView"]
+__all__ = [
+    "ActionView",
+    "Awareness",
+    "CombinedOptions",
+    "IntrinsicReward",
+    "PixelView",
+    "RewardCurriculum",
+    "WallDashGuard",
+    "Worker",
+]

@@ -7,6 +7,7 @@ from gymnasium.utils import RecordConstructorArgs
 
 from doom_hrl_envs.moba.state import TERMS
 from doom_hrl_envs.wrappers.curriculum_schedule import Config, StagedReward
+from doom_hrl_envs.wrappers.stack import require_single
 
 
 class RewardCurriculum(gym.Wrapper, StagedReward, RecordConstructorArgs):
@@ -17,9 +18,7 @@ class RewardCurriculum(gym.Wrapper, StagedReward, RecordConstructorArgs):
 
     def __init__(self, env: gym.Env, config: Config = None, *, stage: int | None = None) -> None:
         RecordConstructorArgs.__init__(self, config=config, stage=stage)
-        if isinstance(env, gym.vector.VectorEnv):
-            raise TypeError("for a vector env, use doom_hrl_envs.wrappers.vector.RewardCurriculum")
-        super().__init__(env)
+        super().__init__(require_single(env, "RewardCurriculum"))
         self._begin(env, config, stage)
 
     def reset(

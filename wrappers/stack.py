@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+import gymnasium as gym
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.actions import ActionLayout
 
@@ -32,3 +34,39 @@ def button_layout(env: Any, wrapper: str) -> ActionLayout:
             f"put {wrapper} inside ActionView or CombinedOptions, and use only one of those two"
         )
     return layout
+
+
+def require_single(env: Any, wrapper: str) -> gym.Env:
+    if isinstance(env, VectorEnv):
+        raise TypeError(f"for a vector env, use doom_hrl_envs.wrappers.vector.{wrapper}")
+    return env
+
+
+def require_vector(env: Any, wrapper: str) -> VectorEnv:
+    if not isinstance(env, VectorEnv):
+        raise TypeError(f"for a single env, use doom_hrl_envs.wrappers.{wrapper}")
+    return env
+
+
+def single_observation_space(env: Any) -> Any:
+    return env.single_observation_space if isinstance(env, VectorEnv) else env.observation_space
+
+
+def observation_keys(env: Any) -> list[str]:
+    """The keys of a Dict observation, and none for any other."""
+    space = single_observation_space(env)
+    return list(space.spaces) if isinstance(space, spaces.Dict) else []
+
+
+def require_awareness(env: Any, wrapper: str) -> None:
+    if "awareness" not in observation_keys(env) or find_attribute(env, "events") is None:
+        raise TypeError(
+            f"{wrapper} needs obs['awareness']; wrap the env in Awareness first, and put "
+            f"PixelView or any flattening outside {wrapper}"
+        )
+
+
+def screen_space(env: Any) -> spaces.Space:
+    if "screen" not in observation_keys(env):
+        raise TypeError(f"PixelView needs obs['screen'], and {env} does not observe one")
+    return single_observation_space(env)["screen"]

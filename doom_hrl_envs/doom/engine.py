@@ -19,7 +19,7 @@ from doom_hrl_envs.doom.supervisor import Watch, launcher, supervisor
 
 TICS_PER_SECOND = 35
 HANG_SECONDS = 60.0
-PRIVILEGES = ("pose", "depth", "labels", "objects", "placement")
+PRIVILEGES = ("pose", "depth", "labels", "objects", "sectors", "placement")
 # The engine ignores movement at first, and raises the pistol until this tic.
 START_TIC = 15
 
@@ -168,6 +168,7 @@ def configure(game: vizdoom.DoomGame, settings: EngineSettings) -> None:
     game.set_depth_buffer_enabled("depth" in settings.privileges)
     game.set_labels_buffer_enabled("labels" in settings.privileges)
     game.set_objects_info_enabled("objects" in settings.privileges)
+    game.set_sectors_info_enabled("sectors" in settings.privileges)
 
 
 def _shut_down(watch: Watch) -> None:

@@ -19,7 +19,7 @@ class DoomEnv(gym.Env):
     action_layout = DOOM_ACTIONS
 
     def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
-        rules = make_rules(**arguments)
+        self.rules = rules = make_rules(**arguments)
         self.maps = rules.maps
         self.game = Game(rules)
         self.observation_space = rules.observation_space()

@@ -23,8 +23,6 @@ LEVELS = (*PAPER_LEVELS, "navigation", "competition")
 SPLITS = ("train", "validation", "test")
 MAX_MAPS = 10_000
 
-MapSource = str | os.PathLike[str]
-
 
 @dataclass(frozen=True)
 class GameMap:
@@ -42,6 +40,9 @@ class GameMap:
 
     def lumps(self) -> tuple[Lump, ...]:
         return self.loaded_lumps or _shipped_wad_lumps(self.name)
+
+
+MapSource = str | os.PathLike[str] | GameMap
 
 
 def hash_lumps(lumps: Sequence[Lump]) -> str:
@@ -104,6 +105,8 @@ def shipped_maps(level: str, split: str | None = None) -> tuple[GameMap, ...]:
 
 def load_maps(source: Any) -> tuple[GameMap, ...]:
     """The maps of a WAD, or of all WADs in a folder in the order of their names."""
+    if isinstance(source, GameMap):
+        return (source,)
     found: list[GameMap] = []
     for path in wad_files(source):
         found += maps_in_file(path)

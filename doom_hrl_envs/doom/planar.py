@@ -15,11 +15,13 @@ def side_of(line: Any, x: float, y: float) -> float:
 @inner
 def box_touches(line: Any, x: float, y: float, radius: float) -> bool:
     """Whether the line passes through a square. Doom's bodies are squares that never rotate."""
-    if x + radius <= min(line.x1, line.x2) or x - radius >= max(line.x1, line.x2):
-        return False
-    if y + radius <= min(line.y1, line.y2) or y - radius >= max(line.y1, line.y2):
-        return False
-    return abs(side_of(line, x, y)) < radius * (abs(line.x2 - line.x1) + abs(line.y2 - line.y1))
+    width, height = abs(line.x2 - line.x1), abs(line.y2 - line.y1)
+    # With `&`, the caller has one well-predicted branch instead of three erratic ones.
+    return (
+        (abs(2 * x - line.x1 - line.x2) < width + 2 * radius)
+        & (abs(2 * y - line.y1 - line.y2) < height + 2 * radius)
+        & (abs(side_of(line, x, y)) < radius * (width + height))
+    )
 
 
 @inner

@@ -37,7 +37,7 @@ class DoomVectorEnv(VectorEnv):
         self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
         self._threads = None if threads is None else checks.whole_number("threads", threads, 1)
         self._autoreset = checks.autoreset(autoreset_mode)
-        rules = make_rules(**arguments)
+        self.rules = rules = make_rules(**arguments)
         fps = TICS_PER_SECOND / rules.frame_skip
         self.metadata = self.metadata | {"autoreset_mode": self._autoreset, "render_fps": fps}
         self.render_mode = render_mode

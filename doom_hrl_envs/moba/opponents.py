@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.files import read_limited
 from doom_hrl_envs.moba.bots import BOTS, load_habits, play_bots
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
 from doom_hrl_envs.moba.jit import chance
 from doom_hrl_envs.moba.layout import OBSERVATION, OBSERVATION_SIZE, observation_span
-from doom_hrl_envs.moba.tables import read_limited
 
 MAX_POLICY_BYTES = 256 * 2**20
 POLICY_VERSION_KEY = "stardoom_policy_version"

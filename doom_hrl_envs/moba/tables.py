@@ -1,58 +1,21 @@
 """Reading hero and reward files, with errors that name the field and what it may be."""
 
-import codecs
-import json
 import os
-import re
-import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from doom_hrl_envs import checks
+from doom_hrl_envs.settings_files import read_settings
 
-MAX_FILE_BYTES = 64 * 1024
 REQUIRED: Any = object()
 DATA = Path(__file__).with_name("data")
-
-
-def read_limited(path: Path, kind: str, limit: int) -> bytes:
-    if not path.is_file():
-        raise FileNotFoundError(f"there is no {kind} file at {path}")
-    if path.stat().st_size > limit:
-        raise ValueError(f"{path} is too large for a {kind} file; the limit is {limit:,} bytes")
-    return path.read_bytes()
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    # Only comments hold more than ASCII, so a legacy code page need not be guessed.
-    return data.decode("utf-8-sig", errors="replace")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    keys = [key for key, _ in pairs]
-    for key in keys:
-        if keys.count(key) > 1:
-            raise ValueError(f"{key} is given twice")
-    return dict(pairs)
 
 
 def read_table(source: str | os.PathLike[str], kind: str, fields: Collection[str]) -> "Table":
     """A TOML file, or a JSON file if its name says so, of version 1."""
     path = Path(source).expanduser()
-    data = read_limited(path, kind, MAX_FILE_BYTES)
-    is_json = path.suffix.lower() == ".json"
-    try:
-        text = re.sub("\r\n?", "\n", _decode(data))
-        if is_json:
-            content = json.loads(text, object_pairs_hook=_without_repeats)
-        else:
-            content = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
-    return versioned_table(content, f"{path}: ", fields, REQUIRED)
+    return versioned_table(read_settings(path, kind), f"{path}: ", fields, REQUIRED)
 
 
 def versioned_table(content: Any, where: str, fields: Collection[str], default: Any) -> "Table":

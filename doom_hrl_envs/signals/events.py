@@ -7,6 +7,7 @@ import numpy as np
 
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.signals.level import UNREACHED, Level, cell_at
+from doom_hrl_envs.signals.percept import to_view
 
 EVENTS = np.dtype(
     [
@@ -25,7 +26,13 @@ EVENTS = np.dtype(
 _SQUARE = 64.0
 # One bit per square. The pattern repeats after 8,192 units, which is wider than our maps.
 _SQUARES = 128
-TRAIL = np.dtype([("distance", "f8"), ("visited", "u1", (_SQUARES * _SQUARES // 8,))])
+# `direction` is that of the shortest path, as (ahead, right) of length 1, or 0 at the exit.
+TRAIL = np.dtype(
+    [("distance", "f8"), ("direction", "f4", (2,)), ("visited", "u1", (_SQUARES**2 // 8,))]
+)
+_LOOKAHEAD_CELLS = 10
+# A greater fall in distance between neighbours means a ledge that cannot be climbed.
+_GREATEST_FALL = 13
 
 
 @inner
@@ -54,3 +61,24 @@ def extend_trail(trail: Any, level: Level, x: float, y: float) -> tuple[float, b
         return 0.0, is_new
     trail.distance = distance
     return (0.0 if before == UNREACHED else before - distance), is_new
+
+
+@inner
+def point_the_way(trail: Any, level: Level, view: Any) -> None:
+    columns, cells = level.frame[0].columns, level.distance_cells
+    first = cell = cell_at(level.frame[0], view.x, view.y)
+    for _ in range(_LOOKAHEAD_CELLS):
+        best, steepest = cell, 0.0
+        for row in range(-1, 2):
+            for column in range(-1, 2):
+                beside = min(max(cell + row * columns + column, 0), len(cells) - 1)
+                fall = np.int64(cells[cell]) - np.int64(cells[beside])
+                slope = fall * (0.7 if row and column else 1.0)
+                if steepest < slope and fall <= _GREATEST_FALL:
+                    best, steepest = beside, slope
+        cell = best
+    dx, dy = cell % columns - first % columns, cell // columns - first // columns
+    length = max(math.sqrt(dx * dx + dy * dy), 1.0)
+    trail.direction[0], trail.direction[1] = to_view(
+        view, view.x + dx / length, view.y + dy / length
+    )

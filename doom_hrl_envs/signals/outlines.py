@@ -9,6 +9,8 @@ from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.level import EDGE, FACE, HAZARD, WALL
 
 _SIGN_TEXTURE = b"EXITSIGN"
+_SIGNED_WALL, _WALL_WIDTH = b"EXITSTON", 64
+_PAINT_LEFT, _PAINT_TOP, _PAINT_WIDTH, _PAINT_HEIGHT = 16, 22, 32, 16
 _MIN_SIGN_WIDTH = 16.0
 _SWITCH_HEIGHT = 72.0
 _NEIGHBOURHOOD_CELLS = 8
@@ -52,10 +54,28 @@ def find_faces(geometry: Geometry) -> np.ndarray:
             sidedefs = geometry.data.sidedefs
             for heights in _sign_heights(sidedefs[linedef["front"]], sectors, front, back):
                 faces.append((x1, y1, x2, y2, *heights, layout.SIGN, -1))
+            if back < 0 and sidedefs[linedef["front"]]["middle"].upper() == _SIGNED_WALL:
+                faces += _painted_signs(line, sidedefs[linedef["front"]], floor, ceiling)
             if back >= 0:
                 for heights in _sign_heights(sidedefs[linedef["back"]], sectors, back, front):
                     faces.append((x2, y2, x1, y1, *heights, layout.SIGN, -1))
     return np.array(faces, FACE)
+
+
+def _painted_signs(line: np.void, sidedef: np.void, floor: float, ceiling: float) -> list[tuple]:
+    """The signs that are part of a wall's texture, which hangs from the ceiling and repeats."""
+    x1, y1, x2, y2 = line.item()[:4]
+    length = float(np.hypot(x2 - x1, y2 - y1))
+    top = ceiling + int(sidedef["y_offset"]) - _PAINT_TOP
+    bottom, top = max(top - _PAINT_HEIGHT, floor), min(top, ceiling)
+    first = (_PAINT_LEFT - int(sidedef["x_offset"])) % _WALL_WIDTH - _WALL_WIDTH
+    signs = []
+    for start in range(first, int(length), _WALL_WIDTH):
+        a, b = max(start, 0) / length, min(start + _PAINT_WIDTH, length) / length
+        if (b - a) * length >= _MIN_SIGN_WIDTH and top > bottom:
+            ends = (x1 + a * (x2 - x1), y1 + a * (y2 - y1), x1 + b * (x2 - x1), y1 + b * (y2 - y1))
+            signs.append((*ends, bottom, top, layout.SIGN, -1))
+    return signs
 
 
 def _sign_heights(

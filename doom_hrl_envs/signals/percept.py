@@ -53,6 +53,16 @@ def to_view(view: Any, x: float, y: float) -> tuple[float, float]:
 
 
 @inner
+def to_map(view: Any, ahead: float, slope: float) -> tuple[float, float]:
+    """The point that lies `ahead` of the view at screen position `slope`."""
+    right = ahead * slope * view.handed
+    return (
+        view.x + ahead * view.cos + right * view.sin,
+        view.y + ahead * view.sin - right * view.cos,
+    )
+
+
+@inner
 def project(view: Any, segment: Any) -> tuple[float, float, float, float]:
     """A segment's screen span (left, right), empty if unseen, and its plane (a, b).
 
@@ -72,6 +82,16 @@ def project(view: Any, segment: Any) -> tuple[float, float, float, float]:
 
 
 @inner
+def _may_show(view: Any, edge: Any) -> bool:
+    """Whether an edge faces the view and lies in it. One branch here is much cheaper than three."""
+    x1, y1, x2, y2 = edge.x1 - view.x, edge.y1 - view.y, edge.x2 - view.x, edge.y2 - view.y
+    plus, minus = view.cos + view.sin, view.cos - view.sin
+    inside_left = max(x1 * plus - y1 * minus, x2 * plus - y2 * minus)
+    inside_right = max(x1 * minus + y1 * plus, x2 * minus + y2 * plus)
+    return min(y1 * x2 - x1 * y2, inside_left, inside_right) > 0
+
+
+@inner
 def cast_rays(percept: Any, view: Any, edges: np.ndarray, is_open: np.ndarray) -> None:
     """Fill in how far one can walk along each ray, and where hurting floor begins on it."""
     # Until the end these hold 1 / depth, which is linear in the screen position.
@@ -79,7 +99,7 @@ def cast_rays(percept: Any, view: Any, edges: np.ndarray, is_open: np.ndarray) -
     for ray in range(RAYS):
         free[ray] = hazard[ray] = 0
     for edge in edges:
-        if side_of(edge, view.x, view.y) <= 0 or (edge.what >= 0 and is_open[edge.what]):
+        if not _may_show(view, edge) or (edge.what >= 0 and is_open[edge.what]):
             continue
         left, right, a, b = project(view, edge)
         nearest = hazard if edge.what == HAZARD else free

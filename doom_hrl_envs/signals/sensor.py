@@ -12,7 +12,14 @@ from doom_hrl_envs.doom.engine import ANGLE, ARMOR, DAMAGE_DEALT, EYE, HEALTH, S
 from doom_hrl_envs.doom.game import Moment
 from doom_hrl_envs.signals import boxes, doors, layout
 from doom_hrl_envs.signals.encoding import COUNT_NAMES, encode
-from doom_hrl_envs.signals.events import EVENTS, TRAIL, begin_trail, clear_events, extend_trail
+from doom_hrl_envs.signals.events import (
+    EVENTS,
+    TRAIL,
+    begin_trail,
+    clear_events,
+    extend_trail,
+    point_the_way,
+)
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.percept import (
     MAX_SIGHTINGS,
@@ -75,6 +82,8 @@ class Sensor:
         self.vector = self._memory["vector"].view(np.float32)
         self.counts = self._memory["counts"][0]
         self.events = self._memory["events"]
+        self.path_distance = self._memory["trail"]["distance"]
+        self.path_direction = self._memory["trail"]["direction"][0]
 
     def read(self, now: Moment) -> None:
         before, self._moment = self._moment, now
@@ -153,13 +162,14 @@ def _read(
         percept.status[index] = numbers[_VARIABLES + index]
         memory.counts[index] = 0
 
+    point_the_way(memory.trail, level, view)
     percept.count = 0
     for door_number in range(len(is_open)):
         is_open[door_number] = False
     for start in range(_VARIABLES + 11, len(numbers), 8):
         boxes.sight_label(percept, memory.boxes, view, numbers[start : start + 8], owners, depth)
     for face in level.faces:
-        boxes.sight_face(percept, memory.boxes, view, face, depth, is_open)
+        boxes.sight_face(percept, memory.boxes, view, face, depth, level, shadow_doors, is_open)
     cast_rays(percept, view, level.edges, is_open)
     encode(percept, memory.vector, memory.counts, memory.has_depth, memory.has_exit_labels)
 

@@ -7,21 +7,31 @@ from pathlib import Path
 
 import numpy as np
 
-from doom_hrl_envs.compiled import cache_for, kernel
+from doom_hrl_envs.compiled import digest_of, kernel
 from doom_hrl_envs.doom import grid, things
 from doom_hrl_envs.doom.geometry import Geometry, geometry_of
 from doom_hrl_envs.doom.maps import GameMap
 from doom_hrl_envs.doom.planar import box_touches
 from doom_hrl_envs.doom.structure import LINE
-from doom_hrl_envs.files import atomic_path
+from doom_hrl_envs.files import atomic_path, cache_folder
 from doom_hrl_envs.signals.level import BLOCK, FRAME, LINK, START, UNREACHED, Level
 from doom_hrl_envs.signals.outlines import find_edges, find_faces
 from doom_hrl_envs.signals.scenarios import find_starts
 
+# A stored level is stale once any of these changes.
+_SOURCES = [
+    Path(__file__).parents[1] / folder / f"{name}.py"
+    for folder, names in (
+        ("doom", "geometry grid mapdata planar structure things"),
+        ("signals", "layout level outlines scenarios survey"),
+    )
+    for name in names.split()
+]
+
 
 @functools.lru_cache(maxsize=256)
 def level_of(game_map: GameMap) -> Level:
-    path = cache_for(Path(__file__).parent) / "levels" / f"{game_map.sha256}.npz"
+    path = cache_folder() / "levels" / digest_of(*_SOURCES) / f"{game_map.sha256}.npz"
     with contextlib.suppress(OSError, zipfile.BadZipFile), np.load(path) as stored:
         return Level(**stored)
     level = survey(geometry_of(game_map))
@@ -42,6 +52,8 @@ def survey(geometry: Geometry) -> Level:
     is_seam = sectors[lines["front"]] == sectors[lines["back"]]
     is_seam &= ~lines["impassable"] & ~lines["stops_monsters"] & (lines["special"] == 0)
     barriers = np.concatenate([lines[~is_seam], _sides_of_solids(geometry)])
+    # Lines that are near on the map are read together, so they should be near in memory.
+    barriers = barriers[np.lexsort((barriers["x1"], barriers["y1"] // (2 * BLOCK)))]
     level = Level(
         frame,
         barriers,

@@ -58,8 +58,8 @@ def unmodelled(level: Level) -> list[str]:
     return sorted(name for name in names if name) + [f"line special {n}" for n in specials]
 
 
-def check_size(game_map: GameMap, level: Level) -> None:
-    types = level.things["type"]
+def check_size(game_map: GameMap, level: Level, has_things: bool = True) -> None:
+    types = level.things["type"] if has_things else np.empty(0)
     for what, count, limit in (
         ("monsters and barrels", np.isin(types, BODIES["number"][1:]).sum(), world.MAX_BODIES - 1),
         ("items", np.isin(types, PICKUPS["number"]).sum(), world.MAX_ITEMS),

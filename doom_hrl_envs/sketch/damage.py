@@ -4,17 +4,10 @@ import math
 from typing import Any
 
 from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.signals.dice import uniform
 from doom_hrl_envs.signals.level import Level, in_sight
 from doom_hrl_envs.sketch.tables import BARREL, BODIES, LOST_SOUL, PICKUPS, PLAYER
-from doom_hrl_envs.sketch.world import (
-    CHASING,
-    DEAD,
-    DEATH,
-    EXPLODING,
-    MAX_ITEMS,
-    RUNNING,
-    uniform,
-)
+from doom_hrl_envs.sketch.world import CHASING, DEAD, DEATH, EXPLODING, MAX_ITEMS, RUNNING
 
 NOBODY = -1
 _BLAST = 128.0

@@ -33,6 +33,14 @@ class SketchEnv(gym.Env):
         return self.batch.events
 
     @property
+    def path_distance(self) -> float:
+        return float(self.batch.path_distance[0])
+
+    @property
+    def path_direction(self) -> np.ndarray:
+        return self.batch.path_direction[0]
+
+    @property
     def episode_seed(self) -> int:
         return int(self.batch.episode_seed[0])
 

@@ -4,11 +4,12 @@ import math
 from typing import Any
 
 from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.signals.dice import roll
 from doom_hrl_envs.signals.level import Level, in_sight, sector_at
 from doom_hrl_envs.sketch.damage import NOBODY, blast, first_in_line, hurt
 from doom_hrl_envs.sketch.movement import body_at
 from doom_hrl_envs.sketch.tables import BFG_BALL, FIREBALL, IMP, MISSILES, ROCKET
-from doom_hrl_envs.sketch.world import MAX_MISSILES, roll
+from doom_hrl_envs.sketch.world import MAX_MISSILES
 
 _HEIGHT = 8.0
 _BFG_RAYS = 40

@@ -5,6 +5,7 @@ from typing import Any
 
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.signals import doors
+from doom_hrl_envs.signals.dice import roll, scatter, uniform
 from doom_hrl_envs.signals.level import Level, sector_at
 from doom_hrl_envs.sketch.damage import NOBODY, blast, first_in_line, hurt, sees
 from doom_hrl_envs.sketch.missiles import launch
@@ -18,9 +19,6 @@ from doom_hrl_envs.sketch.world import (
     DEAD,
     EXPLODING,
     NO_DIRECTION,
-    roll,
-    scatter,
-    uniform,
 )
 
 LOOK_TICS = 10
@@ -65,7 +63,7 @@ def run_monsters(world: Any, level: Level) -> None:
             _attack(world, level, index)
         elif body.state == EXPLODING:
             body.state = DEAD
-            blast(world, level, body.x, body.y, body.z + 32, int(body.target))
+            blast(world, level, body.x, body.y, body.z + 32, body.target)
         elif body.state == DEAD and world.skill == 5:
             _rise_again(world, level, index)
 
@@ -202,7 +200,7 @@ def _choose_direction(world: Any, level: Level, index: int) -> None:
 @inner
 def _attack(world: Any, level: Level, index: int) -> None:
     body = world.bodies[index]
-    stats, aim = BODIES[body.kind], int(body.target)
+    stats, aim = BODIES[body.kind], body.target
     target = world.bodies[aim]
     angle = math.atan2(target.y - body.y, target.x - body.x)
     body.state, body.timer = CHASING, stats.recovery
@@ -238,7 +236,7 @@ def _rise_again(world: Any, level: Level, index: int) -> None:
     """At skill 5 a corpse may return at its first place, with 5 chances in 256 every 32 tics."""
     body = world.bodies[index]
     body.timer = 32
-    x, y = body.home_x + 0.0, body.home_y + 0.0
+    x, y = body.home_x, body.home_y
     floor = level.sectors[sector_at(level, x, y)].floor + 0.0
     if roll(world, 256) <= 5 and body_at(world, index, x, y, floor, body.radius, body.height) < 0:
         body.x, body.y, body.z, body.floor = x, y, floor, floor

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.doom.planar import box_touches
+from doom_hrl_envs.doom.planar import box_touches, crossing
 from doom_hrl_envs.doom.structure import MAX_STEP
 from doom_hrl_envs.signals.level import Level, block_of, opening, sector_at
 from doom_hrl_envs.sketch.tables import LOST_SOUL, ZOMBIEMAN
@@ -13,6 +13,7 @@ from doom_hrl_envs.sketch.world import DEAD
 FRICTION = 0.90625
 _STOP_SPEED = 0.0625
 _MAX_SPEED = 30.0
+_WALL_MARGIN = 1 / 32
 # What `try_move` returns, unless it is the index of the line in the way.
 MOVED, BLOCKED_BY_BODY = -1, -2
 
@@ -26,8 +27,7 @@ def body_at(
         other = world.bodies[index]
         reach = other.radius + radius
         if (
-            abs(other.x - x) < reach
-            and abs(other.y - y) < reach
+            max(abs(other.x - x), abs(other.y - y)) < reach
             and index != ignored
             and other.state != DEAD
             and other.z - height < z < other.z + other.height
@@ -37,10 +37,23 @@ def body_at(
 
 
 @inner
+def _stops(world: Any, level: Level, body: Any, line: Any) -> bool:
+    is_monster = body.kind >= ZOMBIEMAN
+    if line.impassable or (is_monster and line.stops_monsters):
+        return True
+    bottom, top = opening(level.sectors, world.doors, line)
+    if top - bottom < body.height or body.kind == LOST_SOUL:
+        return top - bottom < body.height
+    lowest = min(level.sectors[line.front].floor, level.sectors[line.back].floor)
+    is_brink = is_monster and min(bottom, body.z) - lowest > MAX_STEP
+    return bottom - body.z > MAX_STEP or top - body.z < body.height or is_brink
+
+
+@inner
 def try_move(world: Any, level: Level, index: int, x: float, y: float) -> int:
     """Put a body at (x, y) if it fits there."""
     body, frame = world.bodies[index], level.frame[0]
-    radius, is_monster = body.radius, body.kind >= ZOMBIEMAN
+    radius = body.radius
     first_row, first_column = block_of(frame, x - radius, y - radius)
     last_row, last_column = block_of(frame, x + radius, y + radius)
     floor = -math.inf
@@ -50,17 +63,9 @@ def try_move(world: Any, level: Level, index: int, x: float, y: float) -> int:
         for entry in range(level.block_starts[first], level.block_starts[last + 1]):
             line = level.lines[level.block_lines[entry]]
             if box_touches(line, x, y, radius):
-                if line.impassable or (is_monster and line.stops_monsters):
+                if _stops(world, level, body, line):
                     return level.block_lines[entry]
-                bottom, top = opening(level.sectors, world.doors, line)
-                if top - bottom < body.height:
-                    return level.block_lines[entry]
-                if body.kind != LOST_SOUL:
-                    lowest = min(level.sectors[line.front].floor, level.sectors[line.back].floor)
-                    is_brink = is_monster and min(bottom, body.z) - lowest > MAX_STEP
-                    if bottom - body.z > MAX_STEP or top - body.z < body.height or is_brink:
-                        return level.block_lines[entry]
-                floor = max(floor, bottom)
+                floor = max(floor, level.sectors[line.front].floor, level.sectors[line.back].floor)
     if body_at(world, index, x, y, body.z, radius, body.height) >= 0:
         return BLOCKED_BY_BODY
     body.x, body.y = x, y
@@ -79,7 +84,7 @@ def coast(world: Any, level: Level, index: int) -> None:
         body.vy = min(max(body.vy, -_MAX_SPEED), _MAX_SPEED)
         obstacle = try_move(world, level, index, body.x + body.vx, body.y + body.vy)
         if obstacle != MOVED and index == 0:
-            _slide(world, level, obstacle)
+            _slide(world, level)
         elif obstacle != MOVED:
             body.vx = body.vy = 0
         if is_grounded or body.kind == LOST_SOUL:
@@ -93,29 +98,50 @@ def coast(world: Any, level: Level, index: int) -> None:
 
 
 @inner
-def _slide(world: Any, level: Level, obstacle: int) -> None:
-    """The player keeps the part of its speed that runs along a wall, and edges round a body."""
+def _slide(world: Any, level: Level) -> None:
+    """The player walks up to a wall, and keeps the part of the remaining move that runs along it.
+
+    A body or a wall's end that meets none of its corners is edged round, one axis at a time.
+    """
     player = world.bodies[0]
     for _ in range(2):
+        share, obstacle = _first_contact(world, level)
         if obstacle < 0:
+            break
+        short = share - _WALL_MARGIN
+        x, y = player.x + short * player.vx, player.y + short * player.vy
+        if short > 0 and try_move(world, level, 0, x, y) != MOVED:
             break
         line = level.lines[obstacle]
         dx, dy = line.x2 - line.x1, line.y2 - line.y1
-        along = (player.vx * dx + player.vy * dy) / (dx * dx + dy * dy)
-        vx, vy = along * dx, along * dy
-        # A corner that meets the player's side is no wall to slide along.
-        if not _faces(line, player.x, player.y, player.radius):
-            break
-        player.vx, player.vy = vx, vy
-        obstacle = try_move(world, level, 0, player.x + vx, player.y + vy)
-        if obstacle == MOVED:
+        along = (1 - share) * (player.vx * dx + player.vy * dy) / (dx * dx + dy * dy)
+        player.vx, player.vy = along * dx, along * dy
+        if try_move(world, level, 0, player.x + player.vx, player.y + player.vy) == MOVED:
             return
     if try_move(world, level, 0, player.x, player.y + player.vy) != MOVED:
         try_move(world, level, 0, player.x + player.vx, player.y)
 
 
 @inner
-def _faces(line: Any, x: float, y: float, radius: float) -> bool:
-    """Whether a square lies wholly on one side of the line's extension."""
-    dx, dy = line.x2 - line.x1, line.y2 - line.y1
-    return abs((x - line.x1) * dy - (y - line.y1) * dx) >= (radius - 0.01) * (abs(dx) + abs(dy))
+def _first_contact(world: Any, level: Level) -> tuple[float, int]:
+    """The share of this tic's move at which a leading corner meets a wall, and that wall or -1."""
+    player, frame = world.bodies[0], level.frame[0]
+    lead_x = player.radius if player.vx > 0 else -player.radius
+    lead_y = player.radius if player.vy > 0 else -player.radius
+    reach = player.radius + max(abs(player.vx), abs(player.vy))
+    first_row, first_column = block_of(frame, player.x - reach, player.y - reach)
+    last_row, last_column = block_of(frame, player.x + reach, player.y + reach)
+    soonest, found = 1.0, -1
+    for row in range(first_row, last_row + 1):
+        block = row * frame.block_columns
+        first, last = block + first_column, block + last_column
+        for entry in range(level.block_starts[first], level.block_starts[last + 1]):
+            line = level.lines[level.block_lines[entry]]
+            # A lamp or pillar is a body to the game, not a wall.
+            if line.front == line.back or not box_touches(line, player.x, player.y, reach):
+                continue
+            for dx, dy in ((lead_x, lead_y), (-lead_x, lead_y), (lead_x, -lead_y)):
+                share = crossing(line, player.x + dx, player.y + dy, player.vx, player.vy)
+                if 0 <= share < soonest and _stops(world, level, player, line):
+                    soonest, found = share, level.block_lines[entry]
+    return soonest, found

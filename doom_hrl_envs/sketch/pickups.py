@@ -18,8 +18,7 @@ def collect(world: Any) -> None:
     for index in range(world.item_count - 1, -1, -1):
         item = world.items[index]
         if (
-            abs(item.x - player.x) < REACH
-            and abs(item.y - player.y) < REACH
+            max(abs(item.x - player.x), abs(item.y - player.y)) < REACH
             and -32 <= item.z - player.z <= player.height
             and _take(world, PICKUPS[item.kind], item.is_dropped)
         ):
@@ -48,14 +47,14 @@ def _take(world: Any, pickup: Any, is_dropped: bool) -> bool:
             return False
         world.armor, world.armor_share = amount, pickup.which
     elif effect == tables.AMMO:
-        return _add_ammo(world, pickup.which + 0, rounds)
+        return _add_ammo(world, pickup.which, rounds)
     elif effect == tables.BACKPACK:
         world.has_backpack = True
         for ammo in range(tables.NO_AMMO):
             _add_ammo(world, ammo, CLIP_SIZES[ammo])
     else:
         is_new = not world.owns[pickup.which]
-        has_gained = _add_ammo(world, WEAPONS[pickup.which].ammo + 0, rounds)
+        has_gained = _add_ammo(world, WEAPONS[pickup.which].ammo, rounds)
         if is_new:
             world.owns[pickup.which], world.next_weapon = True, pickup.which
         return is_new or has_gained

@@ -6,6 +6,7 @@ from typing import Any
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.doom.things import EYE_HEIGHT
 from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.dice import scatter, uniform
 from doom_hrl_envs.signals.layout import RANGES, RAYS
 from doom_hrl_envs.signals.level import Level, in_sight
 from doom_hrl_envs.signals.percept import (
@@ -18,11 +19,12 @@ from doom_hrl_envs.signals.percept import (
     cast_rays,
     look_from,
     project,
+    to_map,
     to_view,
 )
 from doom_hrl_envs.sketch.pickups import ITEM_HEIGHT
 from doom_hrl_envs.sketch.tables import BARREL, PICKUPS, WEAPONS
-from doom_hrl_envs.sketch.world import EXPLODING, scatter, uniform
+from doom_hrl_envs.sketch.world import EXPLODING
 
 # A face is looked at in up to three places across its width.
 _FACE_SAMPLES = 3
@@ -42,11 +44,11 @@ def perceive(slot: Any, level: Level) -> None:
         body = world.bodies[index]
         if body.state < EXPLODING:
             kind = layout.BARREL if body.kind == BARREL else layout.ENEMY
-            _sight_thing(slot, level, kind, body.x, body.y, body.z, body.height + 0.0)
+            _sight_thing(slot, level, kind, body.x, body.y, body.z, body.height)
     for index in range(world.item_count):
         item = world.items[index]
-        kind = PICKUPS[item.kind].sighted_as + 0
-        _sight_thing(slot, level, kind, item.x + 0.0, item.y + 0.0, item.z + 0.0, ITEM_HEIGHT)
+        kind = PICKUPS[item.kind].sighted_as
+        _sight_thing(slot, level, kind, item.x, item.y, item.z, ITEM_HEIGHT)
     for door in range(world.door_count):
         slot.is_open[door] = world.doors[door].gap > OPEN_GAP
     for face in level.faces:
@@ -96,9 +98,7 @@ def _sight_face(slot: Any, level: Level, face: Any) -> None:
     for sample in range(_FACE_SAMPLES):
         slope = left + (sample + 0.5) * width
         ahead = 1 / (a + b * slope) - 0.5
-        aside = ahead * slope * view.handed
-        x = view.x + ahead * view.cos + aside * view.sin
-        y = view.y + ahead * view.sin - aside * view.cos
+        x, y = to_map(view, ahead, slope)
         is_legible = (right - left) * (face.top - face.bottom) / ahead > 2 * _PIXEL
         if ahead < RANGES[face.kind] and is_legible and _shows(slot, level, x, y, ahead, low, high):
             seen_left, seen_right = min(seen_left, slope - width / 2), slope + width / 2

@@ -7,14 +7,15 @@ import numpy as np
 
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.signals import doors
+from doom_hrl_envs.signals.dice import uniform
 from doom_hrl_envs.signals.encoding import encode
-from doom_hrl_envs.signals.events import TRAIL, begin_trail, extend_trail
+from doom_hrl_envs.signals.events import TRAIL, begin_trail, extend_trail, point_the_way
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.percept import PERCEPT, VIEW, feel, forget, look_from
 from doom_hrl_envs.signals.scenarios import ANYWHERE, OWN
 from doom_hrl_envs.sketch.rules import SKILL_FLAGS, populate, run_tic
 from doom_hrl_envs.sketch.senses import blur, perceive
-from doom_hrl_envs.sketch.world import DEATH, MAX_DOORS, RUNNING, TIMEOUT, WORLD, uniform
+from doom_hrl_envs.sketch.world import DEATH, MAX_DOORS, RUNNING, TIMEOUT, WORLD
 
 # What to do with a slot in one call.
 LOOK, STEP, START, SKIP = range(4)
@@ -23,6 +24,7 @@ SLOT = np.dtype(
     [
         ("dice", "u8"),  # for the episode's set-up and its senses; the world has its own
         ("map", "i8"),
+        ("seed", "i8"),
         ("is_usable", "?"),
         ("is_open", "u1", (MAX_DOORS,)),
         ("camera", VIEW),
@@ -97,8 +99,8 @@ def run_slots(
 
 @inner
 def _start(slot: Any, level: Level, rules: Any) -> None:
-    """The caller has set the slot's `map`, and its `dice` to the episode's seed."""
-    world = slot.world
+    """The caller has set the slot's `map` and `seed`."""
+    world, slot.dice = slot.world, slot.seed
     world.dice = np.uint64(uniform(slot) * 2.0**53)
     world.skill, world.tic, world.kills = rules.skill, 0, 0
     world.strength = rules.weakest + uniform(slot) * (rules.strongest - rules.weakest)
@@ -109,12 +111,15 @@ def _start(slot: Any, level: Level, rules: Any) -> None:
 
 @inner
 def _appear(slot: Any, level: Level, use: int) -> None:
-    chosen, candidates = 0, 0
+    """The seed picks the start as it does in the engine. Start 0, the map's own, is the fallback."""
+    flag, count, chosen = SKILL_FLAGS[slot.world.skill], 0, 0
+    for start in level.starts:
+        count += start.use == use and start.skills & flag != 0
+    to_skip = slot.seed % max(count, 1)
     for index in range(len(level.starts)):
-        start = level.starts[index]
-        if start.use == use and start.skills & SKILL_FLAGS[slot.world.skill]:
-            candidates += 1
-            chosen = index if uniform(slot) * candidates < 1 else chosen
+        if level.starts[index].use == use and level.starts[index].skills & flag:
+            chosen = index if to_skip == 0 else chosen
+            to_skip -= 1
     start = level.starts[chosen]
     x, y = np.float64(start.x), np.float64(start.y)
     populate(slot.world, level, x, y, math.radians(np.float64(start.degrees)))
@@ -152,6 +157,7 @@ def _sense(slot: Any, level: Level, rules: Any) -> None:
     world = slot.world
     player = world.bodies[0]
     perceive(slot, level)
+    point_the_way(slot.trail, level, slot.camera)
     if rules.noise > 0 or rules.misses > 0:
         blur(slot, rules.noise, rules.misses)
     line = doors.line_to_use(level, world.doors, player.x, player.y, player.angle)

@@ -7,7 +7,7 @@ from doom_hrl_envs.signals import layout
 
 
 def _table(fields: str, rows: list[tuple[int, ...]]) -> np.ndarray:
-    return np.array(rows, [(name, "i4") for name in fields.split()])
+    return np.array(rows, [(name, "i8") for name in fields.split()])
 
 
 PLAYER, BARREL, ZOMBIEMAN, SHOTGUN_GUY, IMP, LOST_SOUL = range(6)

@@ -107,6 +107,16 @@ class SketchVectorEnv(VectorEnv):
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_pool": None}
 
+    @property
+    def path_distance(self) -> np.ndarray:
+        """Each player's shortest walk to the exit. Privileged, like `events`."""
+        return self.slots["trail"]["distance"].astype(np.float32)
+
+    @property
+    def path_direction(self) -> np.ndarray:
+        """Which way that walk leads, as (ahead, right). Privileged."""
+        return self.slots["trail"]["direction"].copy()
+
     def reset(
         self,
         *,
@@ -164,7 +174,7 @@ class SketchVectorEnv(VectorEnv):
             # As in the engine, a map with no start for the scenario passes it on to the next.
             index = self._playable[np.searchsorted(self._playable, index) % len(self._playable)]
             self.slots["map"][slot] = index
-            self.slots["dice"][slot] = self.episode_seed[slot] = seed
+            self.slots["seed"][slot] = self.episode_seed[slot] = seed
 
     def _run(self, orders: np.ndarray, buttons: np.ndarray, out: Outputs | None = None) -> Outputs:
         self._require_reset()

@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.signals.dice import roll, scatter, uniform
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.sketch.damage import NOBODY, first_in_line, hurt
 from doom_hrl_envs.sketch.missiles import launch
 from doom_hrl_envs.sketch.monsters import make_noise
 from doom_hrl_envs.sketch.tables import FIST, NO_AMMO, NO_MISSILE, SUPER_SHOTGUN, WEAPONS
-from doom_hrl_envs.sketch.world import roll, scatter, uniform
 
 # Lowering one weapon takes this long, and so does raising the next.
 SWITCH_TICS = 15
@@ -73,7 +73,7 @@ def _fire(world: Any, level: Level) -> None:
             if target == NOBODY:
                 target = first_in_line(world, level, 0, player.angle + offset, 1024.0)
                 angle = player.angle + (offset if target != NOBODY else 0.0)
-        launch(world, 0, stats.missile + 0, angle, target)
+        launch(world, 0, stats.missile, angle, target)
     is_melee = stats.ammo == NO_AMMO
     is_exact = stats.pellets == 1 and not world.is_refiring and not is_melee
     spread = 0.0 if is_exact else 2 * _SPREAD if world.weapon == SUPER_SHOTGUN else _SPREAD

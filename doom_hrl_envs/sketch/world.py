@@ -1,10 +1,7 @@
-"""The state of one sketched game, as a single record, and its dice."""
-
-from typing import Any
+"""The state of one sketched game, as a single record."""
 
 import numpy as np
 
-from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.signals.doors import DOOR_STATE
 
 MAX_BODIES, MAX_ITEMS, MAX_MISSILES, MAX_DOORS, MAX_ZONES = 128, 384, 32, 64, 512
@@ -24,20 +21,21 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
 # Body 0 is the player. `timer` counts down to a body's next decision.
 BODY = np.dtype(
     _fields("f8", "x y z vx vy vz angle")
-    + _fields("f4", "floor radius height health home_x home_y")
-    + _fields("i2", "kind state timer target grudge direction strides reaction")
+    + _fields("f8", "floor radius height health home_x home_y")
+    + _fields("i8", "target")
+    + _fields("i2", "kind state timer grudge direction strides reaction")
     + _fields("?", "is_deaf has_attacked was_hit"),
     align=True,
 )
-ITEM = np.dtype([*_fields("f4", "x y z"), ("kind", "i2"), ("is_dropped", "?")], align=True)
+ITEM = np.dtype([*_fields("f8", "x y z"), ("kind", "i2"), ("is_dropped", "?")], align=True)
 MISSILE = np.dtype([*_fields("f8", "x y z vx vy vz"), *_fields("i8", "kind owner")], align=True)
 WORLD = np.dtype(
     [
         ("dice", "u8"),
         *_fields("f8", "strength armor damage_dealt"),
-        *_fields("i4", "skill tic outcome kills body_count item_count missile_count door_count"),
-        *_fields("i4", "armor_share turn_tics weapon next_weapon weapon_wait shot_wait"),
-        ("ammo", "i4", (5,)),
+        *_fields("i8", "skill tic outcome kills body_count item_count missile_count door_count"),
+        *_fields("i8", "armor_share turn_tics weapon next_weapon weapon_wait shot_wait"),
+        ("ammo", "i8", (5,)),
         ("owns", "u1", (9,)),
         *_fields("?", "is_firing is_refiring is_using has_backpack has_berserk"),
         *_fields("?", "has_used has_picked_up"),
@@ -50,24 +48,3 @@ WORLD = np.dtype(
     ],
     align=True,
 )
-
-
-@inner
-def uniform(holder: Any) -> float:
-    """A number from 0 up to 1, from the SplitMix64 stream in the record's `dice`."""
-    holder.dice += np.uint64(0x9E3779B97F4A7C15)
-    bits = holder.dice
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return ((bits ^ bits >> np.uint64(31)) >> np.uint64(11)) / 2.0**53
-
-
-@inner
-def roll(holder: Any, sides: int) -> int:
-    return 1 + int(uniform(holder) * sides)
-
-
-@inner
-def scatter(holder: Any) -> float:
-    """From -1 to 1 and mostly near 0, as Doom spreads its bullets."""
-    return uniform(holder) - uniform(holder)

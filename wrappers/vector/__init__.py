@@ -1,5 +1,18 @@
 """The wrappers for vector envs, under the same names as their single twins."""
 
-from doom_hrl_envs.wrappers.vector.views import ActionView
+from doom_hrl_envs.wrappers.vector.awareness import Awareness
+from doom_hrl_envs.wrappers.vector.curriculum import RewardCurriculum
+from doom_hrl_envs.wrappers.vector.guard import WallDashGuard
+from doom_hrl_envs.wrappers.vector.intrinsic import IntrinsicReward
+from doom_hrl_envs.wrappers.vector.options import CombinedOptions
+from doom_hrl_envs.wrappers.vector.views import ActionView, PixelView
 
-__all__ = ["ActionView"]
+__all__ = [
+    "ActionView",
+    "Awareness",
+    "CombinedOptions",
+    "IntrinsicReward",
+    "PixelView",
+    "RewardCurriculum",
+    "WallDashGuard",
+]

@@ -8,6 +8,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from doom_hrl_envs.batching import with_masks
 from doom_hrl_envs.moba.state import TERMS
 from doom_hrl_envs.wrappers.curriculum_schedule import Config, StagedReward
+from doom_hrl_envs.wrappers.stack import require_vector
 
 
 class RewardCurriculum(VectorWrapper, StagedReward):
@@ -17,9 +18,7 @@ class RewardCurriculum(VectorWrapper, StagedReward):
     """
 
     def __init__(self, env: VectorEnv, config: Config = None, *, stage: int | None = None) -> None:
-        if not isinstance(env, VectorEnv):
-            raise TypeError("for a single env, use doom_hrl_envs.wrappers.RewardCurriculum")
-        super().__init__(env)
+        super().__init__(require_vector(env, "RewardCurriculum"))
         self._begin(env, config, stage)
         self._is_over = np.zeros(self.num_envs, bool)
 

@@ -3,18 +3,18 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import VectorActionWrapper, VectorEnv
+from gymnasium.vector import VectorActionWrapper, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
-from doom_hrl_envs.wrappers.stack import button_layout, find_attribute
+from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, require_vector, screen_space
 
 
 class ActionView(VectorActionWrapper):
     """Offers the buttons as "multi_discrete", "discrete", "tuple" or "one_button" actions."""
 
     def __init__(self, env: VectorEnv, view: str) -> None:
-        super().__init__(env)
+        super().__init__(require_vector(env, "ActionView"))
         self._coding = ActionCoding(button_layout(env, "ActionView"), view)
         self.single_action_space = self._coding.space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -26,3 +26,22 @@ class ActionView(VectorActionWrapper):
         """Which choices are available, [envs, choices of all heads]."""
         inner = find_attribute(self.env, "action_masks")
         return self._coding.masks(inner() if inner else None, (self.num_envs,))
+
+
+class PixelView(VectorWrapper):
+    """Observes the screen alone. Unlike Gymnasium's base class, it allows same-step autoreset."""
+
+    def __init__(self, env: VectorEnv) -> None:
+        super().__init__(require_vector(env, "PixelView"))
+        self.single_observation_space = screen_space(env)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        return observations["screen"], info
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        for slot in np.flatnonzero(info.get("_final_obs", ())):
+            info["final_obs"][slot] = info["final_obs"][slot]["screen"]
+        return observations["screen"], rewards, terminated, truncated, info

@@ -1,0 +1,128 @@
+"""A run folder: its config and versions, its logs and its checkpoints."""
+
+import contextlib
+import json
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from torch.utils.tensorboard import SummaryWriter
+
+from doom_hrl_envs.agents.common import config as configs
+from doom_hrl_envs.agents.common.checkpoints import (
+    Checkpoint,
+    Tensors,
+    load_checkpoint,
+    save_checkpoint,
+)
+from doom_hrl_envs.files import exclusive_folder, read_json, write_atomically, write_json
+from doom_hrl_envs.machine import describe_machine
+from doom_hrl_envs.progress import progress_bar
+
+C = TypeVar("C")
+FORMAT, VERSION = "stardoom-run", 1
+RECORD, METRICS, LAST, BEST = "run.json", "metrics.jsonl", "last.safetensors", "best.safetensors"
+# A run may go on elsewhere, so these may differ when it is resumed.
+_MACHINE_SETTINGS = {"device"}
+
+
+def run_config(
+    folder: Path, algorithm: str, kind: type[C], values: Mapping[str, Any], resume: bool
+) -> C:
+    """The config of a new run, or of the run to resume. Writes nothing."""
+    config = configs.build(kind, values)
+    if not resume:
+        if folder.exists() and not (folder.is_dir() and _is_empty(folder)):
+            hint = ", or add --resume" if (folder / RECORD).exists() else ""
+            raise FileExistsError(f"{folder} is already in use; choose another folder{hint}")
+        return config
+    if not (folder / RECORD).exists():
+        # A job script can then pass --resume every time.
+        return run_config(folder, algorithm, kind, values, resume=False)
+    record = read_json(folder / RECORD, FORMAT, VERSION)
+    if record.get("algorithm") != algorithm:
+        raise ValueError(f"{folder} is a run of {record.get('algorithm')}, not {algorithm}")
+    stored, given = (
+        configs.as_values(configs.build(kind, record["config"])),
+        configs.as_values(config),
+    )
+    for name in values.keys() - _MACHINE_SETTINGS:
+        if given[name] != stored[name]:
+            raise ValueError(
+                f"{folder} was started with {name} = {stored[name]!r}, so it cannot resume with "
+                f"{given[name]!r}; to build on its weights, start a new run with the setting init"
+            )
+    return configs.build(kind, stored | dict(values))
+
+
+class Run:
+    """`resumed` is the checkpoint to go on from, or None. Make one with `open_run`."""
+
+    def __init__(self, folder: Path, algorithm: str, config: Any, bar: Any) -> None:
+        self.folder, self._algorithm, self._bar = folder, algorithm, bar
+        self._config = configs.as_values(config)
+        self.resumed: Checkpoint | None = None
+        if (folder / LAST).exists():
+            self.resumed = load_checkpoint(folder / LAST, algorithm)
+        if not (folder / RECORD).exists():
+            record = {"format": FORMAT, "version": VERSION, "algorithm": algorithm}
+            record |= {"config": self._config, "command": [Path(sys.argv[0]).name, *sys.argv[1:]]}
+            write_json(folder / RECORD, record | {"machine": describe_machine()})
+        state = self.resumed.state if self.resumed else {"steps": 0, "seconds": 0, "log_bytes": 0}
+        self._started = time.monotonic() - state["seconds"]
+        # What was logged after the checkpoint is about to happen again.
+        kept = (folder / METRICS).read_bytes() if (folder / METRICS).exists() else b""
+        write_atomically(folder / METRICS, kept[: state["log_bytes"]])
+        self._metrics = (folder / METRICS).open("ab", buffering=0)
+        self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=state["steps"] + 1)
+
+    @property
+    def seconds(self) -> float:
+        return round(time.monotonic() - self._started, 1)
+
+    def log(self, steps: int, stage: str, figures: Mapping[str, float]) -> None:
+        row = {"steps": steps, "seconds": self.seconds, "stage": stage}
+        row |= {name: float(f"{value:.5g}") for name, value in figures.items()}
+        self._metrics.write(json.dumps(row).encode() + b"\n")
+        for name, value in figures.items():
+            self._board.add_scalar(name, value, steps)
+
+    def show(self, steps: int, text: str) -> None:
+        self._bar(completed=steps, description=text)
+
+    def save(self, name: str, steps: int, state: dict[str, Any], **parts: Tensors) -> None:
+        common = {"steps": steps, "seconds": self.seconds, "log_bytes": self._metrics.tell()}
+        state = state | common | {"config": self._config}
+        save_checkpoint(self.folder / name, self._algorithm, state, **parts)
+        self._board.flush()
+
+    def close(self) -> None:
+        self._metrics.close()
+        self._board.close()
+
+
+@contextlib.contextmanager
+def open_run(folder: Path, algorithm: str, config: Any, total_steps: int) -> Iterator[Run]:
+    """Start or resume the run whose config `run_config` gave, and keep other processes out."""
+    with (
+        exclusive_folder(folder),
+        progress_bar("starting", total_steps) as bar,
+        contextlib.closing(Run(folder, algorithm, config, bar)) as run,
+    ):
+        yield run
+
+
+def checkpoint_in(path: Path) -> Path:
+    """`path` itself, or a run folder's best checkpoint, or failing that its last."""
+    if not path.is_dir():
+        return path
+    for name in (BEST, LAST):
+        if (path / name).exists():
+            return path / name
+    raise FileNotFoundError(f"{path} holds neither {BEST} nor {LAST}")
+
+
+def _is_empty(folder: Path) -> bool:
+    return all(path.name.startswith(".partial-") for path in folder.iterdir())

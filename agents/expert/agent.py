@@ -1,0 +1,68 @@
+"""The expert: follows the route, fights, collects what it needs and opens doors."""
+
+import math
+
+import numpy as np
+
+from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.agents.expert import planner
+from doom_hrl_envs.agents.expert.belief import Belief
+from doom_hrl_envs.agents.expert.errands import Errands
+from doom_hrl_envs.agents.expert.routes import Route, cost_at, routes_of
+from doom_hrl_envs.agents.expert.tactics import TACTICS
+from doom_hrl_envs.agents.privileged import PrivilegedAgent
+from doom_hrl_envs.doom import engine
+from doom_hrl_envs.doom.game import Moment, Rules
+
+_TICS_BETWEEN_PLANS = 8
+# In units of route. It keeps the luck of the trials from changing the tactic at every plan.
+_LOYALTY = 25.0
+# With every so many tics without progress, progress counts once more against danger.
+_PATIENCE_TICS = 105
+_STUCK_TICS, _WANDER_TICS = 280, 24
+
+
+class ExpertAgent(PrivilegedAgent):
+    def __init__(self) -> None:
+        super().__init__(_Expert, ("pose", "objects", "sectors"))
+
+
+class _Expert:
+    def __init__(self, first: Moment, rules: Rules, rng: np.random.Generator) -> None:
+        self._rng, self._tics = rng, rules.frame_skip
+        self._belief, routes = Belief(first, rules.skill), routes_of(first.game_map)
+        self._errands, self._route = Errands(routes), routes.direct
+        self._tactic, self._next_plan = 0, 0
+        self._closest, self._progress_at = math.inf, first.tic
+
+    def act(self, now: Moment) -> np.ndarray:
+        belief, buttons = self._belief, DOOM_ACTIONS.press()
+        belief.update(now)
+        route = self._errands.route(now)
+        stalled = self._stalled_for(now, route)
+        if stalled > _STUCK_TICS and stalled % _STUCK_TICS < _WANDER_TICS:
+            # The sketch sees a way here that the engine does not have.
+            self._tactic = int(self._rng.choice(np.flatnonzero(TACTICS["veer"])))
+            self._next_plan = now.tic + _WANDER_TICS
+            self._progress_at -= _WANDER_TICS
+        elif now.tic >= self._next_plan:
+            self._plan(route, haste=1 + (stalled / _PATIENCE_TICS) ** 2)
+            self._next_plan = now.tic + _TICS_BETWEEN_PLANS
+        planner.follow(belief.worlds, belief.level, route, self._tactic, self._tics, buttons)
+        return buttons
+
+    def _stalled_for(self, now: Moment, route: Route) -> int:
+        to_go = cost_at(self._belief.level, route.first, *now.variables[engine.X : engine.Y + 1])
+        if route is not self._route or to_go < self._closest - 16:
+            self._route, self._closest, self._progress_at = route, to_go, now.tic
+        return now.tic - self._progress_at
+
+    def _plan(self, route: Route, haste: float) -> None:
+        belief, values = self._belief, np.zeros(len(TACTICS))
+        seeds = self._rng.integers(2**63, size=planner.TRIALS, dtype=np.uint64)
+        scratch = DOOM_ACTIONS.press()
+        planner.try_tactics(
+            belief.worlds, belief.level, route, self._tics, haste, seeds, scratch, values
+        )
+        values[self._tactic] += _LOYALTY * len(seeds)
+        self._tactic = int(values.argmax())

@@ -1,0 +1,67 @@
+"""The flat PPO's settings. `docs/training.md` explains each."""
+
+from dataclasses import dataclass
+
+from doom_hrl_envs.agents.common.config import choice, setting
+from doom_hrl_envs.agents.common.devices import DEVICES
+
+
+@dataclass(frozen=True)
+class PPOConfig:
+    # What to train on
+    env: str = ""
+    maps: tuple[str, ...] = ()
+    extra_maps: tuple[str, ...] = ()
+    validation_maps: tuple[str, ...] = ()
+    skill: int = setting(3, 1, 5)
+    episode_seconds: float = setting(90.0, 1, 300)
+    steps: int = setting(30_000_000, 1, 10**12)
+    engine_share: float = setting(0.003, 0, 1)
+    init: str = ""
+    seed: int = setting(0, 0, 2**31 - 1)
+    device: str = choice(*DEVICES)
+
+    # The sketch's randomisation
+    mirror: float = setting(0.5, 0, 1)
+    random_start: float = setting(0.3, 0, 1)
+    weakest_monsters: float = setting(0.9, 0, 100)
+    strongest_monsters: float = setting(1.3, 0, 100)
+    noise: float = setting(0.02, 0, 1)
+    misses: float = setting(0.02, 0, 1)
+
+    # The training reward
+    exit_reward: float = setting(3.0)
+    death_cost: float = setting(2.0)
+    step_cost: float = setting(0.002)
+    progress_reward: float = setting(0.001)
+    health_reward: float = setting(0.01)
+    damage_reward: float = setting(0.003)
+
+    # The learner
+    width: int = setting(128, 4, 2048)
+    envs: int = setting(512, 1, 32_768)
+    rollout: int = setting(32, 2, 1024)
+    minibatches: int = setting(8, 1, 1024)
+    learning_rate: float = setting(4e-3, 0, 1)
+    weight_decay: float = setting(0.02, 0, 1)
+    gamma: float = setting(0.993, 0, 1)
+    gae_lambda: float = setting(0.92, 0, 1)
+    clip: float = setting(0.25, 0, 1)
+    entropy: float = setting(0.01)
+    value_weight: float = setting(1.0)
+    compass_weight: float = setting(1.0)
+    max_gradient: float = setting(1.0)
+    engine_envs: int = setting(32, 1, 512)
+    engine_learning_rate: float = setting(3e-5, 0, 1)
+
+    # Validation and checkpoints
+    validate_every: int = setting(2_000_000, 1)
+    validation_episodes: int = setting(8, 1, 100)
+    engine_validation_episodes: int = setting(2, 1, 100)
+    checkpoint_seconds: float = setting(20.0)
+
+    def __post_init__(self) -> None:
+        if self.minibatches > self.envs:
+            raise ValueError(f"setting minibatches must be at most envs, which is {self.envs}")
+        if self.weakest_monsters > self.strongest_monsters:
+            raise ValueError("setting weakest_monsters must be at most strongest_monsters")

@@ -1,0 +1,105 @@
+"""Playing a batch of envs with the policy, and the reward that it trains on."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv
+
+from doom_hrl_envs.agents.common.distributions import log_likelihood, log_probabilities
+from doom_hrl_envs.agents.common.returns import generalised_advantages
+from doom_hrl_envs.agents.ppo.config import PPOConfig
+from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
+from doom_hrl_envs.wrappers.stack import find_attribute
+
+
+class Rollout(NamedTuple):
+    """Every tensor is [T, N, ...]; T is 1 for `memory`, which is from before the first step."""
+
+    awareness: torch.Tensor
+    path_distance: torch.Tensor
+    path_direction: torch.Tensor
+    memory: torch.Tensor
+    choices: torch.Tensor
+    log_likelihoods: torch.Tensor
+    ends: torch.Tensor
+    advantages: torch.Tensor
+    returns: torch.Tensor
+
+
+def training_rewards(
+    config: PPOConfig, rewards: np.ndarray, events: np.ndarray, timed_out: np.ndarray
+) -> np.ndarray:
+    """The env's sparse reward only tells exit from death. A time-out is bootstrapped instead."""
+    return (
+        config.exit_reward * (rewards > 0)
+        - config.death_cost * ((rewards < 0) & ~timed_out)
+        - config.step_cost
+        + config.progress_reward * events["progress"]
+        + config.health_reward * events["health_change"]
+        + config.damage_reward * events["damage_dealt"]
+    ).astype(np.float32)
+
+
+class Collector:
+    """`envs` observe awareness and reset in the same step. `finished` gathers their episodes."""
+
+    def __init__(self, envs: VectorEnv, policy: ActorCritic, config: PPOConfig, seed: int) -> None:
+        self.policy, self._envs, self._config = policy, envs, config
+        self._device = policy.centre.device
+        self._rng = np.random.default_rng(seed)
+        self._awareness = self._tensor(envs.reset(seed=seed)[0]["awareness"])
+        self._distance = self._tensor(find_attribute(envs, "path_distance"))
+        self._memory = torch.zeros(envs.num_envs, policy.width, device=self._device)
+        self.finished: list[dict[str, Any]] = []
+
+    @torch.no_grad()
+    def collect(self) -> Rollout:
+        config, first_memory = self._config, self._memory
+        steps = [self._step() for _ in range(config.rollout)]
+        awareness, distance, direction, logits, values, choices, rewards, ends = map(
+            torch.stack, zip(*steps, strict=True)
+        )
+        last_value = self._value(self._awareness, self._memory, self._distance)
+        advantages = generalised_advantages(
+            rewards, torch.cat([values, last_value[None]]), ends, config.gamma, config.gae_lambda
+        )
+        likelihoods = log_likelihood(log_probabilities(logits, HEADS.sizes), choices, HEADS.sizes)
+        return Rollout(
+            *(awareness, distance, direction, first_memory[None], choices, likelihoods, ends),
+            *(advantages, advantages + values),
+        )
+
+    def _step(self) -> tuple[torch.Tensor, ...]:
+        awareness, distance = self._awareness, self._distance
+        direction = self._tensor(find_attribute(self._envs, "path_direction"))
+        (features,), memory = self.policy.unroll(awareness[None], self._memory)
+        logits, values = self.policy.actor(features), self.policy.value(features, distance)
+        choices = HEADS.choose(logits.cpu().numpy() + self._rng.gumbel(size=logits.shape))
+        observations, sparse, terminated, truncated, info = self._envs.step(HEADS.buttons(choices))
+        events = find_attribute(self._envs, "events")
+        rewards = self._tensor(training_rewards(self._config, sparse, events, truncated))
+        if truncated.any():
+            cut = self._tensor(truncated)
+            last = np.stack([final["awareness"] for final in info["final_obs"][truncated]])
+            left = distance[cut] - self._tensor(events["progress"][truncated])
+            rewards[cut] += self._config.gamma * self._value(self._tensor(last), memory[cut], left)
+        for slot in np.flatnonzero(terminated | truncated):
+            self.finished.append(
+                {key: info["final_info"][key][slot] for key in ("outcome", "seconds")}
+            )
+        ends = self._tensor(terminated | truncated)
+        self._memory = memory * ~ends[:, None]
+        self._awareness = self._tensor(observations["awareness"])
+        self._distance = self._tensor(find_attribute(self._envs, "path_distance"))
+        return awareness, distance, direction, logits, values, self._tensor(choices), rewards, ends
+
+    def _value(
+        self, awareness: torch.Tensor, memory: torch.Tensor, distance: torch.Tensor
+    ) -> torch.Tensor:
+        return self.policy.value(
+            self.policy.unroll(awareness[None], memory)[0][0], distance.clamp(min=0)
+        )
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self._device)

@@ -1,0 +1,1 @@
+"""What `stardoom evaluate`, `demo`, `play` and `maps` do for the Doom envs."""

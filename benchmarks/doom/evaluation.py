@@ -1,0 +1,125 @@
+"""Scoring an agent on Doom maps."""
+
+import contextlib
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
+from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.agents.scores import scores
+from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
+from doom_hrl_envs.doom.engine import TICS_PER_SECOND
+from doom_hrl_envs.doom.game import make_rules
+from doom_hrl_envs.machine import describe_machine, usable_cores
+from doom_hrl_envs.progress import progress_bar
+from doom_hrl_envs.registration import ENVS
+
+FORMAT, VERSION = "stardoom-doom-evaluation", 1
+MAX_EPISODES = 10_000
+
+
+def evaluate(
+    agent: Agent,
+    agent_name: str,
+    env_ids: Sequence[str],
+    *,
+    episodes: int,
+    seed: int,
+    **arguments: Any,
+) -> dict[str, Any]:
+    """Play `episodes` on each map of each env. `arguments` go to the envs."""
+    checks.whole_number("episodes", episodes, 1, MAX_EPISODES)
+    checks.whole_number("seed", seed, 0)
+    rules = {env_id: make_rules(**ENVS[env_id][1] | arguments) for env_id in env_ids}
+    limits = {env_rules.tic_limit / TICS_PER_SECOND for env_rules in rules.values()}
+    if len(limits) > 1:
+        raise ValueError("these envs have different time limits; evaluate them one at a time")
+    (limit,), rows = limits, []
+    total = episodes * sum(len(env_rules.maps) for env_rules in rules.values())
+    with progress_bar("episodes", total) as bar:
+        for env_id, env_rules in rules.items():
+            maps = env_rules.maps
+            plans, played = plan_maps(len(maps), episodes, seed), {}
+            count = min(len(plans), len(usable_cores()), 16)
+            bare = gym.make_vec(
+                env_id, count, autoreset_mode="disabled", **arguments | {"maps": maps}
+            )
+            with contextlib.closing(bare):
+                for index, info in run_episodes(agent, agent.attach(bare), plans):
+                    game_map = maps[index // episodes]
+                    played[index] = {"env": env_id, "level": game_map.level, "map": info["map"]}
+                    played[index] |= {"sha256": game_map.sha256, "seed": plans[index].seed}
+                    played[index] |= {key: info[key] for key in ("outcome", "seconds", "kills")}
+                    bar(advance=1)
+            rows += [played[index] for index in range(len(plans))]
+    levels = dict.fromkeys(row["level"] for row in rows)
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "agent": agent_name,
+        "envs": list(rules),
+        "split": None if arguments.get("maps") else arguments["split"],
+        "skill": rules[env_ids[0]].skill,
+        "time_limit": limit,
+        "seed": seed,
+        "machine": describe_machine(),
+        "summary": summarise(rows, limit),
+        "levels": {
+            level: summarise([r for r in rows if r["level"] == level], limit) for level in levels
+        },
+        "episodes": rows,
+    }
+
+
+def summarise(rows: Sequence[dict[str, Any]], limit: float) -> dict[str, Any]:
+    """The scores, with 95% intervals that resample whole maps: episodes on one map are alike."""
+    by_map: dict[str, np.ndarray] = {}
+    for row in rows:
+        has_passed = row["outcome"] == "exit"
+        counts = np.array([1, has_passed, row["seconds"] * has_passed])
+        by_map[row["sha256"]] = by_map.get(row["sha256"], 0) + counts
+
+    def statistic(name: str, maps: np.ndarray) -> float:
+        played, passed, seconds = maps.sum(axis=0)
+        if name == "pmat":
+            return seconds / passed if passed else math.nan
+        return (
+            passed / played
+            if name == "pass_rate"
+            else (seconds + limit * (played - passed)) / played
+        )
+
+    summary = {"maps": len(by_map), "episodes": len(rows)}
+    for name, score in scores(rows, limit).items():
+        summary[name], summary[f"{name}_interval"] = score, None  # type: ignore[assignment]
+        if score is not None:
+            interval = bootstrap_interval(
+                list(by_map.values()), lambda m, name=name: statistic(name, m)
+            )
+            summary[f"{name}_interval"] = list(interval)
+    return summary
+
+
+def print_evaluation(result: dict[str, Any]) -> None:
+    table = Table("level", "episodes", "PR (95%)", "PMAT, s (95%)", "AMAT, s (95%)")
+    rows = result["levels"] | ({"all": result["summary"]} if len(result["levels"]) > 1 else {})
+    for level, row in rows.items():
+        cells = [
+            "-" if row[name] is None else form.format(row[name], *row[f"{name}_interval"])
+            for name, form in (
+                ("pass_rate", "{:.0%} ({:.0%}-{:.0%})"),
+                ("pmat", "{:.1f} ({:.1f}-{:.1f})"),
+                ("amat", "{:.1f} ({:.1f}-{:.1f})"),
+            )
+        ]
+        table.add_row(Text(level), str(row["episodes"]), *cells)
+    print(f"{result['agent']} on {result['split'] or 'your'} maps, skill {result['skill']}")
+    Console().print(table)

@@ -1,0 +1,1 @@
+"""What `stardoom speed` measures."""

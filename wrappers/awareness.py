@@ -1,0 +1,84 @@
+"""Environment awareness: what is in view, as boxes and as a compact vector."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils import RecordConstructorArgs
+
+from doom_hrl_envs.doom.env import current
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.encoding import COUNT_NAMES
+from doom_hrl_envs.signals.overlay import draw_overlay
+from doom_hrl_envs.wrappers.sensing import Sensing
+from doom_hrl_envs.wrappers.stack import require_single
+
+_WALL_DASH = layout.SLICES["wall_dash"].start
+
+
+class Awareness(gym.Wrapper, RecordConstructorArgs):
+    """Adds `obs["awareness"]` and `info["awareness"]`. `docs/awareness.md` has the details."""
+
+    def __init__(
+        self,
+        env: gym.Env,
+        source: str = "engine",
+        *,
+        depth: bool = True,
+        exit_labels: bool = True,
+        depth_image: bool = False,
+        screen: bool = True,
+        overlay: bool = False,
+    ) -> None:
+        self._sensing = Sensing(source, depth, exit_labels, depth_image, screen, overlay)
+        RecordConstructorArgs.__init__(self, **vars(self._sensing))
+        super().__init__(require_single(env, "Awareness"))
+        self.observation_space = self._sensing.observation_space(env)
+        self._game = env.unwrapped.game  # type: ignore[attr-defined]
+        self._sensor = self._sensing.sensor_for(self._game)
+
+    @property
+    def events(self) -> np.ndarray:
+        """What really happened in the last step, as a batch of one. Privileged."""
+        return self._sensor.events
+
+    @property
+    def path_distance(self) -> float:
+        """The shortest walk to the exit. Privileged."""
+        return float(self._sensor.path_distance[0])
+
+    @property
+    def path_direction(self) -> np.ndarray:
+        """Which way that walk leads, as (ahead, right). Privileged."""
+        return self._sensor.path_direction.copy()
+
+    def boxes(self) -> list[tuple[str, int, int, int, int]]:
+        """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
+        return self._sensor.boxes()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        return self._sense(*self.env.reset(seed=seed, options=options))
+
+    def step(self, action: Any) -> tuple[dict[str, Any], Any, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, info = self._sense(observation, info)
+        return observation, reward, terminated, truncated, info
+
+    def render(self) -> Any:
+        frame = self.env.render()
+        if not (self._sensing.overlay and isinstance(frame, np.ndarray)):
+            return frame
+        return draw_overlay(current(self._game), self._sensor, self._sensing.depth)
+
+    def _sense(
+        self, observation: Any, info: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        sensor, now = self._sensor, current(self._game)
+        sensor.read(now)
+        seen: dict[str, Any] = dict(zip(COUNT_NAMES, sensor.counts.tolist(), strict=True))
+        seen["wall_dash"] = sensor.vector.item(_WALL_DASH) > 0
+        depth = self._sensing.depth_of(now)
+        observation = self._sensing.observation(observation, sensor.vector.copy(), depth)
+        return observation, info | {"awareness": seen}

@@ -1,0 +1,61 @@
+"""The four workers' intrinsic rewards."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils import RecordConstructorArgs
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS, WORKERS, intrinsic_rewards
+from doom_hrl_envs.wrappers.stack import find_attribute, require_awareness, require_single
+
+Weights = Mapping[str, float] | str | None
+
+
+def weights_in_order(weights: Weights) -> np.ndarray:
+    """None adds nothing, "default" takes DEFAULT_WEIGHTS, and a worker left out has weight 0."""
+    if not isinstance(weights, Mapping):
+        if not (weights is None or weights == "default"):
+            raise ValueError(
+                f"weights must be None, 'default' or a dict by worker; got {weights!r}"
+            )
+        weights = DEFAULT_WEIGHTS if weights else {}
+    for name, weight in weights.items():
+        checks.one_of("a key of weights", name, WORKERS)
+        checks.number(f"weights[{name!r}]", weight, -1e6, 1e6)
+    return np.array([weights.get(name, 0.0) for name in WORKERS], float)
+
+
+class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
+    """Adds `info["intrinsic"]`, unweighted. With `weights`, their sum joins the reward."""
+
+    def __init__(self, env: gym.Env, weights: Weights = None) -> None:
+        RecordConstructorArgs.__init__(self, weights=weights)
+        super().__init__(require_single(env, "IntrinsicReward"))
+        require_awareness(env, "IntrinsicReward")
+        self._weights = weights_in_order(weights)
+        self._before = np.zeros((1, layout.SIZE), np.float32)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._before[0] = observation["awareness"]
+        return observation, info | {"intrinsic": dict.fromkeys(WORKERS, 0.0)}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        after = observation["awareness"][None]
+        (rewards,) = intrinsic_rewards(self._before, after, find_attribute(self.env, "events"))
+        self._before[:] = after
+        info = info | {"intrinsic": dict(zip(WORKERS, rewards.tolist(), strict=True))}
+        return (
+            observation,
+            float(reward) + float(rewards @ self._weights),
+            terminated,
+            truncated,
+            info,
+        )

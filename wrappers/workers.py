@@ -1,0 +1,71 @@
+"""Workers, and Definition 3.1 of the StarNet paper: how several combine into one option.
+
+Bit k of a combined option's number says whether worker k takes part.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs import checks
+
+MAX_WORKERS = 10
+
+
+@dataclass(frozen=True)
+class Worker:
+    """An option on one subspace of the actions. Its functions take and give batches of N.
+
+    policy(observations, **heard): choices [N], or their probabilities [N, choices].
+    initiation(observations): whether it can start, [N]. By default it always can.
+    termination(before, after): the chance that it stops after a step, [N]. By default 0.
+    reward(before, choices, info): its own reward, [N]. By default `info["intrinsic"][name]`.
+
+    A worker whose `subspace` is a number has that many choices and presses nothing. Its choices
+    reach the policy of a worker that names it in `listens`, as a keyword, with -1 where it is idle.
+    """
+
+    name: str
+    subspace: str | int
+    policy: Callable[..., Any]
+    initiation: Callable[[Any], Any] | None = None
+    termination: Callable[[Any, Any], Any] | None = None
+    max_steps: int = 16
+    listens: tuple[str, ...] = ()
+    reward: Callable[[Any, np.ndarray, dict[str, Any]], Any] | None = None
+
+    def __post_init__(self) -> None:
+        checks.whole_number(f"max_steps of worker {self.name!r}", self.max_steps, 1)
+        if not isinstance(self.subspace, str):
+            checks.whole_number(f"subspace of worker {self.name!r}", self.subspace, 1)
+        for part in ("policy", "initiation", "termination", "reward"):
+            given = getattr(self, part)
+            if not callable(given) and (given is not None or part == "policy"):
+                raise TypeError(f"{part} of worker {self.name!r} must be a function; got {given!r}")
+
+
+def members_of(options: Any, workers: int) -> np.ndarray:
+    """Which workers take part in each option, [..., workers]."""
+    return np.asarray(options)[..., None] >> np.arange(workers) & 1 == 1
+
+
+def option_of(members: np.ndarray) -> np.ndarray:
+    return members @ (1 << np.arange(members.shape[-1]))
+
+
+def combined_probability(members: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Eq. 3: the product of the members' probabilities of their choices. [N, workers] -> [N]."""
+    return np.where(members, probabilities, 1.0).prod(axis=-1)
+
+
+def combined_initiation(can_start: np.ndarray) -> np.ndarray:
+    """Eq. 4: an option can start where all its members can. [N, workers] -> [N, 2 ** workers]."""
+    options = np.arange(2 ** can_start.shape[-1])
+    return options & option_of(~can_start)[..., None] == 0
+
+
+def combined_termination(members: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """Eq. 5: the members' greatest chance of stopping. The empty option lasts one step."""
+    return np.where(members.any(axis=-1), np.where(members, chances, 0.0).max(axis=-1), 1.0)
