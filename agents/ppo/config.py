@@ -15,8 +15,8 @@ class PPOConfig:
     validation_maps: tuple[str, ...] = ()
     skill: int = setting(3, 1, 5)
     episode_seconds: float = setting(90.0, 1, 300)
-    steps: int = setting(30_000_000, 1, 10**12)
-    engine_share: float = setting(0.003, 0, 1)
+    steps: int = setting(16_000_000, 1, 10**12)
+    engine_share: float = setting(0.004, 0, 1)
     init: str = ""
     seed: int = setting(0, 0, 2**31 - 1)
     device: str = choice(*DEVICES)
@@ -31,11 +31,11 @@ class PPOConfig:
 
     # The training reward
     exit_reward: float = setting(3.0)
-    death_cost: float = setting(2.0)
-    step_cost: float = setting(0.002)
+    death_cost: float = setting(3.0)
+    step_cost: float = setting(0.001)
     progress_reward: float = setting(0.001)
-    health_reward: float = setting(0.01)
-    damage_reward: float = setting(0.003)
+    health_reward: float = setting(0.015)
+    damage_reward: float = setting(0.005)
 
     # The learner
     width: int = setting(128, 4, 2048)
@@ -44,7 +44,7 @@ class PPOConfig:
     minibatches: int = setting(8, 1, 1024)
     learning_rate: float = setting(4e-3, 0, 1)
     weight_decay: float = setting(0.02, 0, 1)
-    gamma: float = setting(0.993, 0, 1)
+    gamma: float = setting(0.996, 0, 1)
     gae_lambda: float = setting(0.92, 0, 1)
     clip: float = setting(0.25, 0, 1)
     entropy: float = setting(0.01)

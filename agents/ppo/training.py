@@ -1,39 +1,30 @@
-"""`stardoom train ppo`: a flat recurrent PPO on the awareness vector.
-
-One thread plays the next rollout while another learns from the last, so the policy that plays is
-always one update old. That keeps two cores busy, and a seed still gives the same weights.
-"""
+"""`stardoom train ppo`: a flat recurrent PPO on the awareness vector, stage by stage."""
 
 import contextlib
-import copy
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from doom_hrl_envs.agents.common.checkpoints import optimizer_tensors, restore_optimizer
-from doom_hrl_envs.agents.common.devices import choose_device
+from doom_hrl_envs.agents.common.devices import choose_device, one_thread
 from doom_hrl_envs.agents.common.run import BEST, LAST, Run, open_run, run_config
 from doom_hrl_envs.agents.episodes import episode_seed, plan_maps, run_episodes
 from doom_hrl_envs.agents.ppo.config import PPOConfig
 from doom_hrl_envs.agents.ppo.learner import Learner
+from doom_hrl_envs.agents.ppo.loop import iterate
 from doom_hrl_envs.agents.ppo.network import ActorCritic
 from doom_hrl_envs.agents.ppo.playing import ALGORITHM, agent_of, load_policy, weights_of
-from doom_hrl_envs.agents.ppo.rollouts import Collector
 from doom_hrl_envs.agents.ppo.stages import Stage, Task, plan_stages
 from doom_hrl_envs.agents.scores import scores
 from doom_hrl_envs.signals import layout
-
-# Learning rate and entropy bonus fall linearly over a stage, to this share of their first values.
-_FINAL_SHARE = 0.03
 
 
 def train(folder: Path, values: Mapping[str, Any], resume: bool = False) -> None:
     config = run_config(folder, ALGORITHM, PPOConfig, values, resume)
     task, stages, device = Task(config), plan_stages(config), choose_device(config.device)
-    with _one_thread():
+    with one_thread():
         policy = _first_policy(config, is_resumed=(folder / LAST).exists()).to(device)
         total = sum(stage.iterations * stage.envs * config.rollout for stage in stages)
         with open_run(folder, ALGORITHM, config, total) as run:
@@ -57,30 +48,20 @@ class _Trainer:
                 restore_optimizer(optimizer, run.resumed.part(name))
 
     def finish(self, stage: Stage) -> None:
-        config, policy = self._config, self._learner.policy
+        config = self._config
         first, batch = self._done.get(stage.name, 0), stage.envs * config.rollout
         if first == stage.iterations:
             return
         if stage.name not in self._best and (self._steps or config.init):
             # Scores from the sketch and from the engine do not compare, so the contest restarts.
             self._validate(stage)
+        seed = episode_seed(config.seed, self._steps)
         with (
             contextlib.closing(self._task.training_envs(stage)) as envs,
-            ThreadPoolExecutor(1) as actor,
+            contextlib.closing(iterate(envs, self._learner, config, stage, first, seed)) as loop,
         ):
-            seed = episode_seed(config.seed, self._steps)
-            collector = Collector(envs, copy.deepcopy(policy), config, seed)
-            upcoming = actor.submit(collector.collect)
-            for iteration in range(first + 1, stage.iterations + 1):
-                rollout, is_last = upcoming.result(), iteration == stage.iterations
-                finished, collector.finished = collector.finished, []
-                if not is_last:
-                    collector.policy.load_state_dict(policy.state_dict())
-                    upcoming = actor.submit(collector.collect)
-                share = 1 - (1 - _FINAL_SHARE) * (iteration - 1) / stage.iterations
-                rate = stage.learning_rate * share
-                bonus = config.entropy * rate / (config.learning_rate or 1)
-                figures = self._learner.update(rollout, rate, bonus)
+            for iteration, (figures, finished) in enumerate(loop, first + 1):
+                is_last = iteration == stage.iterations
                 self._steps += batch
                 self._done[stage.name] = iteration
                 self._report(stage, figures, finished)
@@ -130,14 +111,3 @@ def _first_policy(config: PPOConfig, is_resumed: bool) -> ActorCritic:
 
 def _prefixed(group: str, figures: dict[str, Any]) -> dict[str, float]:
     return {f"{group}/{name}": value for name, value in figures.items() if value is not None}
-
-
-@contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
-    """The network is too small for torch's own threads, which would only crowd out the envs."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

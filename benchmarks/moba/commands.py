@@ -1,4 +1,4 @@
-"""What `stardoom evaluate`, `demo`, `play` and `speed` do for the MOBA."""
+"""What `stardoom evaluate`, `demo` and `play` do for the MOBA."""
 
 import contextlib
 import itertools
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from rich.console import Console
-from rich.progress import track
 from rich.table import Table
 
 from doom_hrl_envs import checks
@@ -19,7 +18,6 @@ from doom_hrl_envs.benchmarks.moba.evaluation import (
     summarise,
     summarise_by,
 )
-from doom_hrl_envs.benchmarks.moba.throughput import speed
 from doom_hrl_envs.benchmarks.video import write_video
 from doom_hrl_envs.machine import describe_machine
 from doom_hrl_envs.moba.catalog import HEROES, Hero
@@ -29,9 +27,8 @@ from doom_hrl_envs.moba.screen import FRAMES_PER_STEP, RENDER_FPS
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed
 from doom_hrl_envs.moba.state import OUTCOMES
 from doom_hrl_envs.moba.vector import MobaVectorEnv
+from doom_hrl_envs.progress import progress_bar
 from doom_hrl_envs.window import Window
-
-__all__ = ["demo", "evaluate", "play", "speed"]
 
 MAX_EPISODES = 1_000_000
 DEMO_SPEED, VERDICT_SECONDS = 4, 2
@@ -53,15 +50,11 @@ def evaluate(
     Setup.of(hero, opponent_hero, None)  # refuses a wrong hero before any match is played
     pools = [HEROES if choice is None else (choice,) for choice in (hero, opponent_hero)]
     pairings = list(itertools.product(pools[0], pools[1]))
-    console = Console(stderr=True)
-    played = track(
-        play_matches(agent, opponent, pairings, episodes, seed),
-        "matches",
-        episodes,
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
+    played = []
+    with progress_bar("matches", episodes) as bar:
+        for numbered in play_matches(agent, opponent, pairings, episodes, seed):
+            played.append(numbered)
+            bar(advance=1)
     matches = [match for _, match in sorted(played)]
     result = {
         "format": "stardoom-moba-evaluation",

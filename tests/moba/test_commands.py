@@ -91,11 +91,3 @@ def test_keys_press_buttons(scene, keys, buttons):
     s.minion(s.red, 2), s.minion(s.red, 4, health=9)
     action = keys_to_action(keys, s.step().observations[0])
     assert np.array_equal(action, MOBA_ACTIONS.press(*buttons.split()))
-
-
-def test_speed_reports_the_moba_beside_cartpole():
-    result = commands.speed(sizes=[8], decisions=1000)
-    one, two, cartpole, *_ = result["runs"]
-    assert (one["threads"], two["threads"], cartpole["env"]) == (1, 2, "CartPole-v1")
-    ratio = one["decisions_per_second"] / cartpole["decisions_per_second"]
-    assert result["one_thread_over_cartpole"] == round(ratio, 2)

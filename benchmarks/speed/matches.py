@@ -1,28 +1,19 @@
-"""Decisions per second, beside CartPole's in the same run.
-
-python -m doom_hrl_envs.benchmarks.moba.throughput benchmarks/results/moba-speed.json
-"""
+"""The MOBA's decisions per second, beside CartPole's in the same run."""
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import typer
-from rich.console import Console
-from rich.table import Table
 
 from doom_hrl_envs.agents.moba_bots import BotAgent
-from doom_hrl_envs.files import write_json
-from doom_hrl_envs.machine import describe_machine
+from doom_hrl_envs.benchmarks.speed.racing import ROUNDS, scaled
 from doom_hrl_envs.moba.threads import MATCHES_PER_THREAD, share_out
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 
-# Runs take turns in this many rounds, so that a busy spell of the machine slows them alike.
-ROUNDS = 12
+_SIZES = (4096, 1024, 64)
 # Plays some steps and returns the seconds that the env took.
 Run = Callable[[int], float]
 
@@ -35,12 +26,12 @@ def _bot_for(envs: MobaVectorEnv) -> BotAgent:
     return agent
 
 
-def _positions() -> list[dict[str, Any]]:
+def _positions(steps: int) -> list[dict[str, Any]]:
     """States from all phases of some matches. An opening has few units and would flatter us."""
     envs = MobaVectorEnv(16, opponent="normal")
     agent, states = _bot_for(envs), []
     observations, info = envs.reset(seed=0)
-    for step in range(2400):
+    for step in range(steps):
         observations, _, _, _, info = envs.step(agent.act(observations, info))
         if step % 75 == 0:
             states += envs.get_state()
@@ -96,47 +87,30 @@ def _time_hashing(threads: int) -> float:
     return time.perf_counter() - start
 
 
-def speed(*, sizes: Sequence[int] = (4096, 1024, 64), decisions: int = 600_000) -> dict[str, Any]:
-    """Print and return the rates for each batch size. The first size gives the two ratios."""
-    positions = _positions()
-    runs = {}  # (env, envs, threads) -> (run, steps per round)
-    for size in sizes:
-        steps = max(decisions // size // ROUNDS, 1)
-        for threads in (1, 2) if size >= 2 * MATCHES_PER_THREAD or size == sizes[0] else (1,):
-            runs["StarMOBA-1v1-v0", size, threads] = (_moba(size, threads, positions), steps)
-        runs["CartPole-v1", size, 1] = (_cartpole(size), max(steps // 6, 1))
+def measure_moba(scale: float) -> dict[str, Any]:
+    """The first batch size gives the two ratios."""
+    positions = _positions(scaled(2400, min(scale, 1)))
+    runs = {}  # label -> (run, envs, steps per round)
+    for size in _SIZES:
+        steps = scaled(50_000 // size, scale)
+        for threads in (1, 2) if size >= 2 * MATCHES_PER_THREAD else (1,):
+            label = f"MOBA, {size} envs, {threads} thread{'s' * (threads > 1)}"
+            runs[label] = (_moba(size, threads, positions), size, steps)
+        runs[f"CartPole, {size} envs"] = (_cartpole(size), size, max(steps // 6, 1))
     seconds, hashing = dict.fromkeys(runs, 0.0), np.zeros(2)
-    for _ in range(ROUNDS):
-        for key, (run, steps) in runs.items():
-            seconds[key] += run(steps)
+    rounds = scaled(ROUNDS, min(scale * 10, 1))
+    for _ in range(rounds):
+        for label, (run, _, steps) in runs.items():
+            seconds[label] += run(steps)
         hashing += _time_hashing(1), _time_hashing(2)
-    rates = {key: round(key[1] * ROUNDS * runs[key][1] / seconds[key]) for key in runs}
-
-    table = Table("env", "envs", "threads", "decisions/s")
-    for key, rate in rates.items():
-        table.add_row(*map(str, key), f"{rate:,}")
-    Console().print(table)
+    rates = {
+        label: round(size * steps * rounds / seconds[label])
+        for label, (_, size, steps) in runs.items()
+    }
     one, two, cartpole, *_ = rates.values()
-    print(f"one thread: {one / cartpole:.2f}x CartPole; two threads: {two / one:.2f}x one")
-    print(f"on this machine two threads hash {hashing[0] / hashing[1]:.2f}x as fast as one")
     return {
-        "format": "stardoom-moba-speed",
-        "version": 1,
-        "machine": describe_machine(),
-        "runs": [
-            {"env": env, "num_envs": count, "threads": threads, "decisions_per_second": rate}
-            for (env, count, threads), rate in rates.items()
-        ],
+        "steps_per_second": rates,
         "one_thread_over_cartpole": round(one / cartpole, 2),
         "two_threads_over_one": round(two / one, 2),
         "hashing_two_threads_over_one": round(float(hashing[0] / hashing[1]), 2),
     }
-
-
-def main(out: Annotated[Path, typer.Argument(help="the JSON file to write")]) -> None:
-    """Time the MOBA and CartPole."""
-    write_json(out, speed())
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,0 +1,37 @@
+"""The parts of `stardoom speed`, and its report."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from doom_hrl_envs import checks
+from doom_hrl_envs.benchmarks.speed import engines, matches, memory, sketching
+from doom_hrl_envs.machine import describe_machine
+
+PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
+    "doom": engines.measure_envs,
+    "wrappers": engines.measure_wrappers,
+    "sketch": sketching.measure_sketch,
+    "moba": matches.measure_moba,
+    "training": sketching.measure_training,
+    "memory": memory.measure_memory,
+}
+_USUAL = ("doom", "wrappers", "sketch", "moba")
+
+
+def measure(only: Sequence[str] | None, scale: float) -> dict[str, Any]:
+    names = [checks.one_of("--only", name.lower(), PARTS) for name in only or _USUAL]
+    result = {
+        "format": "stardoom-speed",
+        "version": 1,
+        "machine": describe_machine(),
+        "scale": scale,
+    }
+    for name in names:
+        print(name, flush=True)
+        result[name] = figures = PARTS[name](scale)
+        for label, rate in figures.get("steps_per_second", {}).items():
+            print(f"  {label:<40} {rate:>10,} steps/s")
+        for label, value in figures.items():
+            if isinstance(value, float):
+                print(f"  {label.replace('_', ' '):<40} {value:>10}")
+    return result

@@ -1,0 +1,121 @@
+import contextlib
+import os
+import struct
+import subprocess
+import sys
+
+import gymnasium as gym
+import pytest
+from hypothesis import settings
+
+import doom_hrl_envs  # noqa: F401
+from doom_hrl_envs.doom.wad import Lump, wad_bytes
+
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=False):
+    """A hall (x 0 to 1024), a door (to 1040) and a room (to 1296) with the exit on its far wall.
+
+    All three are 256 wide. `things` are (type, x, y, degrees). With `door=0` the doorway is open.
+    """
+    xs = (0, 1024, 1040, 1296)
+    vertexes = [(x, y) for x in xs for y in (0, 256)]
+    hall, room = floors
+    sectors = [(hall, 160, 0), (hall, hall if door else 160, 0), (room, 160, 5 * hurts)]
+    lines, sides = [], []
+
+    def add(first, second, front, back=None, special=0, texture=b"STONE2"):
+        numbers = [len(sides), 0xFFFF if back is None else len(sides) + 1]
+        for sector in (front, back):
+            if sector is not None:
+                textures = (b"-", b"-", texture) if back is None else (b"BIGDOOR2", b"STEP1", b"-")
+                sides.append(struct.pack("<hh8s8s8sH", 0, 0, *textures, sector))
+        lines.append(
+            struct.pack("<7H", first, second, 1 if back is None else 4, special, 0, *numbers)
+        )
+
+    for sector in range(3):
+        add(2 * sector + 1, 2 * sector + 3, sector)
+        add(2 * sector + 2, 2 * sector, sector)
+    add(0, 1, 0)
+    add(3, 2, 0, 1, door)
+    add(4, 5, 2, 1, door)
+    add(7, 6, 2, special=11, texture=b"SW1STON1")
+    placed = [(1, *start), *things]
+    return [
+        Lump("THINGS", b"".join(struct.pack("<5h", x, y, a, kind, 7) for kind, x, y, a in placed)),
+        Lump("LINEDEFS", b"".join(lines)),
+        Lump("SIDEDEFS", b"".join(sides)),
+        Lump("VERTEXES", b"".join(struct.pack("<2h", *vertex) for vertex in vertexes)),
+        *(Lump(name, b"") for name in ("SEGS", "SSECTORS", "NODES")),
+        Lump(
+            "SECTORS",
+            b"".join(
+                struct.pack("<hh8s8shHH", floor, ceiling, b"FLAT1", b"FLAT1", 200, special, 0)
+                for floor, ceiling, special in sectors
+            ),
+        ),
+        *(Lump(name, b"") for name in ("REJECT", "BLOCKMAP")),
+    ]
+
+
+@pytest.fixture
+def corridor(tmp_path):
+    """Writes a `corridor_lumps` map, and returns its path."""
+
+    def write(*things, name=None, **layout):
+        path = tmp_path / (name or f"corridor{len(list(tmp_path.glob('*.wad')))}.wad")
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(wad_bytes([Lump("MAP01", b""), *corridor_lumps(things, **layout)]))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def make():
+    """`gym.make`, or `gym.make_vec` if given `num_envs`. The env is closed after the test."""
+    with contextlib.ExitStack() as stack:
+
+        def build(name="Level1", **arguments):
+            env_id = name if name.endswith("-v0") else f"StarDoom-{name}-v0"
+            env = (gym.make_vec if "num_envs" in arguments else gym.make)(env_id, **arguments)
+            stack.callback(env.close)
+            return env
+
+        yield build
+
+
+@pytest.fixture
+def stardoom(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, in an empty folder. Returns (exit code, output)."""
+    from doom_hrl_envs.benchmarks.cli import main
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["stardoom", *map(str, words)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        code, output = ending.value.code, "".join(capsys.readouterr())
+        return (1, output + code) if isinstance(code, str) else (code or 0, output)
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs a script in a new process, and returns what it printed."""
+
+    def run(script, cwd=tmp_path):
+        (tmp_path / "script.py").write_text(script)
+        command = [sys.executable, tmp_path / "script.py"]
+        done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=400)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
