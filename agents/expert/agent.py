@@ -9,17 +9,18 @@ from doom_hrl_envs.agents.expert import planner
 from doom_hrl_envs.agents.expert.belief import Belief
 from doom_hrl_envs.agents.expert.errands import Errands
 from doom_hrl_envs.agents.expert.routes import Route, cost_at, routes_of
-from doom_hrl_envs.agents.expert.tactics import TACTICS
+from doom_hrl_envs.agents.expert.tactics import FOR_CALM, TACTICS, WITHOUT_EVASION
 from doom_hrl_envs.agents.privileged import PrivilegedAgent
 from doom_hrl_envs.doom import engine
 from doom_hrl_envs.doom.game import Moment, Rules
 
 _TICS_BETWEEN_PLANS = 8
 # In units of route. It keeps the luck of the trials from changing the tactic at every plan.
-_LOYALTY = 25.0
-# With every so many tics without progress, progress counts once more against danger.
+_LOYALTY = 120.0
+# After this long without progress, progress soon outweighs any danger.
 _PATIENCE_TICS = 105
 _STUCK_TICS, _WANDER_TICS = 280, 24
+_CLOSE, _OUT_OF_MIND = 400.0, 900.0
 
 
 class ExpertAgent(PrivilegedAgent):
@@ -32,7 +33,7 @@ class _Expert:
         self._rng, self._tics = rng, rules.frame_skip
         self._belief, routes = Belief(first, rules.skill), routes_of(first.game_map)
         self._errands, self._route = Errands(routes), routes.direct
-        self._tactic, self._next_plan = 0, 0
+        self._tactic = self._next_plan = self._wandered_at = 0
         self._closest, self._progress_at = math.inf, first.tic
 
     def act(self, now: Moment) -> np.ndarray:
@@ -40,13 +41,12 @@ class _Expert:
         belief.update(now)
         route = self._errands.route(now)
         stalled = self._stalled_for(now, route)
-        if stalled > _STUCK_TICS and stalled % _STUCK_TICS < _WANDER_TICS:
+        if min(stalled, now.tic - self._wandered_at) > _STUCK_TICS:
             # The sketch sees a way here that the engine does not have.
             self._tactic = int(self._rng.choice(np.flatnonzero(TACTICS["veer"])))
-            self._next_plan = now.tic + _WANDER_TICS
-            self._progress_at -= _WANDER_TICS
+            self._wandered_at, self._next_plan = now.tic, now.tic + _WANDER_TICS
         elif now.tic >= self._next_plan:
-            self._plan(route, haste=1 + (stalled / _PATIENCE_TICS) ** 2)
+            self._tactic = self._plan(route, stalled)
             self._next_plan = now.tic + _TICS_BETWEEN_PLANS
         planner.follow(belief.worlds, belief.level, route, self._tactic, self._tics, buttons)
         return buttons
@@ -57,12 +57,22 @@ class _Expert:
             self._route, self._closest, self._progress_at = route, to_go, now.tic
         return now.tic - self._progress_at
 
-    def _plan(self, route: Route, haste: float) -> None:
-        belief, values = self._belief, np.zeros(len(TACTICS))
+    def _plan(self, route: Route, stalled: int) -> int:
+        belief = self._belief
+        nearest, nearest_awake = belief.nearest_monsters()
+        if nearest > _OUT_OF_MIND:
+            return 0
+        # Putting danger off always looks good over a short horizon, so evasion needs a cause.
+        count = (
+            len(TACTICS)
+            if nearest_awake < _CLOSE and stalled < 2 * _PATIENCE_TICS
+            else WITHOUT_EVASION
+        )
+        values = np.zeros(count if nearest_awake < _OUT_OF_MIND else FOR_CALM)
         seeds = self._rng.integers(2**63, size=planner.TRIALS, dtype=np.uint64)
-        scratch = DOOM_ACTIONS.press()
+        haste, scratch = 1 + (stalled / _PATIENCE_TICS) ** 3, DOOM_ACTIONS.press()
         planner.try_tactics(
             belief.worlds, belief.level, route, self._tics, haste, seeds, scratch, values
         )
-        values[self._tactic] += _LOYALTY * len(seeds)
-        self._tactic = int(values.argmax())
+        values[self._tactic : self._tactic + 1] += _LOYALTY * len(seeds)
+        return int(values.argmax())

@@ -72,7 +72,7 @@ class Belief:
         tics, world = now.tic - before.tic, self._world
         gaps = world["doors"]["gap"].copy()
         advance(self.worlds, self.level, np.array(now.buttons, np.int8), tics)
-        world["outcome"], world["tic"] = RUNNING, now.state.tic
+        world["outcome"], world["tic"] = RUNNING, now.state.tic - engine.START_TIC
         x, y = now.variables[engine.X], now.variables[engine.Y]
         objects = sorted(
             (
@@ -91,6 +91,13 @@ class Belief:
             self._wound(bodies[:_MAX_BODIES], dealt)
         self._set_items([o for far, name, o in objects if name in _PICKUPS and far < _ITEM_RANGE])
         self._set_missiles([o for _, name, o in objects if name in _FIREBALLS and o.velocity_x])
+
+    def nearest_monsters(self) -> tuple[float, float]:
+        """The distance to the nearest monster, and to the nearest that is awake."""
+        bodies = self._world["bodies"][: self._world["body_count"]]
+        monsters = bodies[bodies["kind"] > tables.BARREL]
+        apart = np.hypot(monsters["x"] - bodies["x"][0], monsters["y"] - bodies["y"][0])
+        return apart.min(initial=math.inf), apart[monsters["state"] != ASLEEP].min(initial=math.inf)
 
     def _place(self, index: int, kind: int, x: float, y: float, z: float, degrees: float) -> Any:
         self._world["bodies"][index] = 0

@@ -1,4 +1,4 @@
-"""Choosing a tactic by trying each one in the sketch, several times, for the next two seconds."""
+"""Choosing a tactic by trying each one in the sketch, several times, for the next three seconds."""
 
 import math
 from typing import Any
@@ -13,15 +13,15 @@ from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.sketch.rules import run_tic
 from doom_hrl_envs.sketch.tables import BODIES, PISTOL, WEAPONS
 from doom_hrl_envs.sketch.weapons import has_ammo
-from doom_hrl_envs.sketch.world import CHASING, DEATH, EXIT, EXPLODING, RUNNING
+from doom_hrl_envs.sketch.world import ASLEEP, CHASING, DEATH, EXIT, EXPLODING, RUNNING
 
-HORIZON_TICS = 76
-TRIALS = 5
+HORIZON_TICS = 100
+TRIALS = 4
 # Outcomes are valued in units of route. The risk of a later death falls by e with each
 # _RISK_SCALE points of health.
-_DEATH_COST, _RISK_COST, _RISK_SCALE = 14_000.0, 6000.0, 45.0
+_DEATH_COST, _RISK_COST, _RISK_SCALE = 70_000.0, 30_000.0, 50.0
 _ARMOR_WORTH, _GUN_WORTH = 0.45, 20.0
-_THREAT_RANGE = 900.0
+_THREAT_RANGE, _CROWDING_RANGE = 900.0, 400.0
 _LOST = 100_000.0
 _RUNNING_SPEED = 8.0
 
@@ -106,11 +106,15 @@ def _peril(before: Any, world: Any, to_go: float) -> float:
             vigour += _GUN_WORTH
             break
     vigour += min(world.ammo[WEAPONS[PISTOL].ammo], 25) * 0.3
-    # Threats are weighed by where they stood at first, so that only a kill removes one.
+    # Threats are weighed by where they stood at first, so that only a kill removes one. Those
+    # that are close at the end count again.
     for index in range(1, before.body_count):
         was, body = before.bodies[index], world.bodies[index]
         nearness = max(1 - math.hypot(was.x - player.x, was.y - player.y) / _THREAT_RANGE, 0)
         left = 0.4 + 0.6 * body.health / BODIES[body.kind].health if body.state < EXPLODING else 0
         vigour += DANGER[body.kind] * nearness * (0.5 - left)
+        if body.state != ASLEEP:
+            apart = math.hypot(body.x - world.bodies[0].x, body.y - world.bodies[0].y)
+            vigour -= DANGER[body.kind] * left * max(1 - apart / _CROWDING_RANGE, 0)
     exposure = min(0.15 + to_go / 800, 1.0)
     return _RISK_COST * exposure * math.exp(-max(vigour, -20) / _RISK_SCALE)

@@ -29,7 +29,7 @@ TACTICS = np.array(
         (480, STAND, 0, 0, _FIGHT),
         (320, ADVANCE, 0, 32, _FIGHT),
         (56, ADVANCE, 0, 24, _FIGHT),
-        (900, STAND, 0, 80, _FIGHT),
+        (900, STAND, 0, 112, _FIGHT),
         (600, LEFT, 0, 20, _FIGHT),
         (600, RIGHT, 0, 20, _FIGHT),
         (600, CHARGE, 0, 32, _FIGHT),
@@ -37,9 +37,12 @@ TACTICS = np.array(
         (0, ADVANCE, -0.6, 16, _RUN),
         (0, ADVANCE, 1.6, 20, _FIGHT),
         (0, ADVANCE, -1.6, 20, _FIGHT),
+        (0, ADVANCE, 3.0, 56, _FIGHT),
     ],
     TACTIC,
 )
+# The first few suit a calm, and the first several never turn from the route.
+FOR_CALM, WITHOUT_EVASION = 4, 8
 # By kind of body: the health that it may yet cost us, if it is near and left alive.
 DANGER = np.array([0.0, 0.0, 7.0, 18.0, 10.0, 8.0])
 

@@ -31,20 +31,20 @@ class PPOConfig:
 
     # The training reward
     exit_reward: float = setting(3.0)
-    death_cost: float = setting(3.0)
-    step_cost: float = setting(0.001)
+    death_cost: float = setting(2.5)
+    step_cost: float = setting(0.002)
     progress_reward: float = setting(0.001)
-    health_reward: float = setting(0.015)
-    damage_reward: float = setting(0.005)
+    health_reward: float = setting(0.01)
+    damage_reward: float = setting(0.004)
 
     # The learner
     width: int = setting(128, 4, 2048)
     envs: int = setting(512, 1, 32_768)
     rollout: int = setting(32, 2, 1024)
     minibatches: int = setting(8, 1, 1024)
-    learning_rate: float = setting(4e-3, 0, 1)
+    learning_rate: float = setting(2.5e-3, 0, 1)
     weight_decay: float = setting(0.02, 0, 1)
-    gamma: float = setting(0.996, 0, 1)
+    gamma: float = setting(0.994, 0, 1)
     gae_lambda: float = setting(0.92, 0, 1)
     clip: float = setting(0.25, 0, 1)
     entropy: float = setting(0.01)
@@ -52,10 +52,10 @@ class PPOConfig:
     compass_weight: float = setting(1.0)
     max_gradient: float = setting(1.0)
     engine_envs: int = setting(32, 1, 512)
-    engine_learning_rate: float = setting(3e-5, 0, 1)
+    engine_learning_rate: float = setting(1e-4, 0, 1)
 
     # Validation and checkpoints
-    validate_every: int = setting(2_000_000, 1)
+    validate_every: int = setting(4_000_000, 1)
     validation_episodes: int = setting(8, 1, 100)
     engine_validation_episodes: int = setting(2, 1, 100)
     checkpoint_seconds: float = setting(20.0)

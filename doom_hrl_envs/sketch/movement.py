@@ -78,7 +78,6 @@ def try_move(world: Any, level: Level, index: int, x: float, y: float) -> int:
 def coast(world: Any, level: Level, index: int) -> None:
     """One tic of a body's momentum, friction and fall."""
     body = world.bodies[index]
-    is_grounded = body.z <= body.floor
     if body.vx != 0 or body.vy != 0:
         body.vx = min(max(body.vx, -_MAX_SPEED), _MAX_SPEED)
         body.vy = min(max(body.vy, -_MAX_SPEED), _MAX_SPEED)
@@ -87,7 +86,7 @@ def coast(world: Any, level: Level, index: int) -> None:
             _slide(world, level)
         elif obstacle != MOVED:
             body.vx = body.vy = 0
-        if is_grounded or body.kind == LOST_SOUL:
+        if body.z <= body.floor or body.kind == LOST_SOUL:
             is_slow = abs(body.vx) < _STOP_SPEED and abs(body.vy) < _STOP_SPEED
             body.vx, body.vy = (0.0, 0.0) if is_slow else (body.vx * FRICTION, body.vy * FRICTION)
     if body.z > body.floor and body.kind != LOST_SOUL:

@@ -7,6 +7,7 @@ import numpy as np
 
 from doom_hrl_envs import actions
 from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.doom.engine import START_TIC
 from doom_hrl_envs.doom.planar import box_touches
 from doom_hrl_envs.doom.structure import DOOR
 from doom_hrl_envs.doom.things import AMBUSH
@@ -91,7 +92,7 @@ def run_tic(world: Any, level: Level, buttons: np.ndarray, handed: float) -> Non
     coast(world, level, 0)
     if is_moving:
         collect(world)
-    if world.tic % 32 == 0:
+    if (START_TIC + world.tic) % 32 == 1:
         sector = level.sectors[sector_at(level, player.x, player.y)]
         if sector.damage > 0 and player.z <= sector.floor:
             hurt(world, 0, sector.damage + 0.0, NOBODY, player.x, player.y)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.doom.engine import START_TIC
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.dice import uniform
 from doom_hrl_envs.signals.encoding import encode
@@ -13,6 +14,7 @@ from doom_hrl_envs.signals.events import TRAIL, begin_trail, extend_trail, point
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.percept import PERCEPT, VIEW, feel, forget, look_from
 from doom_hrl_envs.signals.scenarios import ANYWHERE, OWN
+from doom_hrl_envs.sketch.monsters import run_monsters
 from doom_hrl_envs.sketch.rules import SKILL_FLAGS, populate, run_tic
 from doom_hrl_envs.sketch.senses import blur, perceive
 from doom_hrl_envs.sketch.world import DEATH, MAX_DOORS, RUNNING, TIMEOUT, WORLD
@@ -123,6 +125,9 @@ def _appear(slot: Any, level: Level, use: int) -> None:
     start = level.starts[chosen]
     x, y = np.float64(start.x), np.float64(start.y)
     populate(slot.world, level, x, y, math.radians(np.float64(start.degrees)))
+    # In the engine, monsters get a head start while the pistol comes up.
+    for _ in range(START_TIC if use == OWN else 0):
+        run_monsters(slot.world, level)
     forget(slot.percept)
     begin_trail(slot.trail, level, x, y)
 

@@ -77,7 +77,8 @@ def test_a_door_opens_in_time_and_shuts_again(both):
 @pytest.mark.parametrize("skill", [1, 3])
 def test_a_hurting_floor(both, skill):
     real, sketch = both([IDLE] * 32, start=(1100, 128, 0), hurts=True, skill=skill)
-    assert real[-1, 3] == sketch[-1, 3] == (80 if skill == 1 else 60)
+    lost = [track[0, 3] - track[:, 3] for track in (real, sketch)]
+    assert (lost[0] == lost[1]).all() and lost[0][-1] == (20 if skill == 1 else 40)
 
 
 @pytest.mark.parametrize("skill", [1, 3])
@@ -93,7 +94,7 @@ def test_pickups(both, items, skill):
 @pytest.mark.parametrize("weapon", [2007, 2001, 82, 2002, 2003, 2004, 2006])
 def test_each_weapon_spends_ammunition_at_the_engines_rate(both, weapon):
     real, sketch = both(
-        [FORWARD] * 3 + [IDLE] * 10 + [FIRE] * 18, (weapon, 100, 128, 0), (8, 110, 128, 0)
+        [FORWARD] * 3 + [IDLE] * 10 + [FIRE] * 18, (weapon, 100, 128, 0), (17, 110, 128, 0)
     )
     assert real[-1, 5] < real[12, 5] or real[-1, 6] != real[12, 6]
     assert real[-1, 6] == sketch[-1, 6] and abs(real[-1, 5] - sketch[-1, 5]) <= 1
@@ -106,7 +107,7 @@ def test_a_shot_barrel_explodes(both):
 
 @pytest.mark.parametrize("monster", [3004, 9, 3001, 3006])
 def test_each_monster_hurts_about_as_much_as_in_the_engine(make, corridor, monster):
-    path, lost = corridor((monster, 400, 128, 180)), []
+    path, lost = corridor((monster, 400, 200, 180)), []
     for envs in (make(num_envs=2, maps=path), make("Sketch", num_envs=2, maps=path)):
         healths = []
         for seed in range(0, 40, 2):
