@@ -32,8 +32,8 @@ def load_agent(name: str) -> Agent:
     module, _, attribute = name.partition(":")
     if not (attribute.isidentifier() and all(map(str.isidentifier, module.split(".")))):
         raise ValueError(
-            f"unknown agent {name!r}; give one of {', '.join(BUILT_IN)}, a run folder, a checkpoint, "
-            "an .onnx policy, or module:callable"
+            f"unknown agent {name!r}; give one of {', '.join(BUILT_IN)}, a run folder, "
+            "a checkpoint, an .onnx policy, or module:callable"
         )
     found = _import_from_working_folder(module, attribute)
     if isinstance(found, type):

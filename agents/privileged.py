@@ -1,6 +1,7 @@
 """The base of scripted Doom agents that read the engine instead of the observation."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,8 +23,10 @@ class PrivilegedAgent:
         self,
         script: Callable[[Moment, Rules, np.random.Generator], Script],
         privileges: tuple[str, ...],
+        threads: int = 1,
     ) -> None:
         self._new_script, self._privileges = script, privileges
+        self._pool = ThreadPoolExecutor(threads) if threads > 1 else None
 
     def attach(self, envs: VectorEnv) -> VectorEnv:
         if not isinstance(envs.unwrapped, DoomVectorEnv):
@@ -39,11 +42,14 @@ class PrivilegedAgent:
         self._rngs[slot] = np.random.default_rng(seed)
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
-        actions = np.zeros((len(self._games), len(DOOM_ACTIONS.buttons)), np.int8)
-        for slot, game in enumerate(self._games):
-            now = game.moment
-            if now is not None and now.outcome == "running":
-                if now.is_fresh:
-                    self._scripts[slot] = self._new_script(now, game.rules, self._rngs[slot])
-                actions[slot] = self._scripts[slot].act(now)
-        return actions
+        slots = range(len(self._games))
+        return np.array(list((self._pool.map if self._pool else map)(self._act_in, slots)))
+
+    def _act_in(self, slot: int) -> np.ndarray:
+        game = self._games[slot]
+        now = game.moment
+        if now is None or now.outcome != "running":
+            return DOOM_ACTIONS.press()
+        if now.is_fresh:
+            self._scripts[slot] = self._new_script(now, game.rules, self._rngs[slot])
+        return self._scripts[slot].act(now)

@@ -136,7 +136,7 @@ def evaluate(
         raise ValueError(f"evaluate {MOBA_ID} on its own")
     doom = {"maps": maps, "split": split, "skill": skill}
     moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
-    options = _options_for(env_ids[0], doom, moba) | {"seed": seed}
+    options: dict[str, Any] = _options_for(env_ids[0], doom, moba) | {"seed": seed}
     if json:
         check_writable(json)
     if env_ids == [MOBA_ID]:

@@ -94,6 +94,6 @@ def add_finals(
 ) -> None:
     """Add `final_obs` and `final_info`, for the envs that were reset in the same step."""
     final_obs = np.full(len(ended), None, object)
-    for slot in np.flatnonzero(ended):
+    for slot in np.flatnonzero(ended).tolist():
         final_obs[slot] = unbatch(observations, slot)
     info |= with_masks({"final_obs": final_obs, "final_info": columns}, ended)

@@ -170,7 +170,8 @@ class OptionRunner:
         else:
             raise ValueError(
                 f"the policy of worker {worker.name!r} must give {self._envs} choices from 0 to "
-                f"{len(table) - 1}, or probabilities of shape {(self._envs, len(table))}; got {given!r}"
+                f"{len(table) - 1}, or probabilities of shape {(self._envs, len(table))}; "
+                f"got {given!r}"
             )
         self._choices[worker.name] = np.where(is_member, choices, IDLE)
         if isinstance(worker.subspace, str):

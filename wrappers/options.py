@@ -49,7 +49,8 @@ class CombinedOptions(gym.Wrapper, RecordConstructorArgs):
         return observation, info | {"option": unbatch(self._runner.report(), 0)}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        runner, steps = self._runner, []
+        runner = self._runner
+        steps: list[dict[str, Transitions]] = []
         while not steps or runner.is_running[0]:
             observation, *outcome, info = self.env.step(runner.act([action], _ALL)[0])
             after = as_batch(observation)

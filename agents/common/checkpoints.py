@@ -1,4 +1,4 @@
-"""Checkpoints: one safetensors file whose header holds the JSON, so that it is written atomically."""
+"""Checkpoints: one safetensors file whose header holds the JSON, so that both change at once."""
 
 import json
 from pathlib import Path

@@ -13,10 +13,13 @@ from doom_hrl_envs.agents.expert.tactics import FOR_CALM, TACTICS, WITHOUT_EVASI
 from doom_hrl_envs.agents.privileged import PrivilegedAgent
 from doom_hrl_envs.doom import engine
 from doom_hrl_envs.doom.game import Moment, Rules
+from doom_hrl_envs.machine import usable_cores
 
 _TICS_BETWEEN_PLANS = 8
 # In units of route. It keeps the luck of the trials from changing the tactic at every plan.
-_LOYALTY = 120.0
+_LOYALTY, _ERRAND_LOYALTY = 120.0, 1500.0
+# In each round: the trials of every remaining tactic, and how many tactics go on to the next.
+_ROUNDS = ((3, 5), (5, 3), (8, 1))
 # After this long without progress, progress soon outweighs any danger.
 _PATIENCE_TICS = 105
 _STUCK_TICS, _WANDER_TICS = 280, 24
@@ -25,14 +28,14 @@ _CLOSE, _OUT_OF_MIND = 400.0, 900.0
 
 class ExpertAgent(PrivilegedAgent):
     def __init__(self) -> None:
-        super().__init__(_Expert, ("pose", "objects", "sectors"))
+        super().__init__(_Expert, ("pose", "objects", "sectors"), len(usable_cores()))
 
 
 class _Expert:
     def __init__(self, first: Moment, rules: Rules, rng: np.random.Generator) -> None:
         self._rng, self._tics = rng, rules.frame_skip
         self._belief, routes = Belief(first, rules.skill), routes_of(first.game_map)
-        self._errands, self._route = Errands(routes), routes.direct
+        self._errands, self._route, self._direct = Errands(routes), routes.direct, routes.direct
         self._tactic = self._next_plan = self._wandered_at = 0
         self._closest, self._progress_at = math.inf, first.tic
 
@@ -47,7 +50,7 @@ class _Expert:
             self._wandered_at, self._next_plan = now.tic, now.tic + _WANDER_TICS
         elif now.tic >= self._next_plan:
             self._tactic = self._plan(route, stalled)
-            self._next_plan = now.tic + _TICS_BETWEEN_PLANS
+            self._next_plan, route = now.tic + _TICS_BETWEEN_PLANS, self._errands.current
         planner.follow(belief.worlds, belief.level, route, self._tactic, self._tics, buttons)
         return buttons
 
@@ -58,21 +61,43 @@ class _Expert:
         return now.tic - self._progress_at
 
     def _plan(self, route: Route, stalled: int) -> int:
-        belief = self._belief
-        nearest, nearest_awake = belief.nearest_monsters()
+        nearest, nearest_awake = self._belief.nearest_monsters()
         if nearest > _OUT_OF_MIND:
             return 0
         # Putting danger off always looks good over a short horizon, so evasion needs a cause.
-        count = (
-            len(TACTICS)
-            if nearest_awake < _CLOSE and stalled < 2 * _PATIENCE_TICS
-            else WITHOUT_EVASION
-        )
-        values = np.zeros(count if nearest_awake < _OUT_OF_MIND else FOR_CALM)
-        seeds = self._rng.integers(2**63, size=planner.TRIALS, dtype=np.uint64)
-        haste, scratch = 1 + (stalled / _PATIENCE_TICS) ** 3, DOOM_ACTIONS.press()
-        planner.try_tactics(
-            belief.worlds, belief.level, route, self._tics, haste, seeds, scratch, values
-        )
-        values[self._tactic : self._tactic + 1] += _LOYALTY * len(seeds)
-        return int(values.argmax())
+        may_evade = nearest_awake < _CLOSE and stalled < 2 * _PATIENCE_TICS
+        count = len(TACTICS) if may_evade else WITHOUT_EVASION
+        count = count if nearest_awake < _OUT_OF_MIND else FOR_CALM
+        haste = 1 + (stalled / _PATIENCE_TICS) ** 3
+        tactic, value = self._best(route, count, haste)
+        if route is not self._direct and nearest_awake < _CLOSE:
+            # Pressing on may be safer than fetching the item.
+            onward, onward_value = self._best(self._direct, FOR_CALM, haste)
+            if onward_value > value + _ERRAND_LOYALTY:
+                self._errands.give_up()
+                return onward
+        return tactic
+
+    def _best(self, route: Route, count: int, haste: float) -> tuple[int, float]:
+        """The best of the first `count` tactics, and its value. Close rivals get more trials."""
+        belief, totals, tried = self._belief, np.zeros(count), 0
+        numbers, scratch = np.arange(count), DOOM_ACTIONS.press()
+        for trials, kept in _ROUNDS:
+            seeds = self._rng.integers(2**63, size=trials, dtype=np.uint64)
+            planner.try_tactics(
+                belief.worlds,
+                belief.level,
+                route,
+                self._tics,
+                haste,
+                numbers,
+                seeds,
+                scratch,
+                totals,
+            )
+            tried += trials
+            values = totals / tried + _LOYALTY * (np.arange(count) == self._tactic)
+            numbers = numbers[np.argsort(-values[numbers], kind="stable")[:kept]]
+            if belief.nearest_monsters()[1] > 1.5 * _CLOSE:
+                break
+        return int(numbers[0]), values[numbers[0]]

@@ -16,17 +16,21 @@ _HOME_STRETCH = 400.0
 
 class Errands:
     def __init__(self, routes: Routes) -> None:
-        self._routes, self._route = routes, routes.direct
+        self._routes, self.current = routes, routes.direct
         self._item: int | None = None
         self._deadline = 0
         self._given_up: set[int] = set()
 
+    def give_up(self) -> None:
+        if self._item is not None:
+            self._given_up.add(self._item)
+        self._item, self.current = None, self._routes.direct
+
     def route(self, now: Moment) -> Route:
         items = {item.id: item for item in now.state.objects if _worth(item.name, now)}
         if self._item in items and now.tic < self._deadline:
-            return self._route
-        if self._item is not None:
-            self._given_up.add(self._item)
+            return self.current
+        self.give_up()
         routes, place = self._routes, (now.variables[engine.X], now.variables[engine.Y])
         to_exit, best_gain, chosen = routes.cost(routes.to_exit, *place), 0.0, None
         for item in items.values() if to_exit > _HOME_STRETCH else ():
@@ -39,12 +43,11 @@ class Errands:
                 walk = routes.cost(routes.to_item(*there), *place)
                 if (gain := worth - 1.25 * walk - onward) > best_gain:
                     best_gain, chosen = gain, (item.id, there, walk)
-        self._item, self._route = None, routes.direct
         if chosen:
             self._item, there, walk = chosen
-            self._route = routes.by_way_of(*there, worth=50.0)
+            self.current = routes.by_way_of(*there, worth=50.0)
             self._deadline = now.tic + 175 + int(walk / 2)
-        return self._route
+        return self.current
 
 
 def _worth(name: str, now: Moment) -> float:

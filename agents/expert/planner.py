@@ -16,7 +16,6 @@ from doom_hrl_envs.sketch.weapons import has_ammo
 from doom_hrl_envs.sketch.world import ASLEEP, CHASING, DEATH, EXIT, EXPLODING, RUNNING
 
 HORIZON_TICS = 100
-TRIALS = 4
 # Outcomes are valued in units of route. The risk of a later death falls by e with each
 # _RISK_SCALE points of health.
 _DEATH_COST, _RISK_COST, _RISK_SCALE = 70_000.0, 30_000.0, 50.0
@@ -33,15 +32,16 @@ def try_tactics(
     route: Route,
     tics: int,
     haste: float,
+    numbers: np.ndarray,
     seeds: np.ndarray,
     buttons: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    """Add each tactic's outcome under each seed to `values`. `worlds` is (belief, scratch).
+    """Add the numbered tactics' outcomes, one per seed, to `values`. `worlds` is (belief, scratch).
 
     All tactics meet the same seeds, so that luck mostly cancels between them.
     """
-    for number in range(len(values)):
+    for number in numbers:
         for seed in seeds:
             worlds[1] = worlds[0]
             world = worlds[1]

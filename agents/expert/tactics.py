@@ -85,7 +85,7 @@ def play(
         buttons[actions.ATTACK] = is_safe and abs(look) < math.atan2(24, distance) + 0.13
         if move == STAND and (WEAPONS[world.weapon].ammo == NO_AMMO or not is_safe):
             move = CHARGE if is_safe else ADVANCE
-        elif move == STAND and 10 < abs(look) * distance and abs(look) < _slack(world, tics):
+        elif move == STAND and abs(look) * distance > 10 and abs(look) < _slack(world, tics):
             # Too fine for a turn.
             move = LEFT if look > 0 else RIGHT
     if abs(look) > _slack(world, tics):

@@ -86,7 +86,10 @@ class Task:
         )
 
     def validation_envs(self, stage: Stage) -> VectorEnv:
-        shared = self._rules | {"maps": self.validation_maps, "autoreset_mode": "disabled"}
+        shared: dict[str, Any] = self._rules | {
+            "maps": self.validation_maps,
+            "autoreset_mode": "disabled",
+        }
         episodes = len(self.validation_maps) * stage.validation_episodes
         if stage.name == "engine":
             return DoomVectorEnv(min(episodes, _ENGINE_VALIDATION_ENVS), **shared)

@@ -59,7 +59,7 @@ def frames(
             frame = shown.render()[0]
             if panel:
                 view = Image.fromarray(frame).resize(_VIEW, Image.Resampling.NEAREST)
-                frame = np.hstack([view, panel.draw(bare.games[0].moment)])
+                frame = np.hstack([np.asarray(view), panel.draw(bare.games[0].moment)])
             yield frame, unbatch(infos, 0)
             if infos["outcome"][0] != "running":
                 return
@@ -74,10 +74,11 @@ class _MapPanel:
         if now.is_fresh:
             self._picture = MapPicture(geometry_of(now.game_map), *_MAP)
             self._route: list[list[float]] = []
-        self._route.append(now.variables[engine.X : engine.Y + 1])
+        x, y = now.variables[engine.X : engine.Y + 1]
+        self._route.append([x, y])
         image, draw = self._picture.overview(self._skill)
         self._picture.trail(draw, self._route, COLOURS["route"])
-        self._picture.arrow(draw, *self._route[-1], now.variables[engine.ANGLE], COLOURS["route"])  # type: ignore[call-arg]
+        self._picture.arrow(draw, x, y, now.variables[engine.ANGLE], COLOURS["route"])
         text = f"{now.game_map.name}   {now.tic / engine.TICS_PER_SECOND:.1f} s"
         text += f"   health {now.status()[0]:.0f}   kills {now.kills}"
         text += "" if now.outcome == "running" else f"   {now.outcome}"

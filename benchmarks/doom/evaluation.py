@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -49,9 +50,8 @@ def evaluate(
             maps = env_rules.maps
             plans, played = plan_maps(len(maps), episodes, seed), {}
             count = min(len(plans), len(usable_cores()), 16)
-            bare = gym.make_vec(
-                env_id, count, autoreset_mode="disabled", **arguments | {"maps": maps}
-            )
+            own: dict[str, Any] = arguments | {"maps": maps, "autoreset_mode": "disabled"}
+            bare = gym.make_vec(env_id, count, **own)
             with contextlib.closing(bare):
                 for index, info in run_episodes(agent, agent.attach(bare), plans):
                     game_map = maps[index // episodes]
@@ -97,13 +97,11 @@ def summarise(rows: Sequence[dict[str, Any]], limit: float) -> dict[str, Any]:
             else (seconds + limit * (played - passed)) / played
         )
 
-    summary = {"maps": len(by_map), "episodes": len(rows)}
+    summary: dict[str, Any] = {"maps": len(by_map), "episodes": len(rows)}
     for name, score in scores(rows, limit).items():
-        summary[name], summary[f"{name}_interval"] = score, None  # type: ignore[assignment]
+        summary[name], summary[f"{name}_interval"] = score, None
         if score is not None:
-            interval = bootstrap_interval(
-                list(by_map.values()), lambda m, name=name: statistic(name, m)
-            )
+            interval = bootstrap_interval(list(by_map.values()), partial(statistic, name))
             summary[f"{name}_interval"] = list(interval)
     return summary
 

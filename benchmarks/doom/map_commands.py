@@ -70,7 +70,8 @@ def check(
 ) -> None:
     """Check each map's hash, that it is no copy of another, and that its exit can be reached."""
     chosen = _chosen(source, level, split)
-    faults, names = [], {}
+    faults: list[str] = []
+    names: dict[str, str] = {}
     if source and source.is_dir():
         present = {game_map.name for game_map, _ in chosen}
         faults = [

@@ -17,7 +17,7 @@ Runner = Callable[[], int]
 
 
 def race(runners: dict[str, Runner]) -> dict[str, int]:
-    """Steps per second. Runners take turns, so that a busy spell of the machine slows them alike."""
+    """Steps per second. Runners take turns, so that a busy spell slows them alike."""
     steps, seconds = dict.fromkeys(runners, 0), dict.fromkeys(runners, 0.0)
     for runner in runners.values():
         runner()

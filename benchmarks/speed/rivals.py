@@ -42,7 +42,7 @@ def write_config(folder: Path, rules: Rules) -> Path:
 
 
 class StockEnv(VizdoomEnv):
-    """ViZDoom's own Gymnasium env. Only its seeding is ours, so that both play the same episodes."""
+    """ViZDoom's own Gymnasium env. Only its seeding is ours, so both play the same episodes."""
 
     def __init__(self, config: Path, rules: Rules) -> None:
         super().__init__(str(config), rules.frame_skip)

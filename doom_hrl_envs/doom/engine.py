@@ -86,13 +86,13 @@ class Engine:
         assert record is not None
         return record[0]
 
-    def begin(self, marker: str, seed: int) -> vizdoom.GameState:
+    def begin(self, marker: str, seed: int) -> Any:
         self._game.set_seed(seed)
         # Setting the map starts an episode, so `new_episode` would only load it again.
         self._call(self._game.set_doom_map, marker)
         return self._live_state()
 
-    def place(self, x: float, y: float, degrees: float) -> vizdoom.GameState:
+    def place(self, x: float, y: float, degrees: float) -> Any:
         """Move the player, which takes two tics. Needs the "placement" privilege."""
         self.send(f"warp {round(x)} {round(y)}")
         turn = self._game.get_game_variable(GameVariable.ANGLE) - degrees
@@ -101,7 +101,7 @@ class Engine:
         self._call(self._game.make_action, idle, 1)
         return self._live_state()
 
-    def advance(self, buttons: list[int], tics: int) -> vizdoom.GameState | None:
+    def advance(self, buttons: list[int], tics: int) -> Any:
         """The state after holding `buttons`, or None if the map ended by exit or death."""
         self._call(self._game.make_action, buttons, tics)
         return self._game.get_state()
@@ -116,7 +116,7 @@ class Engine:
         """A console command, which takes effect with the next tic."""
         self._call(self._game.send_game_command, command)
 
-    def _live_state(self) -> vizdoom.GameState:
+    def _live_state(self) -> Any:
         state = self._game.get_state()
         if state is None:
             raise EngineError(f"map {self._game.get_doom_map()} ends before the first step")

@@ -29,7 +29,7 @@ def _cells(origin: float, first: float, second: float, margin: float, count: int
 
 @kernel
 def sector_grid(lines: np.ndarray, x0: float, y0: float, rows: int, columns: int) -> np.ndarray:
-    """The sector at each cell's centre, or -1 outside the map: the last one entered from the left."""
+    """The sector at each cell's centre, the last one entered from the left, or -1 outside."""
     grid = np.full((rows, columns), -1, np.int16)
     entered_at = np.full((rows, columns), -np.inf, np.float32)
     for line in lines:

@@ -1,4 +1,4 @@
-"""The four workers' intrinsic rewards. Each is judged on the frame that the action was chosen from."""
+"""The four workers' intrinsic rewards, judged on the frame that the action was chosen from."""
 
 import math
 from typing import Any

@@ -34,7 +34,7 @@ def no_start_error(scenario: str | None) -> ValueError:
 def find_starts(geometry: Geometry, level: Level) -> np.ndarray:
     """Scenario starts face their target, give or take 30 degrees, with a clear view of it."""
     rng = np.random.default_rng(0)
-    starts = [(*geometry.structure.start, OWN, _ALL_SKILLS)]
+    starts: list[tuple] = [(*geometry.structure.start, OWN, _ALL_SKILLS)]
     spots, floors = _free_spots(geometry, rng)
     starts += [
         (*spot, rng.uniform(0, 360), ANYWHERE, _ALL_SKILLS) for spot in spots[:_STARTS_ANYWHERE]

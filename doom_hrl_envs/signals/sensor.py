@@ -90,7 +90,10 @@ class Sensor:
         if now is before:
             self.events.fill(0)
             return
-        if now.is_fresh:
+        # A wrapper further in may have stepped past the episode's first moment.
+        is_same_map = before is not None and now.game_map is before.game_map
+        tics = max(now.tic - before.tic, 0) if before and is_same_map and not now.is_fresh else 0
+        if tics == 0:
             self._level = level_of(now.game_map)
             self._doors = np.zeros(self._level.frame["doors"][0], doors.DOOR_STATE)
             self._is_open = np.zeros(len(self._doors), bool)
@@ -102,7 +105,6 @@ class Sensor:
             if kind is not None:
                 numbers += (kind, label.value, label.x, label.y, label.width, label.height)
                 numbers += (label.object_position_x, label.object_position_y)
-        tics = 0 if now.is_fresh or before is None else now.tic - before.tic
         self.vector.fill(0)
         _read(
             *(self._memory, self._level, self._doors, self._is_open, np.array(numbers, float)),
@@ -115,7 +117,7 @@ class Sensor:
         kinds = memory["percept"]["sightings"]["kind"][: memory["percept"]["count"]]
         hidden = {layout.BARREL} if memory["has_exit_labels"] else {layout.BARREL, layout.SIGN}
         return [
-            (layout.KIND_NAMES[kind], *box)
+            (layout.KIND_NAMES[kind], box[0], box[1], box[2], box[3])
             for kind, box in zip(kinds.tolist(), memory["boxes"].tolist(), strict=False)
             if kind not in hidden
         ]

@@ -113,7 +113,7 @@ def _start(slot: Any, level: Level, rules: Any) -> None:
 
 @inner
 def _appear(slot: Any, level: Level, use: int) -> None:
-    """The seed picks the start as it does in the engine. Start 0, the map's own, is the fallback."""
+    """The seed picks the start as in the engine. Start 0, the map's own, is the fallback."""
     flag, count, chosen = SKILL_FLAGS[slot.world.skill], 0, 0
     for start in level.starts:
         count += start.use == use and start.skills & flag != 0

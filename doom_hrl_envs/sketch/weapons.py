@@ -33,7 +33,7 @@ def best_weapon(world: Any) -> int:
 
 @inner
 def work_weapon(world: Any, level: Level, is_pressed: bool) -> None:
-    """One tic. `weapon_wait` runs to the weapon's next decision, `shot_wait` to a shot under way."""
+    """One tic. `weapon_wait` runs to the next decision, `shot_wait` to a shot under way."""
     world.weapon_wait = max(world.weapon_wait - 1, 0)
     if world.weapon_wait == 0:
         _decide(world, is_pressed)

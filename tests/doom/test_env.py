@@ -131,7 +131,8 @@ def test_neither_delays_nor_privileges_change_the_bytes(make):
 def test_another_process_gives_the_same_bytes(make, python):
     script = f"""
 import runpy, gymnasium as gym
-print(runpy.run_path({__file__!r})["fingerprint"](gym.make("doom_hrl_envs:StarDoom-Level2-v0"), 4, 3))
+fingerprint = runpy.run_path({__file__!r})["fingerprint"]
+print(fingerprint(gym.make("doom_hrl_envs:StarDoom-Level2-v0"), 4, 3))
 """
     assert python(script).strip() == fingerprint(make("Level2"), 4, 3)
 

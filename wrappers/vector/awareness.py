@@ -1,6 +1,6 @@
 """Environment awareness for a Doom vector env."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 from doom_hrl_envs.batching import with_masks
 from doom_hrl_envs.doom.env import current
 from doom_hrl_envs.doom.game import Moment
+from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.signals.encoding import awareness_info
 from doom_hrl_envs.signals.events import EVENTS
 from doom_hrl_envs.signals.overlay import draw_overlay
@@ -34,7 +35,7 @@ class Awareness(VectorWrapper):
         self._sensing = Sensing(source, depth, exit_labels, depth_image, screen, overlay)
         self.single_observation_space = self._sensing.observation_space(env)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._base: Any = env.unwrapped
+        self._base = cast(DoomVectorEnv, env.unwrapped)
         self._sensors = [self._sensing.sensor_for(game) for game in self._base.games]
         self.events = np.zeros(self.num_envs, EVENTS)
 

@@ -1,0 +1,73 @@
+"""The package as users get it: built from a git URL, and run without the extras."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SOURCES = ("doom_hrl_envs", "agents", "wrappers", "benchmarks")
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    checkout, target = (tmp_path_factory.mktemp(name) for name in ("checkout", "site"))
+    for folder in SOURCES:
+        shutil.copytree(
+            ROOT / folder, checkout / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, checkout)
+    git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
+        subprocess.run([*git, *words], check=True)
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*pip, "--no-index", "--target", target, f"git+{checkout.as_uri()}"], check=True)
+    return checkout, target
+
+
+def run(script, cwd, target):
+    environment = os.environ | {"PYTHONPATH": str(target)}
+    command = [sys.executable, "-c", script]
+    return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def test_every_module_is_installed_under_the_one_name(installed):
+    checkout, target = installed
+    assert {path.name for path in target.iterdir() if "-info" not in path.name} == {
+        "bin",
+        "doom_hrl_envs",
+    }
+    for folder in SOURCES:
+        home = target / "doom_hrl_envs" / folder.removeprefix("doom_hrl_envs")
+        for module in (checkout / folder).rglob("*.py"):
+            assert (home / module.relative_to(checkout / folder)).exists()
+    assert sum(path.stat().st_size for path in target.rglob("*")) < 50e6
+
+
+def test_the_checkouts_root_does_not_hide_the_installed_subpackages(installed):
+    checkout, target = installed
+    done = run("import doom_hrl_envs.wrappers as w; print(w.__file__)", checkout, target)
+    assert done.stdout.startswith(str(target)), done.stderr
+
+
+def test_a_shipped_policy_plays_without_torch_and_training_names_its_extra(
+    installed, tmp_path, corridor
+):
+    (tmp_path / "agents.py").write_text("raise SystemExit('the user has a module of this name')")
+    script = f"""
+import sys
+sys.modules["torch"] = None
+from doom_hrl_envs.benchmarks import cli
+assert cli.__file__.startswith({str(installed[1])!r})
+maps = {str(corridor(start=(1200, 128, 0)))!r}
+cli.app(["evaluate", "ppo-oracle", "--maps", maps], standalone_mode=False)
+sys.argv = ["stardoom", "train", "ppo", "--out", "run"]
+cli.main()
+"""
+    done = run(script, tmp_path, installed[1])
+    assert "100%" in done.stdout, done.stderr
+    assert done.stderr.endswith("pip install '.[agents]'\n") and "Traceback" not in done.stderr

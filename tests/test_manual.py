@@ -1,0 +1,48 @@
+"""The manual's examples run, its links lead somewhere, and its tables agree with the code."""
+
+import dataclasses
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from doom_hrl_envs.signals import layout
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_PYTHON = [p for p in PAGES if "```python" in p.read_text() and "moba" not in p.name]
+
+
+@pytest.mark.parametrize("page", WITH_PYTHON, ids=lambda page: page.name)
+def test_a_pages_python_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall("```python\n(.*?)```", page.read_text(), re.S)), {})
+
+
+def test_links_lead_to_files():
+    links = [(p, link) for p in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", p.read_text())]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_awareness_page_has_the_layout():
+    page = (ROOT / "docs/awareness.md").read_text()
+    for name, field in layout.FIELDS.items():
+        span = layout.SLICES[name]
+        assert f"| {span.start}:{span.stop} | `{name}` | {field.meaning} |" in page
+
+
+def test_the_training_page_names_every_setting():
+    pytest.importorskip("torch")
+    from doom_hrl_envs.agents.ppo.config import PPOConfig
+
+    page = (ROOT / "docs/training.md").read_text()
+    assert [f.name for f in dataclasses.fields(PPOConfig) if f"`{f.name}`" not in page] == []
+
+
+def test_maskable_ppo_trains_a_manager(monkeypatch):
+    pytest.importorskip("sb3_contrib")
+    monkeypatch.setattr(sys, "argv", ["example", "512"])
+    example = runpy.run_path(str(ROOT / "examples/manager_maskable_ppo.py"))
+    assert example["trace"].uses.sum() == example["model"].num_timesteps == 512
