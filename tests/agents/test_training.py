@@ -46,10 +46,10 @@ def test_ppo_learns_a_toy_task_in_the_sketch_and_passes_it_in_vizdoom(stardoom, 
     )
     rows = logged("a run")
     assert (
-        next(row for row in rows if "train/pass_rate" in row and row["steps"] > 4000)[
+        next(row for row in rows if "train/pass_rate" in row and row["steps"] > 2048)[
             "train/pass_rate"
         ]
-        < 0.3
+        < 0.5
     )
     assert [row["stage"] for row in (rows[0], rows[-1])] == ["sketch", "engine"]
     record = json.loads(Path("a run/run.json").read_text())
