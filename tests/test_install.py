@@ -69,5 +69,5 @@ sys.argv = ["stardoom", "train", "ppo", "--out", "run"]
 cli.main()
 """
     done = run(script, tmp_path, installed[1])
-    assert "100%" in done.stdout, done.stderr
+    assert "100.0%" in done.stdout, done.stderr
     assert done.stderr.endswith("pip install '.[agents]'\n") and "Traceback" not in done.stderr

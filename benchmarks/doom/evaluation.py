@@ -113,7 +113,7 @@ def print_evaluation(result: dict[str, Any]) -> None:
         cells = [
             "-" if row[name] is None else form.format(row[name], *row[f"{name}_interval"])
             for name, form in (
-                ("pass_rate", "{:.0%} ({:.0%}-{:.0%})"),
+                ("pass_rate", "{:.1%} ({:.0%}-{:.0%})"),
                 ("pmat", "{:.1f} ({:.1f}-{:.1f})"),
                 ("amat", "{:.1f} ({:.1f}-{:.1f})"),
             )

@@ -58,7 +58,7 @@ def test_a_users_function_plays_and_its_faults_keep_their_traceback(stardoom, co
     )
     task = ("--maps", corridor(start=(1250, 128, 0)))
     code, output = stardoom("evaluate", "mine:use", *task)
-    assert code == 0 and "100%" in output
+    assert code == 0 and "100.0%" in output
     with pytest.raises(ValueError, match="my own fault"):
         stardoom("evaluate", "mine:broken", *task)
 

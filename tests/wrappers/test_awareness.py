@@ -176,3 +176,18 @@ def test_practice_scenarios_start_with_their_subject_in_view(make, scenario):
         )
         in_view.append(any(info["awareness"][key] for key in keys))
     assert np.mean(in_view) >= 0.9
+
+
+def test_on_real_maps_the_guard_never_turns_from_what_use_would_open(make):
+    env, at_a_tool = WallDashGuard(Awareness(make("Tool"))), 0
+    for seed in range(60):
+        observation, info = env.reset(seed=seed)
+        while info["outcome"] == "running":
+            seen = observation["awareness"]
+            offset = max(field(seen, "door"), field(seen, "switch"), key=lambda row: row[2])[1]
+            turn = [] if abs(offset) < 0.1 else ["turn_left" if offset < 0 else "turn_right"]
+            observation, *_, info = env.step(press("move_forward", *turn))
+            if env.get_wrapper_attr("events")["usable"][0]:
+                at_a_tool += 1
+                assert not info["guarded"], (seed, info)
+    assert at_a_tool > 1000
