@@ -2,6 +2,8 @@
 
 import os
 import sys
+import sysconfig
+import traceback
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -255,13 +257,10 @@ def main() -> None:
 
 def _is_ours(error: BaseException) -> bool:
     """Whether the error passed only through this package, installed libraries and Python's own."""
-    trace = error.__traceback__
-    while trace is not None:
-        scope = trace.tb_frame.f_globals
-        is_library = str(scope.get("__file__", sys.prefix)).startswith(
-            (sys.prefix, sys.base_prefix)
-        )
-        if not (is_library or scope.get("__name__", "").startswith(("doom_hrl_envs", "__main__"))):
+    python = sysconfig.get_path("stdlib")
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        file, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "")
+        is_library = "-packages" in file or file.startswith((python, "<"))
+        if not (is_library or module.startswith("doom_hrl_envs")):
             return False
-        trace = trace.tb_next
     return True
