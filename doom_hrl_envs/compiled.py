@@ -64,12 +64,12 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         numba.config.CACHE_DIR = users_folder
 
 
-def inner(function: F) -> F:
+def inner(function: F, **options: Any) -> F:
     """A kernel that allocates nothing, and so can skip counting references to its arrays.
 
     The counts are atomic and shared between cores; they would cost more than the work itself.
     """
-    compiled: Any = kernel(_nrt=False, no_cfunc_wrapper=True)(function)
+    compiled: Any = kernel(_nrt=False, no_cfunc_wrapper=True, **options)(function)
     if hasattr(compiled, "get_call_template"):
         # numba would compile the function again for each constant that a caller passes.
         template = compiled.get_call_template
@@ -77,3 +77,8 @@ def inner(function: F) -> F:
             tuple(map(numba.types.unliteral, args)), kws
         )
     return compiled
+
+
+def inlined(function: F) -> F:
+    """An `inner` kernel on a hot path. Passing a level to a real call copies some 90 words."""
+    return inner(function, forceinline=True)

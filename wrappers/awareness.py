@@ -13,8 +13,6 @@ from doom_hrl_envs.signals.overlay import draw_overlay
 from doom_hrl_envs.wrappers.sensing import Sensing
 from doom_hrl_envs.wrappers.stack import require_single
 
-_WALL_DASH = layout.SLICES["wall_dash"].start
-
 
 class Awareness(gym.Wrapper, RecordConstructorArgs):
     """Adds `obs["awareness"]` and `info["awareness"]`. `docs/awareness.md` has the details."""
@@ -78,7 +76,7 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
         sensor, now = self._sensor, current(self._game)
         sensor.read(now)
         seen: dict[str, Any] = dict(zip(COUNT_NAMES, sensor.counts.tolist(), strict=True))
-        seen["wall_dash"] = sensor.vector.item(_WALL_DASH) > 0
+        seen["wall_dash"] = sensor.vector.item(layout.WALL_DASH) > 0
         depth = self._sensing.depth_of(now)
         observation = self._sensing.observation(observation, sensor.vector.copy(), depth)
         return observation, info | {"awareness": seen}

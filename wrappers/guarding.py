@@ -25,6 +25,5 @@ class Guards:
     def steer(self, buttons: np.ndarray) -> np.ndarray:
         """Change `buttons`, [N, 7], in place. Returns for which envs it did."""
         is_guarded = np.empty(len(buttons), bool)
-        records = layout.as_records(self._vectors)
-        guard_buttons(self._guards, records, buttons, self._tics, is_guarded)
+        guard_buttons(self._guards, self._vectors, buttons, self._tics, is_guarded)
         return is_guarded

@@ -1,5 +1,6 @@
 """The four workers' intrinsic rewards."""
 
+import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from gymnasium.utils import RecordConstructorArgs
 from doom_hrl_envs import checks
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS, WORKERS, intrinsic_rewards
-from doom_hrl_envs.wrappers.stack import find_attribute, require_awareness, require_single
+from doom_hrl_envs.wrappers.stack import require_awareness, require_single
 
 Weights = Mapping[str, float] | str | None
 
@@ -35,8 +36,8 @@ class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
     def __init__(self, env: gym.Env, weights: Weights = None) -> None:
         RecordConstructorArgs.__init__(self, weights=weights)
         super().__init__(require_single(env, "IntrinsicReward"))
-        require_awareness(env, "IntrinsicReward")
-        self._weights = weights_in_order(weights)
+        self._source = require_awareness(env, "IntrinsicReward")
+        self._weights = weights_in_order(weights).tolist()
         self._before = np.zeros((1, layout.SIZE), np.float32)
 
     def reset(
@@ -49,13 +50,8 @@ class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         after = observation["awareness"][None]
-        (rewards,) = intrinsic_rewards(self._before, after, find_attribute(self.env, "events"))
-        self._before[:] = after
-        info = info | {"intrinsic": dict(zip(WORKERS, rewards.tolist(), strict=True))}
-        return (
-            observation,
-            float(reward) + float(rewards @ self._weights),
-            terminated,
-            truncated,
-            info,
-        )
+        (rewards,) = intrinsic_rewards(self._before, after, self._source.events).tolist()
+        self._before = after.copy()
+        reward = sum(map(operator.mul, rewards, self._weights), float(reward))
+        info = info | {"intrinsic": dict(zip(WORKERS, rewards, strict=True))}
+        return observation, reward, terminated, truncated, info

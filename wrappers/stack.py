@@ -58,12 +58,15 @@ def observation_keys(env: Any) -> list[str]:
     return list(space.spaces) if isinstance(space, spaces.Dict) else []
 
 
-def require_awareness(env: Any, wrapper: str) -> None:
-    if "awareness" not in observation_keys(env) or find_attribute(env, "events") is None:
+def require_awareness(env: Any, wrapper: str) -> Any:
+    """The layer that supplies the awareness and its `events`."""
+    source = next((layer for layer in layers(env) if hasattr(layer, "events")), None)
+    if "awareness" not in observation_keys(env) or source is None:
         raise TypeError(
             f"{wrapper} needs obs['awareness']; wrap the env in Awareness first, and put "
             f"PixelView or any flattening outside {wrapper}"
         )
+    return source
 
 
 def screen_space(env: Any) -> spaces.Space:

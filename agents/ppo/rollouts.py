@@ -75,7 +75,9 @@ class Collector:
         direction = self._tensor(find_attribute(self._envs, "path_direction"))
         (features,), memory = self.policy.unroll(awareness[None], self._memory)
         logits, values = self.policy.actor(features), self.policy.value(features, distance)
-        choices = HEADS.choose(logits.cpu().numpy() + self._rng.gumbel(size=logits.shape))
+        # Gumbel noise, in the form that numpy draws fastest.
+        noise = -np.log(self._rng.standard_exponential(logits.shape, np.float32) + 1e-30)
+        choices = HEADS.choose(logits.cpu().numpy() + noise)
         observations, sparse, terminated, truncated, info = self._envs.step(HEADS.buttons(choices))
         events = find_attribute(self._envs, "events")
         rewards = self._tensor(training_rewards(self._config, sparse, events, truncated))

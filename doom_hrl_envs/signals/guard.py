@@ -6,7 +6,7 @@ from doom_hrl_envs.actions import MOVE_FORWARD, TURN_LEFT, TURN_RIGHT
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.signals.dice import uniform
 from doom_hrl_envs.signals.encoding import TOOL_NEARNESS
-from doom_hrl_envs.signals.layout import NEARNESS
+from doom_hrl_envs.signals.layout import NEARNESS, RECORD
 
 MIN_DEGREES, MAX_DEGREES = 45.0, 180.0
 # A held turn button turns this much a tic, and half as much in its first five tics.
@@ -20,10 +20,10 @@ def guard_buttons(
 ) -> None:
     """Replace the motion buttons of each env that is turning. Attack and use stay as they are.
 
-    `vectors` are records of the awareness that the buttons were chosen from.
+    `vectors` are the awareness that the buttons were chosen from.
     """
     for index in range(len(guards)):
-        guard, seen = guards[index], vectors[index]
+        guard, seen = guards[index], vectors[index].view(RECORD)[0]
         if max(seen.door[NEARNESS], seen.switch[NEARNESS]) >= TOOL_NEARNESS:
             guard.tics_left = 0
         elif guard.tics_left <= 0 and seen.wall_dash[0] and buttons[index, MOVE_FORWARD]:

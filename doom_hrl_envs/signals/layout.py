@@ -55,6 +55,7 @@ SLICES = {name: slice(*_STARTS[i : i + 2]) for i, name in enumerate(FIELDS)}
 RECORD = np.dtype([(name, "f4", (field.size,)) for name, field in FIELDS.items()])
 
 PRESENT, OFFSET, NEARNESS = range(3)
+WALL_DASH = SLICES["wall_dash"].start
 
 
 def space() -> spaces.Box:
@@ -68,7 +69,3 @@ def field(vectors: np.ndarray, name: str) -> np.ndarray:
 
 def nearness(distance: float) -> float:
     return HALF_NEAR / (HALF_NEAR + distance)
-
-
-def as_records(vectors: np.ndarray) -> np.ndarray:
-    return vectors.view(RECORD)[..., 0]

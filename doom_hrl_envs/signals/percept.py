@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.doom.planar import side_of
 from doom_hrl_envs.signals.layout import RANGES, RAYS
 from doom_hrl_envs.signals.level import HAZARD
@@ -62,7 +63,7 @@ def to_map(view: Any, ahead: float, slope: float) -> tuple[float, float]:
     )
 
 
-@inner
+@inlined
 def project(view: Any, segment: Any) -> tuple[float, float, float, float]:
     """A segment's screen span (left, right), empty if unseen, and its plane (a, b).
 
@@ -83,12 +84,26 @@ def project(view: Any, segment: Any) -> tuple[float, float, float, float]:
 
 @inner
 def _may_show(view: Any, edge: Any) -> bool:
-    """Whether an edge faces the view and lies in it. One branch here is much cheaper than three."""
+    """Whether an edge faces the view and lies in it."""
     x1, y1, x2, y2 = edge.x1 - view.x, edge.y1 - view.y, edge.x2 - view.x, edge.y2 - view.y
     plus, minus = view.cos + view.sin, view.cos - view.sin
     inside_left = max(x1 * plus - y1 * minus, x2 * plus - y2 * minus)
     inside_right = max(x1 * minus + y1 * plus, x2 * minus + y2 * plus)
     return min(y1 * x2 - x1 * y2, inside_left, inside_right) > 0
+
+
+@inlined
+def _draw_edge(nearest: np.ndarray, view: Any, edge: Any) -> None:
+    """Every ray is tested, which the processor does several at a time and without a branch."""
+    ahead1, right1 = to_view(view, edge.x1, edge.y1)
+    ahead2, right2 = to_view(view, edge.x2, edge.y2)
+    scale = 1 / (ahead1 * right2 - ahead2 * right1)
+    a, b = (right2 - right1) * scale, (ahead1 - ahead2) * scale
+    for ray in range(RAYS):
+        slope = RAY_SLOPES[ray]
+        is_hit = (ahead1 * slope - right1) * (ahead2 * slope - right2) <= 0
+        inverse = np.float32(a + b * slope if is_hit else 0.0)
+        nearest[ray] = inverse if inverse > nearest[ray] else nearest[ray]
 
 
 @inner
@@ -98,14 +113,16 @@ def cast_rays(percept: Any, view: Any, edges: np.ndarray, is_open: np.ndarray) -
     free, hazard = percept.free, percept.hazard
     for ray in range(RAYS):
         free[ray] = hazard[ray] = 0
-    for edge in edges:
-        if not _may_show(view, edge) or (edge.what >= 0 and is_open[edge.what]):
-            continue
-        left, right, a, b = project(view, edge)
-        nearest = hazard if edge.what == HAZARD else free
-        first, last = math.ceil((left + 1) * RAYS / 2 - 0.5), (right + 1) * RAYS / 2 - 0.5
-        for ray in range(first, math.floor(last) + 1):
-            nearest[ray] = max(nearest[ray], a + b * RAY_SLOPES[ray])
+    # Edges are sifted 64 at a time into a bit mask, as a branch on each would be mispredicted.
+    for start in range(0, len(edges), 64):
+        showing = np.uint64(0)
+        for bit in range(min(64, len(edges) - start)):
+            showing |= np.uint64(_may_show(view, edges[start + bit])) << np.uint64(bit)
+        while showing:
+            edge = edges[start + np.int64(trailing_zeros(showing))]
+            showing &= showing - np.uint64(1)
+            if edge.what < 0 or not is_open[edge.what]:
+                _draw_edge(hazard if edge.what == HAZARD else free, view, edge)
     for ray in range(RAYS):
         is_seen = hazard[ray] > free[ray]
         hazard[ray] = min(_RAY_STRETCH[ray] / hazard[ray], FAR) if is_seen else FAR

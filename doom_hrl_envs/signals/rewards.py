@@ -7,7 +7,7 @@ import numpy as np
 
 from doom_hrl_envs.actions import ATTACK
 from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.signals.layout import OFFSET, PRESENT, as_records
+from doom_hrl_envs.signals.layout import OFFSET, PRESENT, RECORD
 
 WORKERS = ("motion", "attack", "tool", "resource")
 # Small enough that farming every term for 300 s earns less than the exit does.
@@ -22,7 +22,7 @@ def intrinsic_rewards(before: np.ndarray, after: np.ndarray, events: np.ndarray)
     The buttons are read from `after`, so they are those really pressed.
     """
     rewards = np.zeros((len(events), len(WORKERS)))
-    _fill(as_records(before), as_records(after), events, rewards)
+    _fill(before, np.ascontiguousarray(after), events, rewards)
     return rewards
 
 
@@ -37,7 +37,8 @@ _resource_reward = inner(resource_reward)
 @inner
 def _fill(before: np.ndarray, after: np.ndarray, events: np.ndarray, rewards: np.ndarray) -> None:
     for index in range(len(events)):
-        seen, felt, event = before[index], after[index], events[index]
+        seen, felt = before[index].view(RECORD)[0], after[index].view(RECORD)[0]
+        event = events[index]
         if event.stepped:
             fired, has_enemy = felt.last_action[ATTACK] > 0, seen.enemy[PRESENT] > 0
             aim = (1 if seen.on_target[0] else -1) if fired and has_enemy else 0

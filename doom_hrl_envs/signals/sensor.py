@@ -1,6 +1,7 @@
 """The awareness vector and the events of one game, read from the engine and the map."""
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,9 @@ KIND_OF_NAME = {
     )
     for name in names
 }
+_LABEL_COLUMNS = operator.attrgetter(
+    "value", "x", "y", "width", "height", "object_position_x", "object_position_y"
+)
 _VARIABLES = 24
 _MEMORY = np.dtype(
     [
@@ -103,8 +107,7 @@ class Sensor:
         for label in state.labels:
             kind = KIND_OF_NAME.get(label.object_name)
             if kind is not None:
-                numbers += (kind, label.value, label.x, label.y, label.width, label.height)
-                numbers += (label.object_position_x, label.object_position_y)
+                numbers += (kind, *_LABEL_COLUMNS(label))
         self.vector.fill(0)
         _read(
             *(self._memory, self._level, self._doors, self._is_open, np.array(numbers, float)),

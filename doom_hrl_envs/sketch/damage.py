@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.signals.dice import uniform
 from doom_hrl_envs.signals.level import Level, in_sight
 from doom_hrl_envs.sketch.tables import BARREL, BODIES, LOST_SOUL, PICKUPS, PLAYER
@@ -15,7 +15,7 @@ _GRUDGE_STEPS = 100
 _CORPSE_TICS = 12 * 35
 
 
-@inner
+@inlined
 def sees(world: Any, level: Level, body: Any, other: Any) -> bool:
     eye = (body.x, body.y, body.z + body.height * 0.75)
     return in_sight(level, world.doors, eye, other.x, other.y, other.z, other.z + other.height)

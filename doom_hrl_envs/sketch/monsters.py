@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.dice import roll, scatter, uniform
 from doom_hrl_envs.signals.level import Level, sector_at
@@ -85,7 +85,7 @@ def make_noise(world: Any, level: Level) -> None:
                 is_spreading = True
 
 
-@inner
+@inlined
 def _look(world: Any, level: Level, body: Any) -> None:
     player = world.bodies[0]
     dx, dy = player.x - body.x, player.y - body.y
@@ -103,7 +103,7 @@ def _rough_distance(dx: float, dy: float) -> float:
     return abs(dx) + abs(dy) - min(abs(dx), abs(dy)) / 2
 
 
-@inner
+@inlined
 def _chase(world: Any, level: Level, index: int) -> None:
     body = world.bodies[index]
     stats, is_fast = BODIES[body.kind], world.skill == 5
@@ -125,14 +125,14 @@ def _chase(world: Any, level: Level, index: int) -> None:
             _choose_direction(world, level, index)
 
 
-@inner
+@inlined
 def _can_claw(world: Any, level: Level, body: Any) -> bool:
     target = world.bodies[body.target]
     is_near = _rough_distance(target.x - body.x, target.y - body.y) < _MELEE_RANGE + target.radius
     return is_near and abs(target.z - body.z) <= body.height and sees(world, level, body, target)
 
 
-@inner
+@inlined
 def _decides_to_shoot(world: Any, level: Level, body: Any) -> bool:
     target = world.bodies[body.target]
     reluctance = _rough_distance(target.x - body.x, target.y - body.y)
@@ -145,7 +145,7 @@ def _decides_to_shoot(world: Any, level: Level, body: Any) -> bool:
     return True
 
 
-@inner
+@inlined
 def _stride(world: Any, level: Level, index: int) -> bool:
     """Step in the body's direction, or open the door that is in the way."""
     body = world.bodies[index]

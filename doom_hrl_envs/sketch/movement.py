@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.doom.planar import box_touches, crossing
 from doom_hrl_envs.doom.structure import MAX_STEP
 from doom_hrl_envs.signals.level import Level, block_of, opening, sector_at
@@ -36,7 +36,7 @@ def body_at(
     return -1
 
 
-@inner
+@inlined
 def _stops(world: Any, level: Level, body: Any, line: Any) -> bool:
     is_monster = body.kind >= ZOMBIEMAN
     if line.impassable or (is_monster and line.stops_monsters):
@@ -74,7 +74,7 @@ def try_move(world: Any, level: Level, index: int, x: float, y: float) -> int:
     return MOVED
 
 
-@inner
+@inlined
 def coast(world: Any, level: Level, index: int) -> None:
     """One tic of a body's momentum, friction and fall."""
     body = world.bodies[index]

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.doom.things import EYE_HEIGHT
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.dice import scatter, uniform
@@ -32,7 +32,7 @@ _FACE_SAMPLES = 3
 _PIXEL = 1 / (80 * 96)
 
 
-@inner
+@inlined
 def perceive(slot: Any, level: Level) -> None:
     world, percept, view = slot.world, slot.percept, slot.camera
     player, weapon = world.bodies[0], WEAPONS[world.weapon]
@@ -57,7 +57,7 @@ def perceive(slot: Any, level: Level) -> None:
     cast_rays(percept, view, level.edges, slot.is_open)
 
 
-@inner
+@inlined
 def _shows(
     slot: Any, level: Level, x: float, y: float, ahead: float, low: float, high: float
 ) -> bool:
@@ -67,7 +67,7 @@ def _shows(
     return in_sight(level, slot.world.doors, (view.x, view.y, view.eye), x, y, low, high)
 
 
-@inner
+@inlined
 def _sight_thing(
     slot: Any, level: Level, kind: int, x: float, y: float, z: float, height: float
 ) -> None:
@@ -84,7 +84,7 @@ def _sight_thing(
         add_body(slot.percept, kind, ahead, right)
 
 
-@inner
+@inlined
 def _sight_face(slot: Any, level: Level, face: Any) -> None:
     view = slot.camera
     left, right, a, b = project(view, face)

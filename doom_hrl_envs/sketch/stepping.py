@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.doom.engine import START_TIC
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.dice import uniform
@@ -20,7 +20,7 @@ from doom_hrl_envs.sketch.senses import blur, perceive
 from doom_hrl_envs.sketch.world import DEATH, MAX_DOORS, RUNNING, TIMEOUT, WORLD
 
 # What to do with a slot in one call.
-LOOK, STEP, START, SKIP = range(4)
+LOOK, STEP, START, SKIP, POINT = range(5)
 
 SLOT = np.dtype(
     [
@@ -64,11 +64,10 @@ def run_slots(
     atlas: Level,
     offsets: np.ndarray,
     out: Outputs,
-    first: int,
-    last: int,
+    share: np.ndarray,
 ) -> None:
     """`atlas` holds all levels end to end; row m of `offsets` says where level m's arrays begin."""
-    for index in range(first, last):
+    for index in share:
         if orders[index] == SKIP:
             continue
         slot, rules = slots[index], settings[0]
@@ -88,6 +87,9 @@ def run_slots(
             atlas.starts[a[11] : b[11]],
             atlas.things[a[12] : b[12]],
         )
+        if orders[index] == POINT:
+            point_the_way(slot.trail, level, slot.camera)
+            continue
         if orders[index] == START:
             _start(slot, level, rules)
         elif orders[index] == STEP:
@@ -132,7 +134,7 @@ def _appear(slot: Any, level: Level, use: int) -> None:
     begin_trail(slot.trail, level, x, y)
 
 
-@inner
+@inlined
 def _step(slot: Any, level: Level, rules: Any, buttons: np.ndarray, events: Any) -> bool:
     """True if the player died and began again."""
     world, view = slot.world, slot.camera
@@ -157,12 +159,11 @@ def _step(slot: Any, level: Level, rules: Any, buttons: np.ndarray, events: Any)
     return is_reborn
 
 
-@inner
+@inlined
 def _sense(slot: Any, level: Level, rules: Any) -> None:
     world = slot.world
     player = world.bodies[0]
     perceive(slot, level)
-    point_the_way(slot.trail, level, slot.camera)
     if rules.noise > 0 or rules.misses > 0:
         blur(slot, rules.noise, rules.misses)
     line = doors.line_to_use(level, world.doors, player.x, player.y, player.angle)

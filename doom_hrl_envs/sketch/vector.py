@@ -1,5 +1,6 @@
 """The sketch as a native vector env."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ from doom_hrl_envs.sketch.atlas import build_atlas
 from doom_hrl_envs.sketch.render import draw_slot
 from doom_hrl_envs.sketch.stepping import (
     LOOK,
+    POINT,
     SETTINGS,
     SKIP,
     SLOT,
@@ -115,6 +117,7 @@ class SketchVectorEnv(VectorEnv):
     @property
     def path_direction(self) -> np.ndarray:
         """Which way that walk leads, as (ahead, right). Privileged."""
+        self._run(np.full(self.num_envs, POINT), self._no_buttons)
         return self.slots["trail"]["direction"].copy()
 
     def reset(
@@ -187,11 +190,15 @@ class SketchVectorEnv(VectorEnv):
             np.zeros(count, bool),
         )
         arguments = (self.slots, orders, buttons, self._settings, *self._atlas, out)
-        own, *others = zip(self._bounds, self._bounds[1:], strict=False)
+        # Slots on one map go together, while the map is in the processor's cache.
+        by_map = np.argsort(self.slots["map"])
+        own, *others = (by_map[first:last] for first, last in itertools.pairwise(self._bounds))
         if others and (self._pool is None or self._pool[0] != os.getpid()):
             self._pool = os.getpid(), ThreadPoolExecutor(len(others))
-        jobs = [self._pool[1].submit(run_slots, *arguments, *span) for span in others if self._pool]
-        run_slots(*arguments, *own)
+        jobs = [
+            self._pool[1].submit(run_slots, *arguments, share) for share in others if self._pool
+        ]
+        run_slots(*arguments, own)
         for job in jobs:
             job.result()
         return out

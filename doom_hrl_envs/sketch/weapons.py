@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.signals.dice import roll, scatter, uniform
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.sketch.damage import NOBODY, first_in_line, hurt
@@ -31,7 +31,7 @@ def best_weapon(world: Any) -> int:
     return FIST
 
 
-@inner
+@inlined
 def work_weapon(world: Any, level: Level, is_pressed: bool) -> None:
     """One tic. `weapon_wait` runs to the next decision, `shot_wait` to a shot under way."""
     world.weapon_wait = max(world.weapon_wait - 1, 0)

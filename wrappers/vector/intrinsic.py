@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.rewards import WORKERS, intrinsic_rewards
 from doom_hrl_envs.wrappers.intrinsic import Weights, weights_in_order
-from doom_hrl_envs.wrappers.stack import find_attribute, require_awareness, require_vector
+from doom_hrl_envs.wrappers.stack import require_awareness, require_vector
 from doom_hrl_envs.wrappers.vector.episodes import add_step_info, before_autoreset
 
 
@@ -17,7 +17,7 @@ class IntrinsicReward(VectorWrapper):
 
     def __init__(self, env: VectorEnv, weights: Weights = None) -> None:
         super().__init__(require_vector(env, "IntrinsicReward"))
-        require_awareness(env, "IntrinsicReward")
+        self._source = require_awareness(env, "IntrinsicReward")
         self._weights = weights_in_order(weights)
         self._before = np.zeros((self.num_envs, layout.SIZE), np.float32)
 
@@ -29,7 +29,7 @@ class IntrinsicReward(VectorWrapper):
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         after = before_autoreset({"awareness": observations["awareness"]}, info)["awareness"]
-        intrinsic = intrinsic_rewards(self._before, after, find_attribute(self.env, "events"))
+        intrinsic = intrinsic_rewards(self._before, after, self._source.events)
         self._before[:] = observations["awareness"]
         info = add_step_info(info, _columns(intrinsic), _columns(self._nothing()))
         return observations, rewards + intrinsic @ self._weights, terminated, truncated, info
