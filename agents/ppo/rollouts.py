@@ -57,9 +57,10 @@ class Collector:
     def collect(self) -> Rollout:
         config, first_memory = self._config, self._memory
         steps = [self._step() for _ in range(config.rollout)]
-        awareness, distance, direction, logits, values, choices, rewards, ends = map(
+        awareness, distance, direction, logits, features, choices, rewards, ends = map(
             torch.stack, zip(*steps, strict=True)
         )
+        values = self.policy.value(features, distance)
         last_value = self._value(self._awareness, self._memory, self._distance)
         advantages = generalised_advantages(
             rewards, torch.cat([values, last_value[None]]), ends, config.gamma, config.gae_lambda
@@ -74,7 +75,7 @@ class Collector:
         awareness, distance = self._awareness, self._distance
         direction = self._tensor(find_attribute(self._envs, "path_direction"))
         (features,), memory = self.policy.unroll(awareness[None], self._memory)
-        logits, values = self.policy.actor(features), self.policy.value(features, distance)
+        logits = self.policy.actor(features)
         # Gumbel noise, in the form that numpy draws fastest.
         noise = -np.log(self._rng.standard_exponential(logits.shape, np.float32) + 1e-30)
         choices = HEADS.choose(logits.cpu().numpy() + noise)
@@ -94,7 +95,16 @@ class Collector:
         self._memory = memory * ~ends[:, None]
         self._awareness = self._tensor(observations["awareness"])
         self._distance = self._tensor(find_attribute(self._envs, "path_distance"))
-        return awareness, distance, direction, logits, values, self._tensor(choices), rewards, ends
+        return (
+            awareness,
+            distance,
+            direction,
+            logits,
+            features,
+            self._tensor(choices),
+            rewards,
+            ends,
+        )
 
     def _value(
         self, awareness: torch.Tensor, memory: torch.Tensor, distance: torch.Tensor

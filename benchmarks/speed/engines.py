@@ -1,7 +1,6 @@
 """The Doom envs and the wrapper stack, against ViZDoom without them."""
 
 import contextlib
-import gc
 import statistics
 import subprocess
 import sys
@@ -61,9 +60,6 @@ def measure_envs(scale: float) -> dict[str, Any]:
         if pool := rivals.envpool_runner(config, rules, VECTOR_ENVS, vector_steps):
             runners["EnvPool"] = pool
         rates = race(runners)
-        # EnvPool's engines end with its last reference, and need the folder until then.
-        del pool, runners
-        gc.collect()
     command = [sys.executable, "-c", _FIRST_FRAME]
     waits = [float(subprocess.check_output(command)) for _ in range(1 + scaled(5, scale))]
     return {

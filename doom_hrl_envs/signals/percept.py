@@ -83,7 +83,7 @@ def project(view: Any, segment: Any) -> tuple[float, float, float, float]:
 
 
 @inner
-def _may_show(view: Any, edge: Any) -> bool:
+def may_show(view: Any, edge: Any) -> bool:
     """Whether an edge faces the view and lies in it."""
     x1, y1, x2, y2 = edge.x1 - view.x, edge.y1 - view.y, edge.x2 - view.x, edge.y2 - view.y
     plus, minus = view.cos + view.sin, view.cos - view.sin
@@ -117,7 +117,7 @@ def cast_rays(percept: Any, view: Any, edges: np.ndarray, is_open: np.ndarray) -
     for start in range(0, len(edges), 64):
         showing = np.uint64(0)
         for bit in range(min(64, len(edges) - start)):
-            showing |= np.uint64(_may_show(view, edges[start + bit])) << np.uint64(bit)
+            showing |= np.uint64(may_show(view, edges[start + bit])) << np.uint64(bit)
         while showing:
             edge = edges[start + np.int64(trailing_zeros(showing))]
             showing &= showing - np.uint64(1)

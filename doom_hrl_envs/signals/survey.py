@@ -91,14 +91,15 @@ def _sides_of_solids(geometry: Geometry) -> np.ndarray:
 def _index_by_block(
     lines: np.ndarray, x0: float, y0: float, rows: int, columns: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    starts, entries = np.zeros(rows * columns + 1, np.int32), []
+    # Unsigned, so that compiled code need not allow for indices that count from the end.
+    starts, entries = np.zeros(rows * columns + 1, np.uint32), []
     for row, column in np.ndindex(rows, columns):
         x, y = x0 + (column + 0.5) * BLOCK, y0 + (row + 0.5) * BLOCK
         for index in range(len(lines)):
             if box_touches(lines[index], x, y, BLOCK / 2 + 0.5):
-                entries.append(np.int32(index))
+                entries.append(np.uint32(index))
         starts[row * columns + column + 1] = len(entries)
-    return starts, np.array(entries, np.int32)
+    return starts, np.array(entries, np.uint32)
 
 
 @kernel

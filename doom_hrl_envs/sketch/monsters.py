@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.dice import roll, scatter, uniform
@@ -23,6 +25,8 @@ from doom_hrl_envs.sketch.world import (
 
 LOOK_TICS = 10
 _STRIDE = 8.0
+# Monsters face and walk in eight directions.
+_COS, _SIN = np.cos(np.arange(8) * np.pi / 4), np.sin(np.arange(8) * np.pi / 4)
 _CHARGE_SPEED = 20.0
 _MELEE_RANGE = 44.0
 _BULLET_SPREAD = math.radians(22.4)
@@ -45,6 +49,14 @@ def run_monsters(world: Any, level: Level) -> None:
     """One tic of every body but the player."""
     for index in range(1, world.body_count):
         body = world.bodies[index]
+        # Most bodies only wait. One test finds those, where several would be mispredicted.
+        if (
+            (body.timer != 1)
+            & (abs(body.vx) + abs(body.vy) + abs(body.vz) == 0)
+            & (body.state != CHARGING)
+        ):
+            body.timer -= body.timer > 0
+            continue
         if body.state == CHARGING:
             _charge(world, level, index)
             continue
@@ -90,7 +102,8 @@ def _look(world: Any, level: Level, body: Any) -> None:
     player = world.bodies[0]
     dx, dy = player.x - body.x, player.y - body.y
     has_heard = world.heard[level.zones[sector_at(level, body.x, body.y)]] > 0
-    is_facing = dx * math.cos(body.angle) + dy * math.sin(body.angle) >= 0
+    facing = int(body.angle * 4 / math.pi + 8.5) % 8
+    is_facing = dx * _COS[facing] + dy * _SIN[facing] >= 0
     is_alert = has_heard or is_facing or _rough_distance(dx, dy) <= 64
     if (has_heard and not body.is_deaf) or (is_alert and sees(world, level, body, player)):
         body.state = CHASING
@@ -151,8 +164,7 @@ def _stride(world: Any, level: Level, index: int) -> bool:
     body = world.bodies[index]
     if body.direction == NO_DIRECTION:
         return False
-    angle = body.direction * math.pi / 4
-    x, y = body.x + _STRIDE * math.cos(angle), body.y + _STRIDE * math.sin(angle)
+    x, y = body.x + _STRIDE * _COS[body.direction], body.y + _STRIDE * _SIN[body.direction]
     obstacle = try_move(world, level, index, x, y)
     if obstacle == MOVED:
         body.z = max(body.floor, world.bodies[0].z) if body.kind == LOST_SOUL else body.floor

@@ -27,8 +27,7 @@ def body_at(
         other = world.bodies[index]
         reach = other.radius + radius
         if (
-            max(abs(other.x - x), abs(other.y - y)) < reach
-            and index != ignored
+            (abs(other.x - x) < reach) & (abs(other.y - y) < reach) & (index != ignored)
             and other.state != DEAD
             and other.z - height < z < other.z + other.height
         ):

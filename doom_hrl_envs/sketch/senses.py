@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 from doom_hrl_envs.compiled import inlined, inner
-from doom_hrl_envs.doom.things import EYE_HEIGHT
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.dice import scatter, uniform
 from doom_hrl_envs.signals.layout import RANGES, RAYS
@@ -17,7 +16,7 @@ from doom_hrl_envs.signals.percept import (
     add_body,
     add_face,
     cast_rays,
-    look_from,
+    may_show,
     project,
     to_map,
     to_view,
@@ -34,9 +33,9 @@ _PIXEL = 1 / (80 * 96)
 
 @inlined
 def perceive(slot: Any, level: Level) -> None:
+    """Fill in the slot's percept, from where its camera stands."""
     world, percept, view = slot.world, slot.percept, slot.camera
     player, weapon = world.bodies[0], WEAPONS[world.weapon]
-    look_from(view, player.x, player.y, player.z + EYE_HEIGHT, player.angle)
     percept.status[0], percept.status[1] = max(math.ceil(player.health), 0), world.armor
     percept.status[2], percept.status[3] = world.ammo[weapon.ammo], weapon.slot
     percept.count = 0
@@ -73,7 +72,7 @@ def _sight_thing(
 ) -> None:
     view = slot.camera
     ahead, right = to_view(view, x, y)
-    if not (NEAR_PLANE < ahead < RANGES[kind] and abs(right) < ahead + 10):
+    if not (ahead > NEAR_PLANE) & (ahead < RANGES[kind]) & (abs(right) < ahead + 10):
         return
     # A monster is wide enough to show round a corner, so both of its sides are tried.
     aside = 12.0 if kind == layout.ENEMY else 0.0
@@ -87,6 +86,8 @@ def _sight_thing(
 @inlined
 def _sight_face(slot: Any, level: Level, face: Any) -> None:
     view = slot.camera
+    if not may_show(view, face):
+        return
     left, right, a, b = project(view, face)
     width = (right - left) / _FACE_SAMPLES
     if width <= 0:

@@ -7,6 +7,7 @@ import numpy as np
 
 from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.doom.engine import START_TIC
+from doom_hrl_envs.doom.things import EYE_HEIGHT
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.dice import uniform
 from doom_hrl_envs.signals.encoding import encode
@@ -130,6 +131,8 @@ def _appear(slot: Any, level: Level, use: int) -> None:
     # In the engine, monsters get a head start while the pistol comes up.
     for _ in range(START_TIC if use == OWN else 0):
         run_monsters(slot.world, level)
+    player = slot.world.bodies[0]
+    look_from(slot.camera, player.x, player.y, player.z + EYE_HEIGHT, player.angle)
     forget(slot.percept)
     begin_trail(slot.trail, level, x, y)
 
@@ -149,7 +152,7 @@ def _step(slot: Any, level: Level, rules: Any, buttons: np.ndarray, events: Any)
     events.health_change = max(player.health, 0) - health
     events.progress, events.new_ground = extend_trail(slot.trail, level, player.x, player.y)
     slot.percept.damage = max(-events.health_change, 0)
-    look_from(view, player.x, player.y, 0.0, player.angle)
+    look_from(view, player.x, player.y, player.z + EYE_HEIGHT, player.angle)
     feel(slot.percept, view, x, y, buttons, world.tic - tic)
     is_reborn = world.outcome == DEATH and rules.restarts_on_death
     if is_reborn:
