@@ -13,8 +13,7 @@ import numba
 
 # Below this many matches each, threads cost more than they save.
 MATCHES_PER_THREAD = 128
-# Threads take parts as they come free, so that one that wakes late does not hold up the step.
-PARTS_PER_THREAD = 4
+_SMALLEST_PART = 32
 
 
 @functools.cache
@@ -31,17 +30,26 @@ def default_threads(count: int) -> int:
     return min(numba.config.NUMBA_NUM_THREADS, max(count // MATCHES_PER_THREAD, 1))
 
 
+def _parts(count: int, threads: int) -> list[slice]:
+    """Threads take parts as they come free. The parts shrink, so that all finish together."""
+    smallest = min(_SMALLEST_PART, -(-count // (4 * threads)))
+    parts, start = [], 0
+    while start < count:
+        parts.append(slice(start, start + max((count - start) // (2 * threads), smallest)))
+        start = parts[-1].stop
+    return parts
+
+
 def share_out(job: Callable[[slice], None], count: int, threads: int) -> None:
     """Call `job` on slices that together cover `range(count)`."""
     if threads == 1:
         job(slice(None))
         return
-    size = -(-count // (threads * PARTS_PER_THREAD))
-    starts = iter(range(0, count, size))
+    parts = iter(_parts(count, threads))
 
     def work() -> None:
-        for start in starts:
-            job(slice(start, start + size))
+        for part in parts:
+            job(part)
 
     helpers = [_workers().submit(work) for _ in range(threads - 1)]
     try:
