@@ -48,7 +48,7 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
     @property
     def path_direction(self) -> np.ndarray:
         """Which way that walk leads, as (ahead, right). Privileged."""
-        return self._sensor.path_direction.copy()
+        return self._sensor.path_direction
 
     def boxes(self) -> list[tuple[str, int, int, int, int]]:
         """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
@@ -73,9 +73,9 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
     def _sense(
         self, observation: Any, info: dict[str, Any]
     ) -> tuple[dict[str, Any], dict[str, Any]]:
-        sensor, now = self._sensor, current(self._game)
+        sensor, now = self._sensor, self._game.moment
         sensor.read(now)
-        seen: dict[str, Any] = dict(zip(COUNT_NAMES, sensor.counts.tolist(), strict=True))
+        seen: dict[str, Any] = dict(zip(COUNT_NAMES, sensor.counts.tolist()))  # noqa: B905
         seen["wall_dash"] = sensor.vector.item(layout.WALL_DASH) > 0
         depth = self._sensing.depth_of(now)
         observation = self._sensing.observation(observation, sensor.vector.copy(), depth)

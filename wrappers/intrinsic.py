@@ -53,5 +53,5 @@ class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
         (rewards,) = intrinsic_rewards(self._before, after, self._source.events).tolist()
         self._before = after.copy()
         reward = sum(map(operator.mul, rewards, self._weights), float(reward))
-        info = info | {"intrinsic": dict(zip(WORKERS, rewards, strict=True))}
+        info = info | {"intrinsic": dict(zip(WORKERS, rewards))}  # noqa: B905
         return observation, reward, terminated, truncated, info

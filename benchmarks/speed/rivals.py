@@ -2,6 +2,7 @@
 
 import importlib.util
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,9 @@ class StockEnv(VizdoomEnv):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         self._rng = self._rng if seed is None else seeding.np_random(seed)[0]
-        self.game.set_seed(draw_episode(self._maps, self._rng, None)[1])
+        engine_seed = draw_episode(self._maps, self._rng, None)[1]
+        # Its reset draws the engine's seed from this generator.
+        self.np_random = SimpleNamespace(integers=lambda *_, **__: engine_seed)
         return super().reset()
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """The awareness vector and the events of one game, read from the engine and the map."""
 
+import array
 import math
 import operator
 from typing import Any
@@ -87,7 +88,6 @@ class Sensor:
         self.counts = self._memory["counts"][0]
         self.events = self._memory["events"]
         self.path_distance = self._memory["trail"]["distance"]
-        self.path_direction = self._memory["trail"]["direction"][0]
 
     def read(self, now: Moment) -> None:
         before, self._moment = self._moment, now
@@ -98,8 +98,10 @@ class Sensor:
         is_same_map = before is not None and now.game_map is before.game_map
         tics = max(now.tic - before.tic, 0) if before and is_same_map and not now.is_fresh else 0
         if tics == 0:
-            self._level = level_of(now.game_map)
-            self._doors = np.zeros(self._level.frame["doors"][0], doors.DOOR_STATE)
+            level = level_of(now.game_map)
+            # numba recognises a plain tuple's type much faster than a named one's.
+            self._level = tuple(level)
+            self._doors = np.zeros(level.frame["doors"][0], doors.DOOR_STATE)
             self._is_open = np.zeros(len(self._doors), bool)
         state = now.state
         # One flat array, as each argument of a compiled call has a price.
@@ -110,9 +112,20 @@ class Sensor:
                 numbers += (kind, *_LABEL_COLUMNS(label))
         self.vector.fill(0)
         _read(
-            *(self._memory, self._level, self._doors, self._is_open, np.array(numbers, float)),
+            *(
+                self._memory,
+                self._level,
+                self._doors,
+                self._is_open,
+                np.frombuffer(array.array("d", numbers)),
+            ),
             *(state.labels_buffer, state.depth_buffer, tics, now.outcome == "exit"),
         )
+
+    @property
+    def path_direction(self) -> np.ndarray:
+        _point(self._memory, self._level)
+        return self._memory["trail"]["direction"][0].copy()
 
     def boxes(self) -> list[tuple[str, int, int, int, int]]:
         """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
@@ -129,7 +142,7 @@ class Sensor:
 @inner
 def _read(
     memories: np.ndarray,
-    level: Level,
+    arrays: tuple,
     shadow_doors: np.ndarray,
     is_open: np.ndarray,
     numbers: np.ndarray,
@@ -142,7 +155,7 @@ def _read(
 
     The engine does not report its doors cheaply, so `shadow_doors` follows the player's presses.
     """
-    memory = memories[0]
+    memory, level = memories[0], Level(*arrays)
     percept, view, events = memory.percept, memory.camera, memory.events
     now, buttons = numbers[:_VARIABLES], numbers[_VARIABLES + 4 : _VARIABLES + 11]
     angle = math.radians(now[ANGLE])
@@ -167,7 +180,6 @@ def _read(
         percept.status[index] = numbers[_VARIABLES + index]
         memory.counts[index] = 0
 
-    point_the_way(memory.trail, level, view)
     percept.count = 0
     for door_number in range(len(is_open)):
         is_open[door_number] = False
@@ -183,6 +195,11 @@ def _read(
     # A monster may have opened it.
     looks_open = door_number >= 0 and is_open[door_number]
     memory.is_usable = doors.would_open(level, shadow_doors, line) and not looks_open
+
+
+@inner
+def _point(memories: np.ndarray, arrays: tuple) -> None:
+    point_the_way(memories[0].trail, Level(*arrays), memories[0].camera)
 
 
 @inner

@@ -124,8 +124,8 @@ def test_the_speed_rival_plays_the_same_frames(make):
         for buttons in racing.random_buttons(np.random.default_rng(0), 40):
             theirs, ours = (env.step(buttons)[0] for env in envs)
             assert (theirs["gamevariables"] == ours["status"]).all()
-            # Bullet puffs and the like have dice of their own.
-            assert (theirs["screen"] == ours["screen"]).mean() > 0.8
+            # A few pixels differ between the two set-ups.
+            assert (theirs["screen"] == ours["screen"]).mean() > 0.999
 
 
 def test_speed_reports_each_ratio_from_its_own_rates(stardoom):

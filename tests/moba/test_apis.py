@@ -201,7 +201,7 @@ def test_a_child_forked_after_threaded_steps_can_step():
     assert child.exitcode == 0
 
 
-def test_another_process_plays_alike_from_the_cache_and_without_torch():
+def test_another_process_plays_alike_from_the_cache_and_without_torch(tmp_path):
     env = MobaEnv()
     env.reset(seed=3)
     expected = trace(env, [FORWARD] * 200)[-1].sum()
@@ -212,7 +212,9 @@ def test_another_process_plays_alike_from_the_cache_and_without_torch():
         "print(repr(obs.sum()), len(advance.advance.stats.cache_hits), 'torch' in sys.modules)"
     )
     environment = os.environ | {"PYTHONHASHSEED": "1"}
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, env=environment)
+    run = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, env=environment, cwd=tmp_path
+    )
     assert run.stdout.decode().split() == [repr(expected), "1", "False"], run.stderr
 
 
