@@ -16,7 +16,6 @@ Tensors = dict[str, torch.Tensor]
 
 
 class Checkpoint(NamedTuple):
-    algorithm: str
     state: dict[str, Any]
     tensors: Tensors
 
@@ -51,7 +50,7 @@ def load_checkpoint(path: Path, algorithm: str) -> Checkpoint:
     check_format(header, FORMAT, VERSION, path)
     if header.get("algorithm") != algorithm:
         raise ValueError(f"{path} is a checkpoint of {header.get('algorithm')}, not {algorithm}")
-    return Checkpoint(algorithm, header["state"], tensors)
+    return Checkpoint(header["state"], tensors)
 
 
 def optimizer_tensors(optimizer: torch.optim.Optimizer) -> Tensors:

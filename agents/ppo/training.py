@@ -67,7 +67,7 @@ class _Trainer:
                 self._report(stage, figures, finished)
                 if is_last or self._steps % config.validate_every < batch:
                     self._validate(stage)
-                if is_last or self._run.seconds - self._saved_at >= config.checkpoint_seconds:
+                elif self._run.seconds - self._saved_at >= config.checkpoint_seconds:
                     self._save(LAST)
 
     def _report(self, stage: Stage, figures: dict[str, float], finished: list[dict]) -> None:
@@ -79,6 +79,7 @@ class _Trainer:
         self._run.show(self._steps, text)
 
     def _validate(self, stage: Stage) -> None:
+        """Score the policy, keep it if it is the stage's best, and save the last checkpoint."""
         agent = agent_of(self._learner.policy)
         plans = plan_maps(len(self._task.validation_maps), stage.validation_episodes, seed=0)
         with contextlib.closing(agent.attach(self._task.validation_envs(stage))) as envs:
