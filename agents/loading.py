@@ -5,16 +5,18 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from doom_hrl_envs.agents.algorithms import algorithm_of
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.simple import FunctionAgent
-from doom_hrl_envs.checks import needs_extra
 
 # name -> (module in this package, class, arguments)
 BUILT_IN: dict[str, tuple[str, str, tuple[Any, ...]]] = {
     "random": ("simple", "RandomAgent", ()),
     "rule": ("simple", "RuleAgent", ()),
     "expert": ("expert.agent", "ExpertAgent", ()),
-    "ppo-oracle": ("policy", "shipped_agent", ("ppo-oracle",)),
+    "ppo-oracle": ("exported", "shipped_agent", ("ppo-oracle", "engine")),
+    "starnet": ("exported", "shipped_agent", ("starnet", "learned")),
+    "starnet-oracle": ("exported", "shipped_agent", ("starnet", "engine")),
     **{bot: ("moba_bots", "BotAgent", (bot,)) for bot in ("easy", "normal", "hard")},
 }
 
@@ -46,15 +48,15 @@ def load_agent(name: str) -> Agent:
 
 
 def _stored_agent(path: Path) -> Agent:
-    # Imported late: the first needs the compiler, and the second torch.
     if path.suffix.lower() == ".onnx":
-        from doom_hrl_envs.agents.policy import onnx_agent
+        # Imported late, as it needs the compiler.
+        from doom_hrl_envs.agents.exported import onnx_agent
 
         return onnx_agent(path)
-    with needs_extra("agents", "playing a checkpoint"):
-        from doom_hrl_envs.agents.ppo.playing import agent_of, load_policy
-
-    return agent_of(load_policy(path), is_batched=False)
+    algorithm = algorithm_of(path, "playing a checkpoint")
+    if not hasattr(algorithm, "load"):
+        raise ValueError(f"{path} holds the {algorithm.ALGORITHM} network, which is no agent")
+    return algorithm.load(path)
 
 
 def _import_from_working_folder(module: str, attribute: str) -> Any:

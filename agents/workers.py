@@ -47,27 +47,27 @@ def scripted_workers(policies: Mapping[str, Callable[..., Any]] | None = None) -
     ]
 
 
-def _vectors(observations: Any) -> np.ndarray:
+def vectors_in(observations: Any) -> np.ndarray:
     if not isinstance(observations, dict) or "awareness" not in observations:
         raise TypeError("these workers need obs['awareness']; wrap the env in Awareness first")
     return observations["awareness"]
 
 
 def _can_start(worker: int, observations: Any) -> np.ndarray:
-    return conditions.reasons(_vectors(observations))[:, worker]
+    return conditions.reasons(vectors_in(observations))[:, worker]
 
 
 def _stops(worker: int, before: Any, after: Any) -> np.ndarray:
-    return conditions.endings(_vectors(before), _vectors(after))[:, worker]
+    return conditions.endings(vectors_in(before), vectors_in(after))[:, worker]
 
 
 def _reward_for_collecting(before: Any, choices: np.ndarray, info: dict[str, Any]) -> np.ndarray:
-    return resource_reward(field(_vectors(before), "resource")[:, PRESENT], choices == COLLECT)
+    return resource_reward(field(vectors_in(before), "resource")[:, PRESENT], choices == COLLECT)
 
 
 def _move(observations: Any, resource: np.ndarray) -> np.ndarray:
     """Head for an enemy, the switch, a wanted resource, a door or open ground, in that order."""
-    vectors = _vectors(observations)
+    vectors = vectors_in(observations)
     free, last = field(vectors, "free"), field(vectors, "last_action")
     # A way is only as open as the rays beside it.
     room = np.minimum(np.minimum(free[:, :-2], free[:, 2:]), free[:, 1:-1])
@@ -96,7 +96,7 @@ def _move(observations: Any, resource: np.ndarray) -> np.ndarray:
 
 
 def _shoot(observations: Any) -> np.ndarray:
-    vectors = _vectors(observations)
+    vectors = vectors_in(observations)
     enemy = field(vectors, "enemy")
     is_close = (enemy[:, PRESENT] > 0) & (abs(enemy[:, OFFSET]) < 0.12)
     return is_close | (field(vectors, "on_target")[:, 0] > 0)
@@ -104,7 +104,7 @@ def _shoot(observations: Any) -> np.ndarray:
 
 def _use(observations: Any) -> np.ndarray:
     """Use acts on the press, and a second press shuts a door that is still opening."""
-    vectors = _vectors(observations)
+    vectors = vectors_in(observations)
     door, switch = (field(vectors, name)[:, 3:5].max(axis=1) for name in ("doors", "switches"))
     has_waited = field(vectors, "since_use")[:, 0] > 0.4
     is_released = field(vectors, "last_action")[:, USE] == 0
@@ -112,4 +112,4 @@ def _use(observations: Any) -> np.ndarray:
 
 
 def _collect(observations: Any) -> np.ndarray:
-    return field(_vectors(observations), "resource")[:, PRESENT] > 0
+    return field(vectors_in(observations), "resource")[:, PRESENT] > 0

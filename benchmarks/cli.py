@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.benchmarks.doom import map_commands
+from doom_hrl_envs.benchmarks.doom import map_commands, perception_commands
 from doom_hrl_envs.files import check_writable, write_json
-from doom_hrl_envs.registration import ENVS, MOBA_ID
+from doom_hrl_envs.registration import ENVS, MOBA_ID, SKETCH_ID
 
 app = typer.Typer(
     help="Doom levels and a 1v1 MOBA for hierarchical RL.",
@@ -22,6 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(map_commands.app, name="maps")
+app.add_typer(perception_commands.app, name="perception")
 
 _AGENT_HELP = "a built-in name, a run folder, a checkpoint, an .onnx policy, or module:callable"
 _LEVELS = [f"StarDoom-Level{n}-v0" for n in range(1, 6)]
@@ -34,6 +35,9 @@ Skill = Annotated[int | None, typer.Option(help="Doom: 1 to 5; by default 3")]
 Opponent = Annotated[
     str | None, typer.Option(help="MOBA: a bot or an .onnx policy; by default normal")
 ]
+Source = Annotated[
+    str | None, typer.Option(help="Doom: engine or learned, in place of the agent's own awareness")
+]
 Hero = Annotated[str | None, typer.Option(help="MOBA: a hero's name or file")]
 Seed = Annotated[int, typer.Option(min=0, help="the same seed gives the same episodes")]
 Json = Annotated[Path | None, typer.Option("--json", help="also write the result to this file")]
@@ -43,7 +47,7 @@ Json = Annotated[Path | None, typer.Option("--json", help="also write the result
 def demo(
     env: Env = "StarDoom-Level3-v0",
     agent: Annotated[
-        str | None, typer.Option(help=f"{_AGENT_HELP}; by default expert or hard")
+        str | None, typer.Option(help=f"{_AGENT_HELP}; by default starnet or hard")
     ] = None,
     out: Annotated[Path, typer.Option(help="an .mp4 or .gif file")] = Path("demo.mp4"),
     seed: Seed = 0,
@@ -51,7 +55,11 @@ def demo(
     maps: Maps = None,
     split: Split = None,
     skill: Skill = None,
-    overlay: Annotated[bool, typer.Option(help="Doom: draw the awareness on the view")] = False,
+    overlay: Annotated[
+        bool | None,
+        typer.Option(help="Doom: draw the awareness on the view; by default if the agent uses it"),
+    ] = None,
+    awareness: Source = None,
     opponent: Opponent = None,
     hero: Hero = None,
     opponent_hero: Hero = None,
@@ -65,7 +73,8 @@ def demo(
         "split": split,
         "skill": skill,
         "map": game_map,
-        "overlay": overlay or None,
+        "overlay": overlay,
+        "awareness": awareness,
     }
     options = _options_for(
         env, doom, {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
@@ -80,7 +89,9 @@ def demo(
 
         options |= {"game_map": options.pop("map", 0), "overlay": overlay}
         print("playing; the first run on a machine compiles for about a minute", file=sys.stderr)
-        info = doom_demo(load_agent(agent or "expert"), env, out=out, seed=seed, **options)
+        name = agent or ("starnet-oracle" if env == SKETCH_ID else "starnet")
+        player = _doom_agent(name, options.pop("awareness", None))
+        info = doom_demo(player, env, out=out, seed=seed, **options)
     print(f"{_ending(info)}; wrote {out}")
 
 
@@ -126,6 +137,10 @@ def evaluate(
     maps: Maps = None,
     split: Split = None,
     skill: Skill = None,
+    awareness: Source = None,
+    manager: Annotated[
+        str | None, typer.Option(help="StarNet: learned, random, or all available workers")
+    ] = None,
     opponent: Opponent = None,
     hero: Hero = None,
     opponent_hero: Hero = None,
@@ -136,7 +151,8 @@ def evaluate(
     env_ids = [_env_id(name) for name in env or (_LEVELS[:1] if maps else _LEVELS)]
     if MOBA_ID in env_ids and len(env_ids) > 1:
         raise ValueError(f"evaluate {MOBA_ID} on its own")
-    doom = {"maps": maps, "split": split, "skill": skill}
+    doom: dict[str, Any] = {"maps": maps, "split": split, "skill": skill}
+    doom |= {"awareness": awareness, "manager": manager}
     moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
     options: dict[str, Any] = _options_for(env_ids[0], doom, moba) | {"seed": seed}
     if json:
@@ -150,19 +166,46 @@ def evaluate(
         from doom_hrl_envs.benchmarks.doom import evaluation
 
         options["episodes"] = 1 if episodes is None else episodes
-        result = evaluation.evaluate(load_agent(agent), agent, env_ids, **options)
+        player = _doom_agent(agent, options.pop("awareness", None), options.pop("manager", None))
+        result = evaluation.evaluate(player, agent, env_ids, **options)
         evaluation.print_evaluation(result)
     if json:
         write_json(json, result)
 
 
 @app.command()
+def choices(
+    agent: Annotated[str, typer.Argument(help="a StarNet, as for evaluate")] = "starnet",
+    out: Annotated[Path, typer.Option(help="the .png file to write")] = Path("choices.png"),
+    seed: Seed = 0,
+    json: Json = None,
+    maps: Maps = None,
+    split: Split = None,
+    skill: Skill = None,
+) -> None:
+    """Plot which options StarNet's manager picks in which situations."""
+    from doom_hrl_envs.benchmarks.doom.manager_choices import count_choices, draw_choices
+
+    checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".png"])
+    for path in filter(None, (out, json)):
+        check_writable(path)
+    options = _options_for(_LEVELS[0], {"maps": maps, "split": split, "skill": skill}, {})
+    result = count_choices(_doom_agent(agent), agent, seed, **options)
+    draw_choices(result["situations"], out)
+    if json:
+        write_json(json, result)
+    print(f"wrote {out}")
+
+
+@app.command()
 def train(
-    algorithm: Annotated[str, typer.Argument(help="ppo")],
+    algorithm: Annotated[str, typer.Argument(help="ppo, starnet, detector or depth")],
     out: Annotated[Path, typer.Option(help="the run folder, which must be new or empty")],
     env: Annotated[str | None, typer.Option(help="an env id; by default Levels 1 to 5")] = None,
     config: Annotated[Path | None, typer.Option(help="a TOML or JSON file of settings")] = None,
-    steps: Annotated[float | None, typer.Option(help="env steps in all, such as 3e7")] = None,
+    steps: Annotated[
+        float | None, typer.Option(help="env steps or frames in all, such as 3e7")
+    ] = None,
     seed: Annotated[int | None, typer.Option()] = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu or cuda")] = None,
     flags: Annotated[
@@ -172,17 +215,14 @@ def train(
         bool, typer.Option("--resume", help="go on from the last checkpoint")
     ] = False,
 ) -> None:
-    """Train an agent. Flags override the config file."""
+    """Train an agent or a perception network. Flags override the config file."""
+    from doom_hrl_envs.agents.algorithms import load_algorithm
     from doom_hrl_envs.agents.common.config import gather
 
-    checks.one_of("the algorithm", algorithm.lower(), ["ppo"])
     named = {"env": env and _env_id(env), "steps": steps, "seed": seed, "device": device}
     values = gather(config, flags or []) | _given(named)
-    with checks.needs_extra("agents", "training"):
-        from doom_hrl_envs.agents.ppo import training
-
-    training.train(out, values, resume)
-    print(f"finished; `stardoom evaluate` takes the folder {out}")
+    load_algorithm(algorithm, "training").train(out, values, resume)
+    print(f"finished; the run is in {out}")
 
 
 @app.command()
@@ -190,12 +230,13 @@ def export(
     source: Annotated[Path, typer.Argument(help="a run folder or a checkpoint")],
     out: Annotated[Path, typer.Option(help="the .onnx file to write")],
 ) -> None:
-    """Write a trained policy as an ONNX file, which plays without torch."""
-    checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".onnx"])
-    with checks.needs_extra("agents", "exporting"):
-        from doom_hrl_envs.agents.ppo.playing import export_policy
+    """Write a trained network as an ONNX file, which runs without torch."""
+    from doom_hrl_envs.agents.algorithms import algorithm_of
 
-        export_policy(source, out)
+    checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".onnx"])
+    check_writable(out)
+    with checks.needs_extra("agents", "exporting"):
+        algorithm_of(source, "exporting").export(source, out)
     print(f"wrote {out}")
 
 
@@ -203,7 +244,9 @@ def export(
 def speed(
     only: Annotated[
         list[str] | None,
-        typer.Option(help="doom, wrappers, sketch or moba; or the slow training or memory"),
+        typer.Option(
+            help="doom, wrappers, perception, sketch or moba; or the slow training or memory"
+        ),
     ] = None,
     scale: Annotated[float, typer.Option(min=0.001, max=100, help="multiplies each length")] = 1.0,
     json: Json = None,
@@ -216,6 +259,24 @@ def speed(
     result = measure(only, scale)
     if json:
         write_json(json, result)
+
+
+def _doom_agent(name: str, awareness: str | None = None, manager: str | None = None) -> Any:
+    from doom_hrl_envs.agents import load_agent
+    from doom_hrl_envs.agents.aware import AwareAgent
+    from doom_hrl_envs.agents.starnet.agent import MANAGERS, StarNetAgent
+    from doom_hrl_envs.wrappers.sensing import SOURCES
+
+    agent = load_agent(name)
+    if awareness:
+        if not isinstance(agent, AwareAgent):
+            raise ValueError(f"--awareness does not apply to {name}, which is no learned policy")
+        agent.sensing["source"] = checks.one_of("--awareness", awareness.lower(), SOURCES)
+    if manager:
+        if not isinstance(agent, StarNetAgent):
+            raise ValueError(f"--manager does not apply to {name}, which is no StarNet")
+        agent.manager = checks.one_of("--manager", manager.lower(), MANAGERS)
+    return agent
 
 
 def _env_id(name: str) -> str:

@@ -24,6 +24,7 @@ _REACHES = {
     "signals": _GEOMETRY,
     "sketch": (*_GEOMETRY, "signals/*.py"),
     "expert": (*_GEOMETRY, "signals/*.py", "sketch/*.py"),
+    "perception": (*_GEOMETRY, "signals/*.py", "sketch/*.py"),
 }
 
 # GNU OpenMP, numba's usual choice, kills a child that is forked after a parallel call.

@@ -32,6 +32,13 @@ def check_writable(path: Path) -> None:
         raise PermissionError(f"cannot write {path}: {folder} is not a writable folder")
 
 
+def require_unused(folder: Path, hint: str = "") -> None:
+    """Refuse an output folder that holds anything but the scraps of an interrupted write."""
+    is_empty = folder.is_dir() and all(p.name.startswith(".partial-") for p in folder.iterdir())
+    if folder.exists() and not is_empty:
+        raise FileExistsError(f"{folder} is already in use; choose another folder{hint}")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         file.write(data)

@@ -10,7 +10,7 @@ from doom_hrl_envs.doom.env import current
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.encoding import COUNT_NAMES
 from doom_hrl_envs.signals.overlay import draw_overlay
-from doom_hrl_envs.wrappers.sensing import Sensing
+from doom_hrl_envs.wrappers.sensing import CONFIDENCE, Box, ModelFile, Senses, Sensing, boxes_of
 from doom_hrl_envs.wrappers.stack import require_single
 
 
@@ -27,32 +27,40 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
         depth_image: bool = False,
         screen: bool = True,
         overlay: bool = False,
+        detector: ModelFile = None,
+        depth_model: ModelFile = None,
+        confidence: float = CONFIDENCE,
+        privileged: bool = False,
     ) -> None:
-        self._sensing = Sensing(source, depth, exit_labels, depth_image, screen, overlay)
-        RecordConstructorArgs.__init__(self, **vars(self._sensing))
+        self.sensing = Sensing(
+            *(source, depth, exit_labels, depth_image, screen, overlay),
+            *(detector, depth_model, confidence, privileged),
+        )
+        RecordConstructorArgs.__init__(self, **vars(self.sensing))
         super().__init__(require_single(env, "Awareness"))
-        self.observation_space = self._sensing.observation_space(env)
+        self.observation_space = self.sensing.observation_space(env)
         self._game = env.unwrapped.game  # type: ignore[attr-defined]
-        self._sensor = self._sensing.sensor_for(self._game)
+        self._senses = Senses(self.sensing, [self._game])
+        self._sensor = self._senses.sensors[0]
 
     @property
     def events(self) -> np.ndarray:
-        """What really happened in the last step, as a batch of one. Privileged."""
-        return self._sensor.events
+        """What happened in the last step, as a batch of one. Privileged."""
+        return self._senses.witnesses[0].events
 
     @property
     def path_distance(self) -> float:
         """The shortest walk to the exit. Privileged."""
-        return float(self._sensor.path_distance[0])
+        return float(self._senses.guides()[0].path_distance[0])
 
     @property
     def path_direction(self) -> np.ndarray:
         """Which way that walk leads, as (ahead, right). Privileged."""
-        return self._sensor.path_direction
+        return self._senses.guides()[0].path_direction
 
-    def boxes(self) -> list[tuple[str, int, int, int, int]]:
+    def boxes(self) -> list[Box]:
         """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
-        return self._sensor.boxes()
+        return boxes_of(self._sensor)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -66,17 +74,17 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
 
     def render(self) -> Any:
         frame = self.env.render()
-        if not (self._sensing.overlay and isinstance(frame, np.ndarray)):
+        if not (self.sensing.overlay and isinstance(frame, np.ndarray)):
             return frame
-        return draw_overlay(current(self._game), self._sensor, self._sensing.depth)
+        return draw_overlay(current(self._game), self._sensor, self.sensing.depth)
 
     def _sense(
         self, observation: Any, info: dict[str, Any]
     ) -> tuple[dict[str, Any], dict[str, Any]]:
-        sensor, now = self._sensor, self._game.moment
-        sensor.read(now)
+        sensor = self._sensor
+        self._senses.read([self._game.moment])
         seen: dict[str, Any] = dict(zip(COUNT_NAMES, sensor.counts.tolist()))  # noqa: B905
         seen["wall_dash"] = sensor.vector.item(layout.WALL_DASH) > 0
-        depth = self._sensing.depth_of(now)
-        observation = self._sensing.observation(observation, sensor.vector.copy(), depth)
+        depth = self.sensing.depth_of(sensor)
+        observation = self.sensing.observation(observation, sensor.vector.copy(), depth)
         return observation, info | {"awareness": seen}

@@ -49,13 +49,14 @@ class OptionRunner:
         self._rngs = [np.random.default_rng() for _ in range(envs)]
         self._options, self._lengths = np.zeros((2, envs), np.int64)
         self._returns, self._probabilities = np.zeros(envs), np.ones(envs)
+        self._memories = [np.zeros((envs, w.memory_size), np.float32) for w in self.workers]
         self._observations: Any = None
         self._can_start: np.ndarray | None = None
 
     def restart(self, mask: np.ndarray, seed: Any) -> None:
         batching.reseed(self._rngs, seed, mask, stream=1)
         self.is_running &= ~mask
-        self.trace.end_episodes(mask)
+        self._end_episodes(mask)
 
     def see(self, observations: Any) -> None:
         self._observations, self._can_start = observations, None
@@ -84,8 +85,8 @@ class OptionRunner:
         self._chances = np.ones((self._envs, count))
         buttons = np.zeros((self._envs, len(self._layout.buttons)), np.int8)
         for index in self._order:
-            if self._members[:, index].any():
-                self._choose(index, buttons)
+            if self._members[:, index].any() or self.workers[index].memory_size:
+                self._choose(index, buttons, is_live)
         self._probabilities *= combining.combined_probability(self._members, self._chances)
         return buttons
 
@@ -106,7 +107,7 @@ class OptionRunner:
         ended = is_live & (stops | terminated | truncated)
         self.is_running &= ~ended
         self.trace.add(np.flatnonzero(ended), self._options[ended], self._lengths[ended])
-        self.trace.end_episodes(terminated | truncated)
+        self._end_episodes(terminated | truncated)
         transitions = {}
         for index, worker in enumerate(self.workers):
             if len(slots := np.flatnonzero(self._members[:, index])):
@@ -129,6 +130,11 @@ class OptionRunner:
             "probability": np.where(is_live, self._probabilities, 1.0),
             "ended": np.zeros(self._envs, bool) | ended,
         }
+
+    def _end_episodes(self, mask: np.ndarray) -> None:
+        self.trace.end_episodes(mask)
+        for memory in self._memories:
+            memory[mask] = 0
 
     def _checked(self, options: Any) -> np.ndarray:
         given = np.asarray(options)
@@ -155,10 +161,23 @@ class OptionRunner:
     def _heard(self, worker: Worker) -> dict[str, np.ndarray]:
         return {name: self._choices[name] for name in worker.listens}
 
-    def _choose(self, index: int, buttons: np.ndarray) -> None:
+    def _ask(self, index: int, is_live: np.ndarray) -> np.ndarray:
+        worker, memory = self.workers[index], self._memories[index]
+        if not worker.memory_size:
+            return np.asarray(worker.policy(self._observations, **self._heard(worker)))
+        answer = worker.policy(self._observations, memory=memory.copy(), **self._heard(worker))
+        if not (isinstance(answer, tuple) and np.shape(answer[-1]) == memory.shape):
+            raise ValueError(
+                f"the policy of worker {worker.name!r} must give its choices and a memory of shape "
+                f"{memory.shape}"
+            )
+        memory[is_live] = np.asarray(answer[1])[is_live]
+        return np.asarray(answer[0])
+
+    def _choose(self, index: int, buttons: np.ndarray, is_live: np.ndarray) -> None:
         worker, is_member = self.workers[index], self._members[:, index]
         table = _table(self._layout, worker)
-        given = np.asarray(worker.policy(self._observations, **self._heard(worker)))
+        given = self._ask(index, is_live)
         if given.shape == (self._envs, len(table)):
             totals = given.cumsum(axis=1)
             if not ((given >= 0).all() and np.allclose(totals[:, -1], 1, atol=1e-3)):

@@ -1,5 +1,7 @@
-"""What the single and the vector `Awareness` share: their options, spaces and checks."""
+"""What the single and the vector `Awareness` share: their options, spaces, checks and sensors."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +14,12 @@ from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.sensor import PRIVILEGES, Sensor
 from doom_hrl_envs.wrappers.stack import observation_keys, single_observation_space
 
+SOURCES = ("engine", "learned")
+# Chosen on the validation maps, for the shipped detector.
+CONFIDENCE = 0.25
+Box = tuple[str, int, int, int, int]
+ModelFile = str | os.PathLike[str] | None
+
 
 @dataclass(frozen=True)
 class Sensing:
@@ -21,13 +29,24 @@ class Sensing:
     depth_image: bool
     screen: bool
     overlay: bool
+    detector: ModelFile
+    depth_model: ModelFile
+    confidence: float
+    privileged: bool
 
     def __post_init__(self) -> None:
-        checks.one_of("source", self.source, ["engine"])
-        for name in ("depth", "exit_labels", "depth_image", "screen", "overlay"):
+        checks.one_of("source", self.source, SOURCES)
+        for name in ("depth", "exit_labels", "depth_image", "screen", "overlay", "privileged"):
             checks.one_of(name, getattr(self, name), (True, False))
+        checks.number("confidence", self.confidence, 0.001, 1)
         if self.depth_image and not self.depth:
             raise ValueError("depth_image=True needs depth=True")
+        for name in ("detector", "depth_model"):
+            given = getattr(self, name)
+            if given is not None and not isinstance(given, str | os.PathLike):
+                raise TypeError(f"{name} must be the path of a file; got {given!r}")
+            if given is not None and self.source != "learned":
+                raise ValueError(f"{name} needs source='learned'")
 
     def observation_space(self, env: Any) -> spaces.Dict:
         """One env's space inside the wrapper. Refuses an env that it cannot wrap."""
@@ -52,10 +71,6 @@ class Sensing:
             parts.pop("screen", None)
         return spaces.Dict(parts)
 
-    def sensor_for(self, game: Game) -> Sensor:
-        game.request(*PRIVILEGES)
-        return Sensor(self.depth, self.exit_labels)
-
     def observation(self, inner: dict[str, Any], vectors: np.ndarray, depth: Any) -> dict[str, Any]:
         """One observation or a batch. `depth` is used only with `depth_image`."""
         observation = inner | {"awareness": vectors}
@@ -65,5 +80,45 @@ class Sensing:
             observation.pop("screen", None)
         return observation
 
-    def depth_of(self, moment: Moment) -> np.ndarray | None:
-        return moment.state.depth_buffer if self.depth_image else None
+    def depth_of(self, sensor: Any) -> np.ndarray | None:
+        return sensor.depth_image() if self.depth_image else None
+
+
+class Senses:
+    """A sensor for each game, of either source. `witnesses` are those that know the events."""
+
+    def __init__(self, sensing: Sensing, games: Sequence[Game]) -> None:
+        self._perception: Any = None
+        self._engine_sensors: list[Sensor] = []
+        if sensing.source == "engine" or sensing.privileged:
+            self._engine_sensors = [Sensor(sensing.depth, sensing.exit_labels) for _ in games]
+        self.sensors: list[Any] = self._engine_sensors
+        if sensing.source == "learned":
+            # Imported late, as engine awareness starts faster without it.
+            from doom_hrl_envs.wrappers.perception import sensor
+
+            self._perception = sensor.Perception(
+                sensing.detector, sensing.depth_model, sensing.confidence
+            )
+            self.sensors = [sensor.LearnedSensor(sensing.depth, sensing.exit_labels) for _ in games]
+        self.witnesses: list[Any] = self._engine_sensors or self.sensors
+        for game in games if self._engine_sensors else ():
+            game.request(*PRIVILEGES)
+
+    def read(self, moments: Sequence[Moment]) -> None:
+        """A sensor whose moment is the same as before only clears its events."""
+        for sensor, now in zip(self._engine_sensors, moments):  # noqa: B905
+            sensor.read(now)
+        if self._perception:
+            self._perception.read(self.sensors, moments)
+
+    def guides(self) -> list[Sensor]:
+        """The sensors that know the way to the exit."""
+        if not self._engine_sensors:
+            raise AttributeError("with source='learned', the path is known only if privileged=True")
+        return self._engine_sensors
+
+
+def boxes_of(sensor: Any) -> list[Box]:
+    rows = sensor.sightings()[:, :5].round().astype(int).tolist()
+    return [(layout.KIND_NAMES[kind], *box) for kind, *box in rows]

@@ -25,6 +25,9 @@ class Worker:
 
     A worker whose `subspace` is a number has that many choices and presses nothing. Its choices
     reach the policy of a worker that names it in `listens`, as a keyword, with -1 where it is idle.
+
+    The policy of a worker with a `memory_size` is called in every step, active or not. It takes
+    `memory`, float32 [N, memory_size] and zero at an episode's start, and also gives the next one.
     """
 
     name: str
@@ -35,9 +38,11 @@ class Worker:
     max_steps: int = 16
     listens: tuple[str, ...] = ()
     reward: Callable[[Any, np.ndarray, dict[str, Any]], Any] | None = None
+    memory_size: int = 0
 
     def __post_init__(self) -> None:
         checks.whole_number(f"max_steps of worker {self.name!r}", self.max_steps, 1)
+        checks.whole_number(f"memory_size of worker {self.name!r}", self.memory_size, 0)
         if not isinstance(self.subspace, str):
             checks.whole_number(f"subspace of worker {self.name!r}", self.subspace, 1)
         for part in ("policy", "initiation", "termination", "reward"):

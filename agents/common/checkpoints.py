@@ -16,6 +16,7 @@ Tensors = dict[str, torch.Tensor]
 
 
 class Checkpoint(NamedTuple):
+    algorithm: str
     state: dict[str, Any]
     tensors: Tensors
 
@@ -38,7 +39,8 @@ def save_checkpoint(path: Path, algorithm: str, state: dict[str, Any], **parts: 
     write_atomically(path, safetensors.torch.save(tensors, {"stardoom": json.dumps(header)}))
 
 
-def load_checkpoint(path: Path, algorithm: str) -> Checkpoint:
+def load_checkpoint(path: Path, algorithm: str | None = None) -> Checkpoint:
+    """Refuses one of another `algorithm`, if that is given."""
     if (size := path.stat().st_size) > MAX_BYTES:
         raise ValueError(f"{path} is too large: {size:,} bytes, and the limit is {MAX_BYTES:,}")
     try:
@@ -48,9 +50,9 @@ def load_checkpoint(path: Path, algorithm: str) -> Checkpoint:
     except (safetensors.SafetensorError, json.JSONDecodeError) as error:
         raise ValueError(f"{path} is damaged, or is not a safetensors file: {error}") from None
     check_format(header, FORMAT, VERSION, path)
-    if header.get("algorithm") != algorithm:
+    if algorithm not in (None, header.get("algorithm")):
         raise ValueError(f"{path} is a checkpoint of {header.get('algorithm')}, not {algorithm}")
-    return Checkpoint(header["state"], tensors)
+    return Checkpoint(header["algorithm"], header["state"], tensors)
 
 
 def optimizer_tensors(optimizer: torch.optim.Optimizer) -> Tensors:

@@ -3,10 +3,17 @@
 torch's own does the orthogonalisation in bfloat16, which most CPUs only emulate.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
+
+from doom_hrl_envs.agents.common.checkpoints import (
+    Checkpoint,
+    Tensors,
+    optimizer_tensors,
+    restore_optimizer,
+)
 
 # The quintic Newton-Schulz iteration that pushes every singular value toward 1.
 _A, _B, _C = 3.4445, -4.7750, 2.0315
@@ -23,7 +30,7 @@ def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """For hidden layers' matrices. Its steps are scaled so that Adam's learning rate suits it."""
+    """For hidden matrices and kernels. Its steps are scaled so that Adam's rate suits it."""
 
     def __init__(
         self, matrices: Iterable[torch.Tensor], momentum: float = 0.9, weight_decay: float = 0.0
@@ -33,9 +40,45 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for matrix in group["params"]:
+            for matrix in (matrix for matrix in group["params"] if matrix.grad is not None):
                 average = self.state[matrix].setdefault("average", torch.zeros_like(matrix))
                 average.lerp_(matrix.grad, 1 - group["momentum"])
-                direction = orthogonalised(matrix.grad.lerp(average, group["momentum"]))
+                direction = matrix.grad.lerp(average, group["momentum"]).flatten(1)
+                size = group["lr"] * 0.2 * max(direction.shape) ** 0.5
                 matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.sub_(direction, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+                matrix.sub_(orthogonalised(direction).reshape(matrix.shape), alpha=size)
+
+
+class Optimizers:
+    """Muon for a network's hidden `matrices`, and Adam for its other weights."""
+
+    def __init__(
+        self, network: torch.nn.Module, matrices: Sequence[torch.Tensor], weight_decay: float
+    ) -> None:
+        self._network = network
+        others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
+        self._parts: dict[str, torch.optim.Optimizer] = {"adam": torch.optim.Adam(others, eps=1e-6)}
+        if matrices:
+            self._parts["muon"] = Muon(matrices, weight_decay=weight_decay)
+
+    def set_rate(self, learning_rate: float) -> None:
+        for optimizer in self._parts.values():
+            optimizer.param_groups[0]["lr"] = learning_rate
+
+    def descend(self, loss: torch.Tensor, max_gradient: float) -> None:
+        """One step. Weights that the loss does not reach stay as they are."""
+        self._network.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(
+            self._network.parameters(), max_gradient, error_if_nonfinite=True
+        )
+        for optimizer in self._parts.values():
+            optimizer.step()
+
+    def tensors(self, prefix: str = "") -> dict[str, Tensors]:
+        """The parts of a checkpoint that `restore` reads."""
+        return {prefix + name: optimizer_tensors(part) for name, part in self._parts.items()}
+
+    def restore(self, checkpoint: Checkpoint, prefix: str = "") -> None:
+        for name, optimizer in self._parts.items():
+            restore_optimizer(optimizer, checkpoint.part(prefix + name))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from doom_hrl_envs.agents.common import config as configs
@@ -17,7 +18,13 @@ from doom_hrl_envs.agents.common.checkpoints import (
     load_checkpoint,
     save_checkpoint,
 )
-from doom_hrl_envs.files import exclusive_folder, read_json, write_atomically, write_json
+from doom_hrl_envs.files import (
+    exclusive_folder,
+    read_json,
+    require_unused,
+    write_atomically,
+    write_json,
+)
 from doom_hrl_envs.machine import describe_machine
 from doom_hrl_envs.progress import progress_bar
 
@@ -29,32 +36,34 @@ _MACHINE_SETTINGS = {"device"}
 
 
 def run_config(
-    folder: Path, algorithm: str, kind: type[C], values: Mapping[str, Any], resume: bool
+    folder: Path,
+    algorithm: str,
+    kind: type[C],
+    values: Mapping[str, Any],
+    resume: bool,
+    implied: Mapping[str, Any] | None = None,
 ) -> C:
-    """The config of a new run, or of the run to resume. Writes nothing."""
-    config = configs.build(kind, values)
-    if not resume:
-        if folder.exists() and not (folder.is_dir() and _is_empty(folder)):
-            hint = ", or add --resume" if (folder / RECORD).exists() else ""
-            raise FileExistsError(f"{folder} is already in use; choose another folder{hint}")
+    """The config of a new run, or of the run to resume. Writes nothing.
+
+    In a new run, `implied` lies between the defaults and `values`.
+    """
+    # Resuming a new folder starts it, so that a job script can pass --resume every time.
+    if not (resume and (folder / RECORD).exists()):
+        config = configs.build(kind, {**(implied or {}), **values})
+        require_unused(folder, ", or add --resume" if (folder / RECORD).exists() else "")
         return config
-    if not (folder / RECORD).exists():
-        # A job script can then pass --resume every time.
-        return run_config(folder, algorithm, kind, values, resume=False)
     record = read_json(folder / RECORD, FORMAT, VERSION)
     if record.get("algorithm") != algorithm:
         raise ValueError(f"{folder} is a run of {record.get('algorithm')}, not {algorithm}")
-    stored, given = (
-        configs.as_values(configs.build(kind, record["config"])),
-        configs.as_values(config),
-    )
+    config = configs.build(kind, record["config"] | dict(values))
+    stored, given = map(configs.as_values, (configs.build(kind, record["config"]), config))
     for name in values.keys() - _MACHINE_SETTINGS:
         if given[name] != stored[name]:
             raise ValueError(
                 f"{folder} was started with {name} = {stored[name]!r}, so it cannot resume with "
                 f"{given[name]!r}; to build on its weights, start a new run with the setting init"
             )
-    return configs.build(kind, stored | dict(values))
+    return config
 
 
 class Run:
@@ -71,7 +80,7 @@ class Run:
             record |= {"config": self._config, "command": [Path(sys.argv[0]).name, *sys.argv[1:]]}
             write_json(folder / RECORD, record | {"machine": describe_machine()})
         state = self.resumed.state if self.resumed else {"steps": 0, "seconds": 0, "log_bytes": 0}
-        self._started = time.monotonic() - state["seconds"]
+        self._started, self._saved_at = time.monotonic() - state["seconds"], state["seconds"]
         # What was logged after the checkpoint is about to happen again.
         kept = (folder / METRICS).read_bytes() if (folder / METRICS).exists() else b""
         write_atomically(folder / METRICS, kept[: state["log_bytes"]])
@@ -81,6 +90,10 @@ class Run:
     @property
     def seconds(self) -> float:
         return round(time.monotonic() - self._started, 1)
+
+    @property
+    def seconds_since_save(self) -> float:
+        return self.seconds - self._saved_at
 
     def log(self, steps: int, stage: str, figures: Mapping[str, float]) -> None:
         row = {"steps": steps, "seconds": self.seconds, "stage": stage}
@@ -97,6 +110,7 @@ class Run:
         state = state | common | {"config": self._config}
         save_checkpoint(self.folder / name, self._algorithm, state, **parts)
         self._board.flush()
+        self._saved_at = self.seconds
 
     def close(self) -> None:
         self._metrics.close()
@@ -124,5 +138,12 @@ def checkpoint_in(path: Path) -> Path:
     raise FileNotFoundError(f"{path} holds neither {BEST} nor {LAST}")
 
 
-def _is_empty(folder: Path) -> bool:
-    return all(path.name.startswith(".partial-") for path in folder.iterdir())
+def load_weights(network: torch.nn.Module, source: Path, algorithm: str) -> None:
+    """Fill a network from a checkpoint, or from a run folder's best one."""
+    path = checkpoint_in(source)
+    weights = load_checkpoint(path, algorithm).part("policy")
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        cause = str(error).splitlines()[1].strip()[:200]
+        raise ValueError(f"{path} does not hold the weights of this network: {cause}") from None

@@ -1,31 +1,43 @@
 """PPO's update: one pass over a rollout, in minibatches of whole sequences."""
 
+import copy
+from typing import Any
+
 import numpy as np
 import torch
+from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.common.distributions import entropy, log_likelihood, log_probabilities
+from doom_hrl_envs.agents.common.doom_config import DoomConfig
+from doom_hrl_envs.agents.common.doom_networks import on_arrays
+from doom_hrl_envs.agents.common.doom_stages import Stage
 from doom_hrl_envs.agents.common.losses import clipped_policy_loss, normalised
-from doom_hrl_envs.agents.common.muon import Muon
-from doom_hrl_envs.agents.ppo.config import PPOConfig
+from doom_hrl_envs.agents.common.muon import Optimizers
+from doom_hrl_envs.agents.policy import PolicyAgent
 from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
-from doom_hrl_envs.agents.ppo.rollouts import Rollout
+from doom_hrl_envs.agents.ppo.rollouts import Collector, Rollout
 
 
 class Learner:
-    def __init__(self, policy: ActorCritic, config: PPOConfig) -> None:
+    def __init__(self, policy: ActorCritic, config: DoomConfig) -> None:
         self.policy, self._config = policy, config
-        matrices = policy.hidden_matrices()
-        others = [p for p in policy.parameters() if not any(p is matrix for matrix in matrices)]
-        self.optimizers = {
-            "muon": Muon(matrices, weight_decay=config.weight_decay),
-            "adam": torch.optim.Adam(others, eps=1e-6),
-        }
+        self._optimizers = Optimizers(policy, policy.hidden_matrices(), config.weight_decay)
+        self.tensors, self.restore = self._optimizers.tensors, self._optimizers.restore
 
-    def update(
-        self, rollout: Rollout, learning_rate: float, entropy_weight: float
-    ) -> dict[str, float]:
-        for optimizer in self.optimizers.values():
-            optimizer.param_groups[0]["lr"] = learning_rate
+    def collector(self, envs: VectorEnv, stage: Stage, seed: int) -> Collector:
+        return Collector(envs, copy.deepcopy(self.policy), self._config, seed)
+
+    def may_lag(self, stage: Stage) -> bool:
+        return True
+
+    def agent(self, sensing: dict[str, Any]) -> PolicyAgent:
+        return PolicyAgent(on_arrays(self.policy), self.policy.width, sensing, is_batched=True)
+
+    def update(self, rollout: Rollout, stage: Stage, share: float) -> dict[str, float]:
+        rate = stage.learning_rate * share
+        self._optimizers.set_rate(rate)
+        # The entropy bonus fades with the learning rate.
+        entropy_weight = self._config.entropy * rate / (self._config.learning_rate or 1)
         rollout = rollout._replace(advantages=normalised(rollout.advantages))
         # Envs are independent of their slots, so neighbours make as good a minibatch as any.
         size = self._config.envs // self._config.minibatches
@@ -44,12 +56,6 @@ class Learner:
         compass_loss = (policy.compass(features) - batch.path_direction).square().mean()
         spread = entropy(logs).mean()
         loss = policy_loss + config.value_weight * value_loss + config.compass_weight * compass_loss
-        policy.zero_grad()
-        (loss - entropy_weight * spread).backward()
-        torch.nn.utils.clip_grad_norm_(
-            policy.parameters(), config.max_gradient, error_if_nonfinite=True
-        )
-        for optimizer in self.optimizers.values():
-            optimizer.step()
+        self._optimizers.descend(loss - entropy_weight * spread, config.max_gradient)
         kl = (log_ratios.exp() - 1 - log_ratios).mean()
         return torch.stack([policy_loss, value_loss, compass_loss, spread, kl]).tolist()

@@ -1,4 +1,4 @@
-"""Playing a batch of envs with the policy, and the reward that it trains on."""
+"""Playing a batch of envs with the policy."""
 
 from typing import Any, NamedTuple
 
@@ -7,8 +7,8 @@ import torch
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.common.distributions import log_likelihood, log_probabilities
+from doom_hrl_envs.agents.common.doom_config import DoomConfig
 from doom_hrl_envs.agents.common.returns import generalised_advantages
-from doom_hrl_envs.agents.ppo.config import PPOConfig
 from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
 from doom_hrl_envs.wrappers.stack import find_attribute
 
@@ -27,30 +27,16 @@ class Rollout(NamedTuple):
     returns: torch.Tensor
 
 
-def training_rewards(
-    config: PPOConfig, rewards: np.ndarray, events: np.ndarray, timed_out: np.ndarray
-) -> np.ndarray:
-    """The env's sparse reward only tells exit from death. A time-out is bootstrapped instead."""
-    return (
-        config.exit_reward * (rewards > 0)
-        - config.death_cost * ((rewards < 0) & ~timed_out)
-        - config.step_cost
-        + config.progress_reward * events["progress"]
-        + config.health_reward * events["health_change"]
-        + config.damage_reward * events["damage_dealt"]
-    ).astype(np.float32)
-
-
 class Collector:
     """`envs` observe awareness and reset in the same step. `finished` gathers their episodes."""
 
-    def __init__(self, envs: VectorEnv, policy: ActorCritic, config: PPOConfig, seed: int) -> None:
+    def __init__(self, envs: VectorEnv, policy: ActorCritic, config: DoomConfig, seed: int) -> None:
         self.policy, self._envs, self._config = policy, envs, config
-        self._device = policy.centre.device
+        self._tensor = policy.tensor
         self._rng = np.random.default_rng(seed)
         self._awareness = self._tensor(envs.reset(seed=seed)[0]["awareness"])
         self._distance = self._tensor(find_attribute(envs, "path_distance"))
-        self._memory = torch.zeros(envs.num_envs, policy.width, device=self._device)
+        self._memory = self._awareness.new_zeros(envs.num_envs, policy.width)
         self.finished: list[dict[str, Any]] = []
 
     @torch.no_grad()
@@ -81,7 +67,7 @@ class Collector:
         choices = HEADS.choose(logits.cpu().numpy() + noise)
         observations, sparse, terminated, truncated, info = self._envs.step(HEADS.buttons(choices))
         events = find_attribute(self._envs, "events")
-        rewards = self._tensor(training_rewards(self._config, sparse, events, truncated))
+        rewards = self._tensor(self._config.shaped(sparse, events, truncated))
         if truncated.any():
             cut = self._tensor(truncated)
             last = np.stack([final["awareness"] for final in info["final_obs"][truncated]])
@@ -109,9 +95,4 @@ class Collector:
     def _value(
         self, awareness: torch.Tensor, memory: torch.Tensor, distance: torch.Tensor
     ) -> torch.Tensor:
-        return self.policy.value(
-            self.policy.unroll(awareness[None], memory)[0][0], distance.clamp(min=0)
-        )
-
-    def _tensor(self, array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(array).to(self._device)
+        return self.policy.value(self.policy.unroll(awareness[None], memory)[0][0], distance)

@@ -7,10 +7,12 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
+from doom_hrl_envs.agents.aware import AwareAgent
 from doom_hrl_envs.agents.privileged import PrivilegedAgent
 from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.agents.starnet.agent import StarNetAgent
 from doom_hrl_envs.batching import unbatch
 from doom_hrl_envs.benchmarks.video import write_video
 from doom_hrl_envs.doom import engine
@@ -18,10 +20,13 @@ from doom_hrl_envs.doom.game import Moment
 from doom_hrl_envs.doom.geometry import geometry_of
 from doom_hrl_envs.doom.picture import COLOURS, MapPicture
 from doom_hrl_envs.registration import SKETCH_ID
+from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.wrappers.vector import Awareness
+from doom_hrl_envs.wrappers.workers import members_of
 
 _VIEW, _MAP = (640, 480), (480, 480)
 _LAST_FRAME_SECONDS = 1.5
+_LIT, _UNLIT = ((255, 214, 90), (20, 20, 20)), ((0, 0, 0, 150), (150, 150, 150))
 
 
 def demo(agent: Agent, env_id: str, *, out: Path, **episode: Any) -> dict[str, Any]:
@@ -36,8 +41,15 @@ def demo(agent: Agent, env_id: str, *, out: Path, **episode: Any) -> dict[str, A
 
 
 def frames(
-    agent: Agent, env_id: str, *, seed: int, game_map: int | str, overlay: bool, **arguments: Any
+    agent: Agent,
+    env_id: str,
+    *,
+    seed: int,
+    game_map: int | str,
+    overlay: bool | None,
+    **arguments: Any,
 ) -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
+    """The overlay shows the agent's own awareness, if it has any, and else the engine's."""
     if isinstance(agent, PrivilegedAgent):
         # It never looks at the screen, so the video may as well be sharp.
         arguments["resolution"] = _VIEW
@@ -45,25 +57,39 @@ def frames(
         env_id, 1, render_mode="rgb_array", autoreset_mode="disabled", **arguments
     )
     with contextlib.closing(bare):
-        shown, panel = bare, None
+        envs, panel = bare, None
         if env_id != SKETCH_ID:
+            # For the map beside the view; no agent is given it.
             bare.games[0].request("pose")
-            shown, panel = (
-                Awareness(bare, overlay=True) if overlay else bare,
-                _MapPanel(bare.rules.skill),
-            )
-        envs = agent.attach(shown)
+            panel = _MapPanel(bare.rules.skill)
+            if isinstance(agent, AwareAgent):
+                envs = Awareness(bare, **agent.sensing, overlay=overlay is not False)
+            elif overlay:
+                envs = Awareness(bare, overlay=True)
+        envs = agent.attach(envs)
         observations, infos = envs.reset(seed=seed, options={"map": game_map})
         agent.begin(0, seed)
         while True:
-            frame = shown.render()[0]
+            frame = envs.render()[0]
             if panel:
                 view = Image.fromarray(frame).resize(_VIEW, Image.Resampling.NEAREST)
+                if isinstance(agent, StarNetAgent) and overlay is not False:
+                    _draw_workers(view, unbatch(infos, 0))
                 frame = np.hstack([np.asarray(view), panel.draw(bare.games[0].moment)])
             yield frame, unbatch(infos, 0)
             if infos["outcome"][0] != "running":
                 return
             observations, _, _, _, infos = envs.step(agent.act(observations, infos))
+
+
+def _draw_workers(view: Image.Image, info: dict[str, Any]) -> None:
+    """Lights up those that acted in the step that led to this frame."""
+    draw = ImageDraw.Draw(view, "RGBA")
+    active = [*members_of(info["option"]["index"], len(WORKERS)), info["guarded"]]
+    for place, (name, is_active) in enumerate(zip((*WORKERS, "guard"), active, strict=True)):
+        left, (fill, ink) = 8 + 84 * place, _LIT if is_active else _UNLIT
+        draw.rounded_rectangle((left, 8, left + 78, 32), 5, fill)
+        draw.text((left + 39, 20), name, ink, anchor="mm", font_size=15)
 
 
 class _MapPanel:

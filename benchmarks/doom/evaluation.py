@@ -13,9 +13,11 @@ from rich.table import Table
 from rich.text import Text
 
 from doom_hrl_envs import checks
+from doom_hrl_envs.agents.aware import AwareAgent
 from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.scores import scores
+from doom_hrl_envs.agents.starnet.agent import StarNetAgent
 from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.game import make_rules
@@ -65,6 +67,8 @@ def evaluate(
         "format": FORMAT,
         "version": VERSION,
         "agent": agent_name,
+        "awareness": agent.sensing if isinstance(agent, AwareAgent) else None,
+        "manager": agent.manager if isinstance(agent, StarNetAgent) else None,
         "envs": list(rules),
         "split": None if arguments.get("maps") else arguments["split"],
         "skill": rules[env_ids[0]].skill,

@@ -10,8 +10,9 @@ import numpy as np
 
 from doom_hrl_envs.agents.moba_bots import BotAgent
 from doom_hrl_envs.benchmarks.speed.racing import ROUNDS, scaled
-from doom_hrl_envs.moba.threads import MATCHES_PER_THREAD, share_out
+from doom_hrl_envs.moba.simulator import MATCHES_PER_THREAD
 from doom_hrl_envs.moba.vector import MobaVectorEnv
+from doom_hrl_envs.threads import share_out
 
 _SIZES = (4096, 1024, 64)
 # Plays some steps and returns the seconds that the env took.

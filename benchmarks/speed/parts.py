@@ -4,18 +4,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.benchmarks.speed import engines, matches, memory, sketching
+from doom_hrl_envs.benchmarks.speed import engines, matches, memory, perceiving, sketching
 from doom_hrl_envs.machine import describe_machine
 
 PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
     "doom": engines.measure_envs,
     "wrappers": engines.measure_wrappers,
+    "perception": perceiving.measure_perception,
     "sketch": sketching.measure_sketch,
     "moba": matches.measure_moba,
     "training": sketching.measure_training,
     "memory": memory.measure_memory,
 }
-_USUAL = ("doom", "wrappers", "sketch", "moba")
+_USUAL = ("doom", "wrappers", "perception", "sketch", "moba")
 
 
 def measure(only: Sequence[str] | None, scale: float) -> dict[str, Any]:

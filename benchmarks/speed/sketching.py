@@ -43,19 +43,20 @@ def measure_sketch(scale: float) -> dict[str, Any]:
 def measure_training(scale: float) -> dict[str, Any]:
     """`stardoom train ppo`'s loop with its default settings, after three updates to warm up."""
     with checks.needs_extra("agents", "timing the learner"):
-        from doom_hrl_envs.agents.common.devices import one_thread
-        from doom_hrl_envs.agents.ppo.config import PPOConfig
+        from doom_hrl_envs.agents.common.devices import one_thread, reuse_memory
+        from doom_hrl_envs.agents.common.doom_config import DoomConfig
+        from doom_hrl_envs.agents.common.doom_stages import Task, plan_stages
+        from doom_hrl_envs.agents.common.doom_trainer import iterate
         from doom_hrl_envs.agents.ppo.learner import Learner
-        from doom_hrl_envs.agents.ppo.loop import iterate
         from doom_hrl_envs.agents.ppo.network import ActorCritic
-        from doom_hrl_envs.agents.ppo.stages import Task, plan_stages
 
-    config, rates, updates = PPOConfig(), {}, scaled(30, scale)
-    for stage in plan_stages(config):
+    config, rates, updates = DoomConfig(), {}, scaled(30, scale)
+    reuse_memory()
+    for stage in plan_stages(config, config.steps):
         # One spare update, so that every timed one has a rollout under way beside it.
         stage = dataclasses.replace(stage, iterations=updates + 4)
         with one_thread(), contextlib.closing(Task(config).training_envs(stage)) as envs:
-            loop = iterate(envs, Learner(ActorCritic(config.width), config), config, stage, 0, 0)
+            loop = iterate(envs, Learner(ActorCritic(config.width), config), stage, 0, 0)
             times = [time.perf_counter() for _ in loop]
         seconds = times[2 + updates] - times[2]
         rates[f"PPO in the {stage.name}"] = round(updates * stage.envs * config.rollout / seconds)

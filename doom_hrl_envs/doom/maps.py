@@ -103,6 +103,15 @@ def shipped_maps(level: str, split: str | None = None) -> tuple[GameMap, ...]:
     return found
 
 
+def refuse_held_out(training: Sequence[GameMap], others: Sequence[GameMap]) -> None:
+    """No training map may be among `others`, or be a shipped validation or test map."""
+    held_out = {entry["sha256"] for entry in shipped_manifest() if entry["split"] != "train"}
+    held_out |= {game_map.sha256 for game_map in others}
+    for game_map in training:
+        if game_map.sha256 in held_out:
+            raise ValueError(f"training map {game_map.name} is also a validation or test map")
+
+
 def load_maps(source: Any) -> tuple[GameMap, ...]:
     """The maps of a WAD, or of all WADs in a folder in the order of their names."""
     if isinstance(source, GameMap):

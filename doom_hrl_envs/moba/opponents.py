@@ -9,11 +9,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from doom_hrl_envs.compiled import kernel
-from doom_hrl_envs.files import read_limited
 from doom_hrl_envs.moba.bots import BOTS, load_habits, play_bots
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
 from doom_hrl_envs.moba.jit import chance
 from doom_hrl_envs.moba.layout import OBSERVATION, OBSERVATION_SIZE, observation_span
+from doom_hrl_envs.onnx_models import OnnxModel
 
 MAX_POLICY_BYTES = 256 * 2**20
 POLICY_VERSION_KEY = "stardoom_policy_version"
@@ -75,25 +75,12 @@ class Policy(Opponent):
     """An ONNX network from `observation` to the `logits` of the multi-discrete view."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._model = path, read_limited(path, "policy", MAX_POLICY_BYTES)
-        self._open()
-
-    def _open(self) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # its thread pool would not survive a fork
-        try:
-            self._session = onnxruntime.InferenceSession(
-                self._model, options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # onnxruntime's errors have no narrower base class
-            raise ValueError(f"{self._path} is not an ONNX model: {error}") from None
-        version = self._session.get_modelmeta().custom_metadata_map.get(POLICY_VERSION_KEY, "1")
+        self._model = model = OnnxModel(path, "policy", MAX_POLICY_BYTES)
+        version = model.metadata.get(POLICY_VERSION_KEY, "1")
         if version != "1":
-            raise ValueError(f"{self._path} has {POLICY_VERSION_KEY} {version}; we read only 1")
-        inputs = {port.name: port.shape[1:] for port in self._session.get_inputs()}
-        outputs = {port.name: port.shape[1:] for port in self._session.get_outputs()}
+            raise ValueError(f"{path} has {POLICY_VERSION_KEY} {version}; we read only 1")
+        inputs = {name: shape[1:] for name, shape in model.inputs.items()}
+        outputs = {name: shape[1:] for name, shape in model.outputs.items()}
         needed_in, needed_out = {"observation": [OBSERVATION_SIZE]}, {"logits": [_LOGITS]}
         match inputs.get("memory"):
             case [int(size)]:
@@ -101,29 +88,22 @@ class Policy(Opponent):
                 needed_in["memory"] = needed_out["next_memory"] = [size]
         if inputs != needed_in or any(outputs.get(k) != shape for k, shape in needed_out.items()):
             raise ValueError(
-                f"{self._path} must map {needed_in} to {needed_out}, each after a batch axis; "
+                f"{path} must map {needed_in} to {needed_out}, each after a batch axis; "
                 f"it maps {inputs} to {outputs}"
             )
-
-    def __getstate__(self) -> tuple[Path, bytes]:
-        return self._path, self._model
-
-    def __setstate__(self, state: tuple[Path, bytes]) -> None:
-        self._path, self._model = state
-        self._open()
 
     def act(
         self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
     ) -> np.ndarray:
         feed = {"observation": observations}
         if self.memory_size:
-            logits, memory[:] = self._session.run(
-                ["logits", "next_memory"], feed | {"memory": memory}
+            logits, memory[:] = self._model.run(
+                feed | {"memory": memory}, ["logits", "next_memory"]
             )
         else:
-            (logits,) = self._session.run(["logits"], feed)
+            (logits,) = self._model.run(feed, ["logits"])
         if np.isnan(logits).any():
-            raise ValueError(f"{self._path} gave NaN logits")
+            raise ValueError(f"{self._model.path} gave NaN logits")
         uniform = np.empty(logits.shape)
         _draw_uniform(streams, ticks, uniform)
         # The largest logit after Gumbel noise is a sample of the softmax.

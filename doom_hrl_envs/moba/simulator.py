@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
@@ -16,9 +17,11 @@ from doom_hrl_envs.moba.opponents import Opponent
 from doom_hrl_envs.moba.report import REPORT
 from doom_hrl_envs.moba.state import DASH, MATCH, SIDES
 from doom_hrl_envs.moba.tables import Table, pick
-from doom_hrl_envs.moba.threads import default_threads, share_out
 from doom_hrl_envs.moba.tick import start_match
+from doom_hrl_envs.threads import share_out
 
+# Below this many matches each, threads cost more than they save.
+MATCHES_PER_THREAD = 128
 MAX_SEED = 2**63 - 1
 
 
@@ -75,7 +78,8 @@ class Simulator:
         self._buttons = np.zeros((count, 2, BUTTONS), np.int8)
         self._opponent_views = np.zeros((count, 1, OBSERVATION_SIZE), np.float32)
         self._opponent_streams = np.zeros(count, np.int64)
-        self._threads = default_threads(count) if threads is None else min(threads, count)
+        usual = min(numba.config.NUMBA_NUM_THREADS, max(count // MATCHES_PER_THREAD, 1))
+        self._threads = usual if threads is None else min(threads, count)
 
     def start(self, index: int, seed: int, setup: Setup) -> None:
         # Every draw is made even if its result is fixed, so that fixing one leaves the others.

@@ -50,12 +50,19 @@ def begin_trail(trail: Any, level: Level, x: float, y: float) -> None:
 
 
 @inner
-def extend_trail(trail: Any, level: Level, x: float, y: float) -> tuple[float, bool]:
-    """The progress made by moving to (x, y), and whether that is new ground."""
+def visit(trail: Any, x: float, y: float) -> bool:
+    """Mark the square of (x, y), and say whether it is new ground."""
     square = math.floor(y / _SQUARE) % _SQUARES * _SQUARES + math.floor(x / _SQUARE) % _SQUARES
     bit = 1 << square % 8
     is_new = not trail.visited[square // 8] & bit
     trail.visited[square // 8] |= bit
+    return is_new
+
+
+@inner
+def extend_trail(trail: Any, level: Level, x: float, y: float) -> tuple[float, bool]:
+    """The progress made by moving to (x, y), and whether that is new ground."""
+    is_new = visit(trail, x, y)
     before, distance = trail.distance, level.distance_cells[cell_at(level.frame[0], x, y)]
     if distance == UNREACHED:
         return 0.0, is_new

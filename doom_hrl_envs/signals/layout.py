@@ -62,6 +62,14 @@ def space() -> spaces.Box:
     return spaces.Box(-1, 1, (SIZE,), np.float32)
 
 
+def check_version(version: object, source: object) -> None:
+    if str(version) != str(VERSION):
+        raise ValueError(
+            f"{source} was made for version {version} of the awareness vector, and this release "
+            f"has version {VERSION}"
+        )
+
+
 def field(vectors: np.ndarray, name: str) -> np.ndarray:
     """A view of one field of a vector or a batch of them, [..., size]."""
     return vectors[..., SLICES[name]]

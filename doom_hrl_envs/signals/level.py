@@ -12,6 +12,8 @@ from doom_hrl_envs.doom.planar import crossing, narrow_view
 BLOCK = 64.0
 UNREACHED = 0xFFFF
 WALL, HAZARD = -1, -2
+# What `what_hides` returns, unless it is the index of a solid wall.
+NOTHING, AN_OPENING = -1, -2
 
 _ENDS = [(name, "f4") for name in ("x1", "y1", "x2", "y2")]
 # The grids' lower left corner and their sizes, in cells and in blocks.
@@ -39,7 +41,7 @@ class Level(NamedTuple):
     block_lines: np.ndarray
     sector_cells: np.ndarray
     distance_cells: np.ndarray  # path distance to the exit, or UNREACHED
-    edges: np.ndarray
+    edges: np.ndarray  # EDGE's columns one after another, which vector units read fastest
     faces: np.ndarray
     zones: np.ndarray  # each sector's zone for sound
     links: np.ndarray
@@ -89,6 +91,19 @@ def in_sight(
     top: float,
 ) -> bool:
     """Whether any of the upright stretch from `bottom` to `top` at (x, y) shows from `eye`."""
+    return what_hides(level, doors, eye, x, y, bottom, top) == NOTHING
+
+
+@inner
+def what_hides(
+    level: Level,
+    doors: np.ndarray,
+    eye: tuple[float, float, float],
+    x: float,
+    y: float,
+    bottom: float,
+    top: float,
+) -> int:
     frame = level.frame[0]
     dx, dy = x - eye[0], y - eye[1]
     low, high = bottom - eye[2], top - eye[2]
@@ -104,13 +119,13 @@ def in_sight(
             t = crossing(line, eye[0], eye[1], dx, dy)
             if 0 < t < 1:
                 if line.back < 0:
-                    return False
+                    return np.int64(level.block_lines[entry])
                 sill, lintel = opening(level.sectors, doors, line)
                 low, high = narrow_view(low, high, sill, lintel, eye[2], t)
                 if high < low or lintel <= sill:
-                    return False
+                    return AN_OPENING
         if row == last_row and column == last_column:
-            return high >= low
+            return NOTHING if high >= low else AN_OPENING
         if column != last_column and (next_x < next_y or row == last_row):
             column += 1 if last_column > column else -1
             next_x += BLOCK / abs(dx)

@@ -32,7 +32,8 @@ def find_edges(geometry: Geometry, lines: np.ndarray) -> np.ndarray:
     edges["what"] = np.select([is_wall, is_door], [WALL, beyond["door"]], HAZARD)
     can_be_faced = here["ceiling"] - here["floor"] >= things.PLAYER_HEIGHT
     edges = _merged(edges[(is_wall | is_door | is_hazard) & can_be_faced])
-    return edges[_near_the_walk(geometry, edges)]
+    edges = edges[_near_the_walk(geometry, edges)]
+    return np.concatenate([edges[name] for name in EDGE.names or ()], dtype=np.float32)
 
 
 def find_faces(geometry: Geometry) -> np.ndarray:

@@ -1,11 +1,12 @@
 """A frame with the awareness drawn on it: boxes, rays, the wall-dash flag and the depth image."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image, ImageDraw
 
 from doom_hrl_envs.doom.game import Moment
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.sensor import Sensor
 
 SIZE = (640, 480)
 _COLOURS = {
@@ -22,18 +23,22 @@ _RAY_HEIGHT = 56
 _INSET = (128, 96)
 
 
-def draw_overlay(moment: Moment, sensor: Sensor, has_depth: bool) -> np.ndarray:
+def draw_overlay(moment: Moment, sensor: Any, has_depth: bool) -> np.ndarray:
+    """`sensor` is of either source."""
     image = Image.fromarray(moment.screen).resize(SIZE, Image.Resampling.NEAREST)
     draw, zoom = ImageDraw.Draw(image, "RGBA"), SIZE[0] / moment.screen.shape[1]
     if has_depth:
-        nearness = 255 - 16 * np.sqrt(moment.state.depth_buffer.astype(float))
+        nearness = 255 - 16 * np.sqrt(sensor.depth_image().astype(float))
         inset = Image.fromarray(nearness.clip(0).astype(np.uint8)).resize(_INSET)
         image.paste(inset, (SIZE[0] - _INSET[0], 0))
         _bars(draw, layout.field(sensor.vector, "free") * _RAY_HEIGHT, _RAY)
         _bars(draw, layout.field(sensor.vector, "hazard") * _RAY_HEIGHT / 4, _HAZARD)
-    for kind, *box in sensor.boxes():
+    for number, *box, _ in sensor.sightings().tolist():
+        kind = layout.KIND_NAMES[int(number)]
         left, top, right, bottom = (side * zoom for side in box)
-        draw.rectangle((left, top, right - 1, bottom - 1), outline=_COLOURS[kind], width=2)
+        draw.rectangle(
+            (left, top, max(right - 1, left), max(bottom - 1, top)), outline=_COLOURS[kind], width=2
+        )
         _label(draw, (left + 2, max(top - 16, 2)), kind, _COLOURS[kind])
     if layout.field(sensor.vector, "wall_dash")[0]:
         _label(draw, (8, SIZE[1] - _RAY_HEIGHT - 22), "wall dash", _ALARM)

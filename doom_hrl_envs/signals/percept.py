@@ -83,9 +83,9 @@ def project(view: Any, segment: Any) -> tuple[float, float, float, float]:
 
 
 @inner
-def may_show(view: Any, edge: Any) -> bool:
-    """Whether an edge faces the view and lies in it."""
-    x1, y1, x2, y2 = edge.x1 - view.x, edge.y1 - view.y, edge.x2 - view.x, edge.y2 - view.y
+def may_show(view: Any, x1: float, y1: float, x2: float, y2: float) -> bool:
+    """Whether a segment faces the view and lies in it."""
+    x1, y1, x2, y2 = x1 - view.x, y1 - view.y, x2 - view.x, y2 - view.y
     plus, minus = view.cos + view.sin, view.cos - view.sin
     inside_left = max(x1 * plus - y1 * minus, x2 * plus - y2 * minus)
     inside_right = max(x1 * minus + y1 * plus, x2 * minus + y2 * plus)
@@ -93,10 +93,10 @@ def may_show(view: Any, edge: Any) -> bool:
 
 
 @inlined
-def _draw_edge(nearest: np.ndarray, view: Any, edge: Any) -> None:
+def _draw_edge(nearest: np.ndarray, view: Any, x1: float, y1: float, x2: float, y2: float) -> None:
     """Every ray is tested, which the processor does several at a time and without a branch."""
-    ahead1, right1 = to_view(view, edge.x1, edge.y1)
-    ahead2, right2 = to_view(view, edge.x2, edge.y2)
+    ahead1, right1 = to_view(view, x1, y1)
+    ahead2, right2 = to_view(view, x2, y2)
     scale = 1 / (ahead1 * right2 - ahead2 * right1)
     a, b = (right2 - right1) * scale, (ahead1 - ahead2) * scale
     for ray in range(RAYS):
@@ -114,15 +114,20 @@ def cast_rays(percept: Any, view: Any, edges: np.ndarray, is_open: np.ndarray) -
     for ray in range(RAYS):
         free[ray] = hazard[ray] = 0
     # Edges are sifted 64 at a time into a bit mask, as a branch on each would be mispredicted.
-    for start in range(0, len(edges), 64):
+    count = len(edges) // 5
+    for start in range(0, count, 64):
+        x1, y1, x2 = edges[start:], edges[count + start :], edges[2 * count + start :]
+        y2, what = edges[3 * count + start :], edges[4 * count + start :]
         showing = np.uint64(0)
-        for bit in range(min(64, len(edges) - start)):
-            showing |= np.uint64(may_show(view, edges[start + bit])) << np.uint64(bit)
+        for bit in range(np.uint64(min(64, count - start))):
+            is_showing = may_show(view, x1[bit], y1[bit], x2[bit], y2[bit])
+            showing |= np.uint64(is_showing) << np.uint64(bit)
         while showing:
-            edge = edges[start + np.int64(trailing_zeros(showing))]
+            bit = trailing_zeros(showing)
             showing &= showing - np.uint64(1)
-            if edge.what < 0 or not is_open[edge.what]:
-                _draw_edge(hazard if edge.what == HAZARD else free, view, edge)
+            if what[bit] < 0 or not is_open[int(what[bit])]:
+                nearest = hazard if what[bit] == HAZARD else free
+                _draw_edge(nearest, view, x1[bit], y1[bit], x2[bit], y2[bit])
     for ray in range(RAYS):
         is_seen = hazard[ray] > free[ray]
         hazard[ray] = min(_RAY_STRETCH[ray] / hazard[ray], FAR) if is_seen else FAR
@@ -164,6 +169,11 @@ def feel(
     """Note the step just taken: its buttons, and the movement from (from_x, from_y)."""
     behind, left = to_view(view, from_x, from_y)
     percept.moved[0], percept.moved[1] = -behind / tics, -left / tics
+    note_buttons(percept, buttons, tics)
+
+
+@inner
+def note_buttons(percept: Any, buttons: np.ndarray, tics: int) -> None:
     is_press = buttons[6] and not percept.buttons[6]
     percept.since_use = tics if is_press else percept.since_use + tics
     for button in range(7):

@@ -127,16 +127,17 @@ class Sensor:
         _point(self._memory, self._level)
         return self._memory["trail"]["direction"][0].copy()
 
-    def boxes(self) -> list[tuple[str, int, int, int, int]]:
-        """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
+    def depth_image(self) -> np.ndarray:
+        assert self._moment is not None
+        return self._moment.state.depth_buffer
+
+    def sightings(self) -> np.ndarray:
+        """Rows of (kind, left, top, right, bottom, distance); the box in pixels, as for a slice."""
         memory = self._memory[0]
-        kinds = memory["percept"]["sightings"]["kind"][: memory["percept"]["count"]]
-        hidden = {layout.BARREL} if memory["has_exit_labels"] else {layout.BARREL, layout.SIGN}
-        return [
-            (layout.KIND_NAMES[kind], box[0], box[1], box[2], box[3])
-            for kind, box in zip(kinds.tolist(), memory["boxes"].tolist(), strict=False)
-            if kind not in hidden
-        ]
+        seen = memory["percept"]["sightings"][: memory["percept"]["count"]]
+        rows = np.column_stack([seen["kind"], memory["boxes"][: len(seen)], seen["distance"]])
+        hidden = [layout.BARREL] if memory["has_exit_labels"] else [layout.BARREL, layout.SIGN]
+        return rows[~np.isin(seen["kind"], hidden)].astype(np.float32)
 
 
 @inner

@@ -10,6 +10,7 @@ from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.dice import roll, scatter, uniform
 from doom_hrl_envs.signals.level import Level, sector_at
 from doom_hrl_envs.sketch.damage import NOBODY, blast, first_in_line, hurt, sees
+from doom_hrl_envs.sketch.glances import AT_BODIES, glance
 from doom_hrl_envs.sketch.missiles import launch
 from doom_hrl_envs.sketch.movement import MOVED, body_at, coast, try_move
 from doom_hrl_envs.sketch.tables import BARREL, BODIES, FIREBALL, IMP, LOST_SOUL
@@ -68,7 +69,7 @@ def run_monsters(world: Any, level: Level) -> None:
         if body.timer > 0:
             continue
         if body.state == ASLEEP:
-            _look(world, level, body)
+            _look(world, level, index)
         if body.state == CHASING:
             _chase(world, level, index)
         elif body.state == AIMING:
@@ -98,14 +99,18 @@ def make_noise(world: Any, level: Level) -> None:
 
 
 @inlined
-def _look(world: Any, level: Level, body: Any) -> None:
-    player = world.bodies[0]
+def _look(world: Any, level: Level, index: int) -> None:
+    player, body = world.bodies[0], world.bodies[index]
     dx, dy = player.x - body.x, player.y - body.y
     has_heard = world.heard[level.zones[sector_at(level, body.x, body.y)]] > 0
     facing = int(body.angle * 4 / math.pi + 8.5) % 8
     is_facing = dx * _COS[facing] + dy * _SIN[facing] >= 0
     is_alert = has_heard or is_facing or _rough_distance(dx, dy) <= 64
-    if (has_heard and not body.is_deaf) or (is_alert and sees(world, level, body, player)):
+    eye, top = (body.x, body.y, body.z + body.height * 0.75), player.z + player.height
+    if (has_heard and not body.is_deaf) or (
+        is_alert
+        and glance(world, level, AT_BODIES + 2 * index, eye, player.x, player.y, player.z, top)
+    ):
         body.state = CHASING
     body.timer = LOOK_TICS
 

@@ -1,15 +1,13 @@
-"""What the player of a sketched world sees, with a detector's faults if wanted."""
+"""What the player of a sketched world sees."""
 
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inlined, inner
+from doom_hrl_envs.compiled import inlined
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.dice import scatter, uniform
-from doom_hrl_envs.signals.layout import RANGES, RAYS
-from doom_hrl_envs.signals.level import Level, in_sight
+from doom_hrl_envs.signals.layout import RANGES
+from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.percept import (
-    FAR,
     HALF_HEIGHT,
     NEAR_PLANE,
     OPEN_GAP,
@@ -21,6 +19,7 @@ from doom_hrl_envs.signals.percept import (
     to_map,
     to_view,
 )
+from doom_hrl_envs.sketch.glances import AT_BODIES, AT_FACES, AT_ITEMS, glance
 from doom_hrl_envs.sketch.pickups import ITEM_HEIGHT
 from doom_hrl_envs.sketch.tables import BARREL, PICKUPS, WEAPONS
 from doom_hrl_envs.sketch.world import EXPLODING
@@ -43,32 +42,35 @@ def perceive(slot: Any, level: Level) -> None:
         body = world.bodies[index]
         if body.state < EXPLODING:
             kind = layout.BARREL if body.kind == BARREL else layout.ENEMY
-            _sight_thing(slot, level, kind, body.x, body.y, body.z, body.height)
+            _sight_thing(
+                slot, level, AT_BODIES + 2 * index, kind, body.x, body.y, body.z, body.height
+            )
     for index in range(world.item_count):
         item = world.items[index]
         kind = PICKUPS[item.kind].sighted_as
-        _sight_thing(slot, level, kind, item.x, item.y, item.z, ITEM_HEIGHT)
+        _sight_thing(slot, level, AT_ITEMS + index, kind, item.x, item.y, item.z, ITEM_HEIGHT)
     for door in range(world.door_count):
         slot.is_open[door] = world.doors[door].gap > OPEN_GAP
-    for face in level.faces:
+    for index in range(len(level.faces)):
+        face = level.faces[index]
         if face.door < 0 or not slot.is_open[face.door]:
-            _sight_face(slot, level, face)
+            _sight_face(slot, level, AT_FACES + _FACE_SAMPLES * index, face)
     cast_rays(percept, view, level.edges, slot.is_open)
 
 
 @inlined
 def _shows(
-    slot: Any, level: Level, x: float, y: float, ahead: float, low: float, high: float
+    slot: Any, level: Level, number: int, x: float, y: float, ahead: float, low: float, high: float
 ) -> bool:
     """Whether any of an upright stretch is both inside the frame and unobstructed."""
     view = slot.camera
     low, high = max(low, view.eye - HALF_HEIGHT * ahead), min(high, view.eye + HALF_HEIGHT * ahead)
-    return in_sight(level, slot.world.doors, (view.x, view.y, view.eye), x, y, low, high)
+    return glance(slot.world, level, number, (view.x, view.y, view.eye), x, y, low, high)
 
 
 @inlined
 def _sight_thing(
-    slot: Any, level: Level, kind: int, x: float, y: float, z: float, height: float
+    slot: Any, level: Level, number: int, kind: int, x: float, y: float, z: float, height: float
 ) -> None:
     view = slot.camera
     ahead, right = to_view(view, x, y)
@@ -77,16 +79,16 @@ def _sight_thing(
     # A monster is wide enough to show round a corner, so both of its sides are tried.
     aside = 12.0 if kind == layout.ENEMY else 0.0
     dx, dy = aside * view.sin, -aside * view.cos
-    if _shows(slot, level, x + dx, y + dy, ahead, z + 2, z + height - 2) or (
-        aside > 0 and _shows(slot, level, x - dx, y - dy, ahead, z + 2, z + height - 2)
+    if _shows(slot, level, number, x + dx, y + dy, ahead, z + 2, z + height - 2) or (
+        aside > 0 and _shows(slot, level, number + 1, x - dx, y - dy, ahead, z + 2, z + height - 2)
     ):
         add_body(slot.percept, kind, ahead, right)
 
 
 @inlined
-def _sight_face(slot: Any, level: Level, face: Any) -> None:
+def _sight_face(slot: Any, level: Level, number: int, face: Any) -> None:
     view = slot.camera
-    if not may_show(view, face):
+    if not may_show(view, face.x1, face.y1, face.x2, face.y2):
         return
     left, right, a, b = project(view, face)
     width = (right - left) / _FACE_SAMPLES
@@ -101,29 +103,11 @@ def _sight_face(slot: Any, level: Level, face: Any) -> None:
         ahead = 1 / (a + b * slope) - 0.5
         x, y = to_map(view, ahead, slope)
         is_legible = (right - left) * (face.top - face.bottom) / ahead > 2 * _PIXEL
-        if ahead < RANGES[face.kind] and is_legible and _shows(slot, level, x, y, ahead, low, high):
+        if (
+            ahead < RANGES[face.kind]
+            and is_legible
+            and _shows(slot, level, number + sample, x, y, ahead, low, high)
+        ):
             seen_left, seen_right = min(seen_left, slope - width / 2), slope + width / 2
     if seen_left < seen_right:
         add_face(slot.percept, face.kind + 0, seen_left, seen_right, a, b)
-
-
-@inner
-def blur(slot: Any, noise: float, misses: float) -> None:
-    """Drop sightings, far ones more often, and scatter distances by up to `noise` of themselves."""
-    percept = slot.percept
-    for index in range(percept.count - 1, -1, -1):
-        seen = percept.sightings[index]
-        if uniform(slot) < misses * (0.5 + seen.distance / RANGES[seen.kind]):
-            percept.count -= 1
-            percept.sightings[index] = percept.sightings[percept.count]
-        else:
-            shift = noise * scatter(slot) / 8
-            seen.left = min(max(seen.left + shift, -1.0), 1.0)
-            seen.right = min(max(seen.right + shift, -1.0), 1.0)
-            seen.distance *= 1 + noise * scatter(slot)
-    for ray in range(RAYS):
-        percept.free[ray] *= 1 + noise * (2 * uniform(slot) - 1)
-        if percept.hazard[ray] < FAR:
-            percept.hazard[ray] *= 1 + noise * scatter(slot)
-    for axis in range(2):
-        percept.moved[axis] += 8 * noise * scatter(slot)

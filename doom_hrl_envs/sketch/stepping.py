@@ -15,9 +15,11 @@ from doom_hrl_envs.signals.events import TRAIL, begin_trail, extend_trail, point
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.percept import PERCEPT, VIEW, feel, forget, look_from
 from doom_hrl_envs.signals.scenarios import ANYWHERE, OWN
+from doom_hrl_envs.sketch.faults import FAULTS, blur, draw_faults
 from doom_hrl_envs.sketch.monsters import run_monsters
+from doom_hrl_envs.sketch.prefetching import CACHE_LINE, prefetch
 from doom_hrl_envs.sketch.rules import SKILL_FLAGS, populate, run_tic
-from doom_hrl_envs.sketch.senses import blur, perceive
+from doom_hrl_envs.sketch.senses import perceive
 from doom_hrl_envs.sketch.world import DEATH, MAX_DOORS, RUNNING, TIMEOUT, WORLD
 
 # What to do with a slot in one call.
@@ -28,6 +30,7 @@ SLOT = np.dtype(
         ("dice", "u8"),  # for the episode's set-up and its senses; the world has its own
         ("map", "i8"),
         ("seed", "i8"),
+        ("faults", FAULTS),
         ("is_usable", "?"),
         ("is_open", "u1", (MAX_DOORS,)),
         ("camera", VIEW),
@@ -37,12 +40,36 @@ SLOT = np.dtype(
     ],
     align=True,
 )
+SLOT_BYTES = SLOT.itemsize
 SETTINGS = np.dtype(
     [(name, "i8") for name in ("skill", "frame_skip", "tic_limit", "start_use")]
     + [(name, "f8") for name in ("mirror", "random_start", "weakest", "strongest")]
     + [(name, "f8") for name in ("noise", "misses")]
     + [(name, "?") for name in ("restarts_on_death", "depth", "exit_labels")],
     align=True,
+)
+
+
+def _lines(length: int, *path: str) -> range:
+    """The offsets in a slot of the cache lines that hold a nested field's first bytes."""
+    start, kind = 0, SLOT
+    for name in path:
+        kind, offset = kind.fields[name][:2]  # type: ignore[index]
+        start += offset
+    return range(start, start + length, CACHE_LINE)
+
+
+# What a usual step reads. A batch of slots is far larger than the processor's caches.
+_BUSY_LINES = np.array(
+    [
+        *_lines(512),
+        *_lines(768, "percept", "count"),
+        *_lines(64, "world", "doors"),
+        *_lines(1792, "world", "bodies"),
+        *_lines(640, "world", "items"),
+        *_lines(64, "world", "heard"),
+        *_lines(64, "trail"),
+    ]
 )
 
 
@@ -68,9 +95,12 @@ def run_slots(
     share: np.ndarray,
 ) -> None:
     """`atlas` holds all levels end to end; row m of `offsets` says where level m's arrays begin."""
-    for index in share:
+    for place in range(len(share)):
+        index, upcoming = share[place], share[min(place + 1, len(share) - 1)]
         if orders[index] == SKIP:
             continue
+        for offset in _BUSY_LINES[: len(_BUSY_LINES) * (orders[upcoming] == STEP)]:
+            prefetch(slots, upcoming * SLOT_BYTES + offset)
         slot, rules = slots[index], settings[0]
         a, b = offsets[slot.map], offsets[slot.map + 1]
         level = Level(
@@ -111,6 +141,7 @@ def _start(slot: Any, level: Level, rules: Any) -> None:
     world.strength = rules.weakest + uniform(slot) * (rules.strongest - rules.weakest)
     slot.camera.handed = -1.0 if uniform(slot) < rules.mirror else 1.0
     is_anywhere = uniform(slot) < rules.random_start and rules.start_use == OWN
+    draw_faults(slot)
     _appear(slot, level, ANYWHERE if is_anywhere else rules.start_use)
 
 

@@ -1,9 +1,8 @@
 """The sketch as a native vector env."""
 
+import functools
 import itertools
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import gymnasium as gym
@@ -35,6 +34,7 @@ from doom_hrl_envs.sketch.stepping import (
     run_slots,
 )
 from doom_hrl_envs.sketch.world import DEATH, EXIT, OUTCOMES, RUNNING, TIMEOUT
+from doom_hrl_envs.threads import run_together
 
 MAX_ENVS = 32_768
 # Below this share, handing slots to another thread costs more than it saves.
@@ -104,10 +104,6 @@ class SketchVectorEnv(VectorEnv):
         self.episode_seed = np.full(num_envs, -1)
         self.rngs = [np.random.default_rng() for _ in range(num_envs)]
         self._no_buttons = np.zeros(self.action_space.shape or (), np.int8)
-        self._pool: tuple[int, ThreadPoolExecutor] | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_pool": None}
 
     @property
     def path_distance(self) -> np.ndarray:
@@ -162,9 +158,6 @@ class SketchVectorEnv(VectorEnv):
         )
 
     def close_extras(self, **_: Any) -> None:
-        if self._pool is not None and self._pool[0] == os.getpid():
-            self._pool[1].shutdown()
-        self._pool = None
         self._screen.close()
 
     def _require_reset(self) -> None:
@@ -192,15 +185,8 @@ class SketchVectorEnv(VectorEnv):
         arguments = (self.slots, orders, buttons, self._settings, *self._atlas, out)
         # Slots on one map go together, while the map is in the processor's cache.
         by_map = np.argsort(self.slots["map"])
-        own, *others = (by_map[first:last] for first, last in itertools.pairwise(self._bounds))
-        if others and (self._pool is None or self._pool[0] != os.getpid()):
-            self._pool = os.getpid(), ThreadPoolExecutor(len(others))
-        jobs = [
-            self._pool[1].submit(run_slots, *arguments, share) for share in others if self._pool
-        ]
-        run_slots(*arguments, own)
-        for job in jobs:
-            job.result()
+        shares = (by_map[first:last] for first, last in itertools.pairwise(self._bounds))
+        run_together([functools.partial(run_slots, *arguments, share) for share in shares])
         return out
 
     def _columns(self, out: Outputs) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import numpy as np
 from doom_hrl_envs.signals.doors import DOOR_STATE
 
 MAX_BODIES, MAX_ITEMS, MAX_MISSILES, MAX_DOORS, MAX_ZONES = 128, 384, 32, 64, 512
+GLANCES = 256
 
 RUNNING, EXIT, DEATH, TIMEOUT = range(4)
 OUTCOMES = np.array(["running", "exit", "death", "timeout"], object)
@@ -39,6 +40,7 @@ WORLD = np.dtype(
         ("owns", "u1", (9,)),
         *_fields("?", "is_firing is_refiring is_using has_backpack has_berserk"),
         *_fields("?", "has_used has_picked_up"),
+        ("last_walls", "u2", (GLANCES,)),
         ("doors", DOOR_STATE, (MAX_DOORS,)),
         ("bodies", BODY, (MAX_BODIES,)),
         ("items", ITEM, (MAX_ITEMS,)),

@@ -1,13 +1,15 @@
-"""The flat PPO's settings. `docs/training.md` explains each."""
+"""The settings that every Doom agent's training shares. `docs/training.md` explains each."""
 
 from dataclasses import dataclass
+
+import numpy as np
 
 from doom_hrl_envs.agents.common.config import choice, setting
 from doom_hrl_envs.agents.common.devices import DEVICES
 
 
 @dataclass(frozen=True)
-class PPOConfig:
+class DoomConfig:
     # What to train on
     env: str = ""
     maps: tuple[str, ...] = ()
@@ -15,8 +17,11 @@ class PPOConfig:
     validation_maps: tuple[str, ...] = ()
     skill: int = setting(3, 1, 5)
     episode_seconds: float = setting(90.0, 1, 300)
+    depth: bool = True
+    exit_labels: bool = True
     steps: int = setting(16_000_000, 1, 10**12)
     engine_share: float = setting(0.004, 0, 1)
+    learned_share: float = setting(0.0, 0, 1)
     init: str = ""
     seed: int = setting(0, 0, 2**31 - 1)
     device: str = choice(*DEVICES)
@@ -29,7 +34,7 @@ class PPOConfig:
     noise: float = setting(0.02, 0, 1)
     misses: float = setting(0.02, 0, 1)
 
-    # The training reward
+    # The shaped reward
     exit_reward: float = setting(3.0)
     death_cost: float = setting(2.5)
     step_cost: float = setting(0.002)
@@ -58,6 +63,7 @@ class PPOConfig:
     validate_every: int = setting(4_000_000, 1)
     validation_episodes: int = setting(8, 1, 100)
     engine_validation_episodes: int = setting(2, 1, 100)
+    patience: int = setting(0)
     checkpoint_seconds: float = setting(20.0)
 
     def __post_init__(self) -> None:
@@ -65,3 +71,16 @@ class PPOConfig:
             raise ValueError(f"setting minibatches must be at most envs, which is {self.envs}")
         if self.weakest_monsters > self.strongest_monsters:
             raise ValueError("setting weakest_monsters must be at most strongest_monsters")
+        if self.engine_share + self.learned_share > 1:
+            raise ValueError("settings engine_share and learned_share must add up to at most 1")
+
+    def shaped(self, rewards: np.ndarray, events: np.ndarray, timed_out: np.ndarray) -> np.ndarray:
+        """The env's sparse reward only tells exit from death. A time-out is bootstrapped."""
+        return (
+            self.exit_reward * (rewards > 0)
+            - self.death_cost * ((rewards < 0) & ~timed_out)
+            - self.step_cost
+            + self.progress_reward * events["progress"]
+            + self.health_reward * events["health_change"]
+            + self.damage_reward * events["damage_dealt"]
+        ).astype(np.float32)

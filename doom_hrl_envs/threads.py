@@ -6,19 +6,15 @@ the parallel path share one compiled kernel.
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
-import numba
-
-# Below this many matches each, threads cost more than they save.
-MATCHES_PER_THREAD = 128
 _SMALLEST_PART = 32
 
 
 @functools.cache
 def _workers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), "starmoba")
+    return ThreadPoolExecutor(os.cpu_count(), "stardoom")
 
 
 # A forked child inherits the pool but not its threads.
@@ -26,8 +22,17 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_workers.cache_clear)
 
 
-def default_threads(count: int) -> int:
-    return min(numba.config.NUMBA_NUM_THREADS, max(count // MATCHES_PER_THREAD, 1))
+def run_together(jobs: Sequence[Callable[[], object]]) -> None:
+    """Run the first job on this thread and the others beside it, and wait for them all."""
+    helpers = [_workers().submit(job) for job in jobs[1:]]
+    try:
+        for job in jobs[:1]:
+            job()
+    finally:
+        if helpers:
+            wait(helpers)
+    for helper in helpers:
+        helper.result()
 
 
 def _parts(count: int, threads: int) -> list[slice]:
@@ -51,10 +56,4 @@ def share_out(job: Callable[[slice], None], count: int, threads: int) -> None:
         for part in parts:
             job(part)
 
-    helpers = [_workers().submit(work) for _ in range(threads - 1)]
-    try:
-        work()
-    finally:
-        wait(helpers)
-    for helper in helpers:
-        helper.result()
+    run_together([work] * threads)

@@ -1,0 +1,23 @@
+"""Agents from ONNX files, which play without torch."""
+
+from pathlib import Path
+
+from doom_hrl_envs.agents import policy
+from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
+from doom_hrl_envs.agents.starnet import agent as starnet
+from doom_hrl_envs.onnx_models import OnnxModel
+
+
+def onnx_agent(path: Path) -> AwareAgent:
+    model = OnnxModel(path, "policy", MAX_POLICY_BYTES)
+    if model.metadata.get("format") == starnet.FORMAT:
+        network = OnnxPolicy(model, starnet.FORMAT, starnet.VERSION)
+        return starnet.StarNetAgent(network, network.memory_size, network.sensing)
+    network = OnnxPolicy(model, policy.FORMAT, policy.VERSION)
+    return policy.PolicyAgent(network, network.memory_size, network.sensing)
+
+
+def shipped_agent(weights: str, source: str) -> AwareAgent:
+    agent = onnx_agent(WEIGHTS / f"{weights}.onnx")
+    agent.sensing["source"] = source
+    return agent

@@ -1,0 +1,1 @@
+"""Collecting engine-labelled frames, and training the networks that learn from them."""

@@ -1,0 +1,106 @@
+"""`stardoom train depth`: the depth model, with its wall-dash classifier."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from doom_hrl_envs.agents.common.exporting import export_onnx
+from doom_hrl_envs.agents.common.run import load_weights
+from doom_hrl_envs.agents.perception.dataset import DISTANCE, Split
+from doom_hrl_envs.agents.perception.depth_network import DepthNetwork
+from doom_hrl_envs.agents.perception.fitting import (
+    VALIDATION_BATCH,
+    FittingConfig,
+    Subject,
+    fit,
+    images_of,
+    tensor_for,
+)
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
+from doom_hrl_envs.signals.encoding import TOOL_NEARNESS, WALL_DASH_DISTANCE
+from doom_hrl_envs.signals.layout import NEARNESS, RAYS, field
+from doom_hrl_envs.wrappers.perception import depth_model
+from doom_hrl_envs.wrappers.perception.depth_model import Estimates
+from doom_hrl_envs.wrappers.perception.detections import BOTTOM, LEFT
+from doom_hrl_envs.wrappers.perception.frames import INPUT_SIZE
+from doom_hrl_envs.wrappers.perception.odometry import CLUES
+
+ALGORITHM = "depth"
+_WEIGHTS = {"depth": 1, "free": 6, "hazard": 1, "moved": 2, "dash": 1, "distances": 0.5}
+_PIXELS_PER_ESTIMATE = 4
+# A detector's boxes are less exact than the engine's, by about this many pixels.
+_BOX_JITTER = 0.4
+
+
+def is_blocked(vectors: np.ndarray) -> np.ndarray:
+    """Where walking forward is a wall dash, whether or not the player did so."""
+    ahead = field(vectors, "free")[:, RAYS // 2 - 1 : RAYS // 2 + 1].max(1)
+    tool = np.maximum(field(vectors, "door"), field(vectors, "switch"))[:, NEARNESS]
+    return (16 * 2 ** (7 * ahead) < WALL_DASH_DISTANCE) & (tool < TOOL_NEARNESS)
+
+
+def _errors(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[str, torch.Tensor]:
+    on_device = functools.partial(tensor_for, network)
+    targets, (boxes, owners) = split.targets[indices], split.boxes_in(indices)
+    vectors, sides = targets["awareness"], boxes[:, LEFT : BOTTOM + 1]
+    sides += np.random.default_rng(indices).uniform(-_BOX_JITTER, _BOX_JITTER, sides.shape)
+    estimates: Estimates = network(
+        images_of(split, indices, network), *map(on_device, (targets["clues"], boxes, owners))
+    )
+    free, hazard, moved = (on_device(field(vectors, name)) for name in ("free", "hazard", "moved"))
+    hazard_error = _logistic(estimates.hazard_logits, hazard > 0)
+    hazard_error += 4 * ((estimates.hazard - hazard).abs() * (hazard > 0)).mean()
+    distance_errors = estimates.log_distances - on_device(boxes[:, DISTANCE]).clamp(min=1).log()
+    return {
+        "depth": _depth_error(estimates.log_depth, on_device(split.depths(indices))),
+        "free": (estimates.free - free).abs().mean(),
+        "hazard": hazard_error,
+        "moved": (estimates.moved - moved).abs().mean(),
+        "dash": _logistic(estimates.blocked_logits, on_device(is_blocked(vectors))),
+        "distances": distance_errors.abs().sum() / max(len(boxes), 1),
+    }
+
+
+def _logistic(logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    return functional.binary_cross_entropy_with_logits(logits, truth.float())
+
+
+def _depth_error(log_depth: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
+    """The mean error of the logarithm. Level 0 is the player's weapon, and is left out."""
+    is_world = (levels > 0).float()
+    logs = (levels * UNITS_PER_LEVEL + DEPTH_OFFSET).log() * is_world
+    share, summed = (functional.avg_pool2d(part, _PIXELS_PER_ESTIMATE) for part in (is_world, logs))
+    return (log_depth * share - summed).abs().mean()
+
+
+def _losses(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[str, torch.Tensor]:
+    return {name: _WEIGHTS[name] * e for name, e in _errors(network, split, indices).items()}
+
+
+def _score(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[str, float]:
+    batches = np.array_split(indices, -(-len(indices) // VALIDATION_BATCH))
+    errors = [_errors(network, split, batch) for batch in batches]
+    figures = {name: float(np.mean([e[name].item() for e in errors])) for name in _WEIGHTS}
+    return figures | {"merit": -sum(_WEIGHTS[name] * figures[name] for name in _WEIGHTS)}
+
+
+_SUBJECT = Subject(ALGORITHM, FittingConfig, lambda _: DepthNetwork(), _losses, _score)
+train = functools.partial(fit, _SUBJECT)
+
+
+def export(source: Path, out: Path) -> None:
+    network = DepthNetwork()
+    load_weights(network, source, ALGORITHM)
+    inputs = {
+        "images": (torch.zeros(2, 3, *INPUT_SIZE), "batch"),
+        "clues": (torch.zeros(2, CLUES), "batch"),
+        "boxes": (torch.ones(3, BOTTOM + 1), "count"),
+        "owners": (torch.zeros(3, dtype=torch.int64), "count"),
+    }
+    metadata = {"format": depth_model.FORMAT, "version": depth_model.VERSION}
+    metadata["awareness_version"] = layout.VERSION
+    export_onnx(network.eval(), inputs, Estimates._fields, metadata, out)

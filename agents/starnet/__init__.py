@@ -1,0 +1,1 @@
+"""StarNet: a manager that combines the options of four workers."""

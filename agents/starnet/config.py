@@ -1,0 +1,73 @@
+"""StarNet's settings and named recipes. `docs/starnet.md` explains each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from doom_hrl_envs.agents.common.config import choice, setting
+from doom_hrl_envs.agents.common.doom_config import DoomConfig
+
+# What each recipe changes in the defaults. A user's own settings come after it.
+RECIPES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "update": "a2c",
+        "shaping": False,
+        "steps": 4_000_000,
+        "pretrain_share": 0.25,
+        "intrinsic_weight": 0.1,
+        "gamma": 0.99,
+        "entropy": 0.01,
+        "envs": 128,
+        "minibatches": 4,
+        "engine_share": 0.0,
+        "validate_every": 500_000,
+        "validation_episodes": 4,
+        "patience": 4,
+    },
+}
+# The paper's ablations, as the settings that they stand for.
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "none": {},
+    "nori": {"joint_intrinsic": False, "shaping": False},
+    "nodepth": {"depth": False},
+    "noexit": {"exit_labels": False},
+}
+
+
+@dataclass(frozen=True)
+class StarNetConfig(DoomConfig):
+    recipe: str = choice(*RECIPES)
+    ablation: str = choice(*ABLATIONS)
+    update: str = choice("ppo", "a2c")
+    shaping: bool = True
+    joint_intrinsic: bool = True
+    intrinsic_weight: float = setting(0.01)
+    pretrain_share: float = setting(0.0, 0, 0.9)
+    teacher: str = ""
+    teacher_weight: float = setting(3.0)
+
+    # A2C's, from the paper
+    manager_learning_rate: float = setting(1e-3, 0, 1)
+    motion_learning_rate: float = setting(1e-2, 0, 1)
+    worker_learning_rate: float = setting(1e-3, 0, 1)
+    manager_batch: int = setting(32, 1, 4096)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.ablation == "nori" and not (self.pretrain_share or self.init):
+            raise ValueError("ablation nori keeps pre-trained workers; set pretrain_share or init")
+        if self.teacher and self.update != "ppo":
+            raise ValueError("setting teacher needs update = 'ppo'")
+        if self.ablation != "none":
+            for name, value in ABLATIONS[self.ablation].items():
+                if getattr(self, name) != value:
+                    raise ValueError(
+                        f"ablation {self.ablation} needs {name} = {str(value).lower()}"
+                    )
+
+
+def implied_by(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that the named recipe and ablation stand for."""
+    recipe, ablation = (str(values.get(name, "")).lower() for name in ("recipe", "ablation"))
+    return RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})

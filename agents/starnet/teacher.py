@@ -1,0 +1,48 @@
+"""A trained flat PPO that the workers may imitate while they learn. It is not part of the agent."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from doom_hrl_envs.agents.common.distributions import log_probabilities
+from doom_hrl_envs.agents.common.doom_networks import load_policy
+from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
+from doom_hrl_envs.agents.starnet.network import Motion
+from doom_hrl_envs.signals.layout import WALL_DASH
+
+_FORWARD, _ATTACK, _USE = 4, slice(8, 10), slice(10, 12)
+# For each of the motion worker's choices, the teacher's logits of its strafe, forward and turn.
+_MOTION_PARTS = np.array(list(np.ndindex(*HEADS.sizes[:3]))) + np.cumsum([0, *HEADS.sizes[:2]])
+# The teacher slides along walls, where the guard would spin StarNet round.
+_GUARD_AVERSION = 5.0
+
+
+class Teacher:
+    def __init__(self, source: Path, width: int) -> None:
+        self.network = load_policy(source, "ppo", ActorCritic)[0].requires_grad_(False)
+        if self.network.width != width:
+            raise ValueError(f"{source} has width {self.network.width}; set width to the same")
+
+    @torch.no_grad()
+    def hand_down(self, motion: Motion) -> None:
+        """Start the motion worker from all that lies outside the teacher's memory."""
+        for name in ("first", "second", "compass", "from_distance", "critic_hidden", "critic"):
+            motion.get_submodule(name).load_state_dict(
+                self.network.get_submodule(name).state_dict()
+            )
+        motion.actor.weight.copy_(self.network.actor.weight[_MOTION_PARTS].sum(1))
+        motion.actor.bias.copy_(self.network.actor.bias[_MOTION_PARTS].sum(1))
+
+    def watch(
+        self, awareness: torch.Tensor, memory: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        features, memory = self.network.unroll(awareness[None], memory)
+        return features[0], memory
+
+    def advice(self, features: torch.Tensor, awareness: torch.Tensor) -> list[torch.Tensor]:
+        """The log probabilities that it would have motion, attack and tool choose by."""
+        logits = self.network.actor(features)
+        logits[..., _FORWARD] -= _GUARD_AVERSION * awareness[..., WALL_DASH]
+        logs = log_probabilities(logits, HEADS.sizes)
+        return [logs[..., _MOTION_PARTS].sum(-1), logs[..., _ATTACK], logs[..., _USE]]

@@ -1,0 +1,61 @@
+"""Learned awareness against the plain env, and StarNet against the game's clock."""
+
+import contextlib
+from typing import Any
+
+import gymnasium as gym
+
+from doom_hrl_envs.agents import load_agent
+from doom_hrl_envs.benchmarks.speed import racing
+from doom_hrl_envs.benchmarks.speed.engines import ENV_ID, VECTOR_ENVS
+from doom_hrl_envs.benchmarks.speed.racing import race, scaled, single_runner, vector_runner
+from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.wrappers import Awareness, vector
+
+
+def measure_perception(scale: float) -> dict[str, Any]:
+    maps, steps = shipped_maps("level3")[:1], scaled(200, scale)
+    with contextlib.ExitStack() as stack:
+
+        def opened(env: Any) -> Any:
+            return stack.enter_context(contextlib.closing(env))
+
+        single, batched = (
+            [opened(make(ENV_ID, maps=maps, **count)) for _ in range(2)]
+            for make, count in ((gym.make, {}), (gym.make_vec, {"num_envs": VECTOR_ENVS}))
+        )
+        runners = {
+            "one env": single_runner(single[0], steps),
+            "one env, learned awareness": single_runner(Awareness(single[1], "learned"), steps),
+            "vector env": vector_runner(batched[0], scaled(40, scale)),
+            "vector env, learned awareness": vector_runner(
+                vector.Awareness(batched[1], "learned"), scaled(40, scale)
+            ),
+        }
+        rates = race(runners)
+        with racing.one_core():
+            envs = opened(gym.make_vec(ENV_ID, 1, maps=maps))
+            rates |= race({"starnet, one core": _starnet_runner(envs, scaled(50, scale))})
+    one, one_learned, many, many_learned, starnet = rates.values()
+    return {
+        "steps_per_second": rates,
+        "single_over_plain": round(one_learned / one, 3),
+        "vector_over_plain": round(many_learned / many, 3),
+        "starnet_over_real_time": round(starnet / envs.metadata["render_fps"], 1),
+    }
+
+
+def _starnet_runner(bare: Any, steps: int) -> racing.Runner:
+    agent = load_agent("starnet")
+    envs = agent.attach(bare)
+    observations, infos = envs.reset(seed=0)
+
+    def run() -> int:
+        nonlocal observations, infos
+        for _ in range(steps):
+            if infos["seconds"][0] == 0:
+                agent.begin(0, 0)
+            observations, _, _, _, infos = envs.step(agent.act(observations, infos))
+        return steps
+
+    return run

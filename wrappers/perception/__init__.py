@@ -1,0 +1,1 @@
+"""Awareness from pixels: inference only, through ONNX Runtime."""

@@ -1,0 +1,102 @@
+"""From a YOLO's raw output to boxes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.percept import MAX_SIGHTINGS
+
+CLASSES = layout.KIND_NAMES[: layout.BARREL]
+# A detection's columns. FRAME is its frame's place in the batch.
+KIND, LEFT, TOP, RIGHT, BOTTOM, SCORE, FRAME = range(7)
+IGNORED = -1
+_KIND_OF_NAME = {name: kind for kind, name in enumerate(CLASSES)} | {
+    "monster": layout.ENEMY,
+    "resource": layout.SUPPLY,
+    "exit": layout.SIGN,
+}
+# One item must not count as two kinds of resource.
+_FAMILIES = np.array([0, 1, 1, 1, 2, 3, 4])
+_MAX_OVERLAP = 0.45
+
+
+def kinds_of(names: Sequence[str], source: object) -> np.ndarray:
+    """Our kind for each of a detector's classes, or IGNORED."""
+    kinds = np.array([_KIND_OF_NAME.get(str(name).strip().lower(), IGNORED) for name in names])
+    if not (kinds != IGNORED).any():
+        raise ValueError(f"{source} has no class named any of {', '.join(_KIND_OF_NAME)}")
+    return kinds
+
+
+@kernel
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """The intersection of two boxes over their union."""
+    width = min(first[RIGHT], second[RIGHT]) - max(first[LEFT], second[LEFT])
+    height = min(first[BOTTOM], second[BOTTOM]) - max(first[TOP], second[TOP])
+    if width <= 0 or height <= 0:
+        return 0.0
+    areas = (first[RIGHT] - first[LEFT]) * (first[BOTTOM] - first[TOP])
+    areas += (second[RIGHT] - second[LEFT]) * (second[BOTTOM] - second[TOP])
+    return width * height / (areas - width * height)
+
+
+def decode(outputs: np.ndarray, kinds: np.ndarray, confidence: float) -> np.ndarray:
+    """Detections from a batch of outputs. Newer models give finished rows instead of anchors."""
+    if outputs.shape[2] == 6:
+        return from_rows(list(outputs), kinds, confidence)
+    return _from_anchors(outputs, kinds, confidence)
+
+
+@kernel
+def _from_anchors(outputs: np.ndarray, kinds: np.ndarray, confidence: float) -> np.ndarray:
+    """Detections from [N, 4 + classes, anchors], less those that overlap a surer one."""
+    kept = np.empty((len(outputs) * MAX_SIGHTINGS, FRAME + 1), np.float32)
+    count, anchors = 0, outputs.shape[2]
+    for frame in range(len(outputs)):
+        output, first = outputs[frame], count
+        scores = output[4:].reshape(-1)
+        sure = np.flatnonzero(scores >= confidence)
+        for entry in sure[np.argsort(-scores[sure], kind="mergesort")]:
+            kind, anchor = kinds[entry // anchors], entry % anchors
+            if kind == IGNORED or count - first == MAX_SIGHTINGS:
+                continue
+            box = kept[count]
+            box[KIND], box[SCORE], box[FRAME] = kind, scores[entry], frame
+            for axis in range(2):
+                box[LEFT + axis] = output[axis, anchor] - output[2 + axis, anchor] / 2
+                box[RIGHT + axis] = output[axis, anchor] + output[2 + axis, anchor] / 2
+            is_new = True
+            for other in kept[first:count]:
+                is_kin = _FAMILIES[int(other[KIND])] == _FAMILIES[kind]
+                is_new = is_new and not (is_kin and overlap(box, other) > _MAX_OVERLAP)
+            count += is_new
+    return kept[:count]
+
+
+def from_rows(frames: Sequence[np.ndarray], kinds: np.ndarray, confidence: float) -> np.ndarray:
+    """Detections from each frame's finished rows of (left, top, right, bottom, score, class)."""
+    tables = []
+    for frame, rows in enumerate(frames):
+        own = kinds[rows[:, 5].astype(int)]
+        table = np.column_stack([own, rows[:, :5], np.full(len(rows), frame)])
+        tables.append(table[(own != IGNORED) & (rows[:, 4] >= confidence)][:MAX_SIGHTINGS])
+    return np.concatenate(tables).astype(np.float32)
+
+
+@kernel
+def fit_to_frame(
+    found: np.ndarray, left: float, top: float, zoom: float, width: int, height: int
+) -> np.ndarray:
+    """Undo a letterbox, clip the boxes to the frame, and drop any that lay outside it."""
+    count = 0
+    for box in found:
+        for column in (LEFT, RIGHT):
+            box[column] = min(max((box[column] - left) / zoom, 0), width)
+        for column in (TOP, BOTTOM):
+            box[column] = min(max((box[column] - top) / zoom, 0), height)
+        if box[LEFT] < box[RIGHT] and box[TOP] < box[BOTTOM]:
+            found[count] = box
+            count += 1
+    return found[:count]
