@@ -33,12 +33,19 @@ def test_the_awareness_page_has_the_layout():
         assert f"| {span.start}:{span.stop} | `{name}` | {field.meaning} |" in page
 
 
-def test_the_training_page_names_every_setting():
+def test_the_training_pages_name_every_setting():
     pytest.importorskip("torch")
-    from doom_hrl_envs.agents.ppo.config import PPOConfig
+    from doom_hrl_envs.agents.common.doom_config import DoomConfig
+    from doom_hrl_envs.agents.perception.detector import DetectorConfig
+    from doom_hrl_envs.agents.starnet.config import StarNetConfig
 
-    page = (ROOT / "docs/training.md").read_text()
-    assert [f.name for f in dataclasses.fields(PPOConfig) if f"`{f.name}`" not in page] == []
+    for config, pages in (
+        (DoomConfig, ["training"]),
+        (StarNetConfig, ["training", "starnet"]),
+        (DetectorConfig, ["perception"]),
+    ):
+        text = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
+        assert [f.name for f in dataclasses.fields(config) if f"`{f.name}`" not in text] == []
 
 
 def test_maskable_ppo_trains_a_manager(monkeypatch):

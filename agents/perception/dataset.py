@@ -108,8 +108,11 @@ class Split:
     def __len__(self) -> int:
         return len(self.targets)
 
+    def frame(self, index: int) -> np.ndarray:
+        return self._read("images", index)
+
     def frames(self, indices: np.ndarray) -> np.ndarray:
-        return np.stack([self._read("images", index) for index in indices.tolist()])
+        return np.stack([self.frame(index) for index in indices.tolist()])
 
     def depths(self, indices: np.ndarray) -> np.ndarray:
         return np.stack([self._read("depth", index) for index in indices.tolist()])

@@ -14,6 +14,7 @@ from doom_hrl_envs.agents.perception.depth_network import DepthNetwork
 from doom_hrl_envs.agents.perception.fitting import (
     VALIDATION_BATCH,
     FittingConfig,
+    Losses,
     Subject,
     fit,
     images_of,
@@ -49,7 +50,8 @@ def _errors(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[st
     vectors, sides = targets["awareness"], boxes[:, LEFT : BOTTOM + 1]
     sides += np.random.default_rng(indices).uniform(-_BOX_JITTER, _BOX_JITTER, sides.shape)
     estimates: Estimates = network(
-        images_of(split, indices, network), *map(on_device, (targets["clues"], boxes, owners))
+        images_of(split.frames(indices), network),
+        *map(on_device, (targets["clues"], boxes, owners)),
     )
     free, hazard, moved = (on_device(field(vectors, name)) for name in ("free", "hazard", "moved"))
     hazard_error = _logistic(estimates.hazard_logits, hazard > 0)
@@ -77,8 +79,10 @@ def _depth_error(log_depth: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
     return (log_depth * share - summed).abs().mean()
 
 
-def _losses(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[str, torch.Tensor]:
-    return {name: _WEIGHTS[name] * e for name, e in _errors(network, split, indices).items()}
+def _losses(_: FittingConfig, split: Split) -> Losses:
+    return lambda network, indices, _: {
+        name: _WEIGHTS[name] * error for name, error in _errors(network, split, indices).items()
+    }
 
 
 def _score(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[str, float]:

@@ -3,7 +3,6 @@
 The loop is ours, as ultralytics' own saves pickles and leaves out the CPU's fastest memory layout.
 """
 
-import copy
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ import torch
 from torch import nn
 
 from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
+from doom_hrl_envs.agents.common.config import setting
 from doom_hrl_envs.agents.common.exporting import export_onnx
 from doom_hrl_envs.agents.common.run import checkpoint_in, load_weights
 from doom_hrl_envs.agents.perception import metrics
@@ -22,11 +22,13 @@ from doom_hrl_envs.agents.perception.dataset import Split, centred
 from doom_hrl_envs.agents.perception.fitting import (
     VALIDATION_BATCH,
     FittingConfig,
+    Losses,
     Subject,
     fit,
     images_of,
     tensor_for,
 )
+from doom_hrl_envs.agents.perception.mosaics import Mosaics
 from doom_hrl_envs.wrappers.perception import detections, detectors
 from doom_hrl_envs.wrappers.perception.detections import CLASSES, FRAME, KIND
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, INPUT_SIZE, MARGIN, WIDTH
@@ -35,11 +37,13 @@ ALGORITHM = "detector"
 _OWN_MODEL = "stardoom-yolo.yaml"
 # ultralytics' defaults are 7.5 and 0.5; here, finding a thing matters more than a tight box.
 _LOSS_GAINS = {"box": 5.0, "cls": 1.0}
+_LATE, _LATE_MOSAIC_SHARE = 0.85, 0.4
 
 
 @dataclass(frozen=True)
 class DetectorConfig(FittingConfig):
     model: str = _OWN_MODEL
+    mosaic: float = setting(0.6, 0, 1)
 
 
 class Yolo(nn.Module):
@@ -70,18 +74,30 @@ class Yolo(nn.Module):
         return outputs if self.training else outputs[0]
 
 
-def _losses(network: Yolo, split: Split, indices: np.ndarray) -> dict[str, torch.Tensor]:
-    boxes, owners = split.boxes_in(indices)
-    labels = {"cls": boxes[:, KIND], "bboxes": centred(boxes, MARGIN), "batch_idx": owners}
-    batch = {name: tensor_for(network, part).float() for name, part in labels.items()}
-    losses, _ = network.yolo.loss(batch, network(images_of(split, indices, network)))
-    return dict(zip(("box", "class", "sides"), losses / len(indices), strict=True))
+def _losses(config: DetectorConfig, split: Split) -> Losses:
+    mosaics = Mosaics(split)
+
+    def losses(network: Yolo, indices: np.ndarray, progress: float) -> dict[str, torch.Tensor]:
+        rng = np.random.default_rng([round(progress * 2**32), *indices])
+        # The end of a run is mostly whole frames, as play will be.
+        share = config.mosaic * bool(mosaics) * (1 if progress < _LATE else _LATE_MOSAIC_SHARE)
+        whole = indices[round(share * len(indices)) :].tolist()
+        samples = [(split.frame(index), split.boxes[index]) for index in whole]
+        samples += [mosaics.draw(rng) for _ in range(len(indices) - len(whole))]
+        frames, labels = zip(*samples, strict=True)
+        boxes, owners = np.concatenate(labels), np.arange(len(labels)).repeat([*map(len, labels)])
+        batch = {"cls": boxes[:, KIND], "bboxes": centred(boxes, MARGIN), "batch_idx": owners}
+        batch = {name: tensor_for(network, part).float() for name, part in batch.items()}
+        parts, _ = network.yolo.loss(batch, network(images_of(np.stack(frames), network)))
+        return dict(zip(("box", "class", "sides"), parts / len(indices), strict=True))
+
+    return losses
 
 
 def _score(network: Yolo, split: Split, indices: np.ndarray) -> dict[str, float]:
     found = []
     for start in range(0, len(indices), VALIDATION_BATCH):
-        outputs = network(images_of(split, indices[start:][:VALIDATION_BATCH], network))
+        outputs = network(images_of(split.frames(indices[start:][:VALIDATION_BATCH]), network))
         boxes = detections.decode(
             outputs.contiguous().cpu().numpy(), np.arange(len(CLASSES)), metrics.LOWEST_CONFIDENCE
         )
@@ -99,7 +115,7 @@ def export(source: Path, out: Path) -> None:
     config: Mapping[str, Any] = load_checkpoint(checkpoint_in(source), ALGORITHM).state["config"]
     network = Yolo(config["model"])
     load_weights(network, source, ALGORITHM)
-    network = copy.deepcopy(network.eval())
+    network.eval()
     images = torch.zeros(2, 3, *INPUT_SIZE)
     # The head works out its anchors at the first call, and they then export as constants.
     network(images)

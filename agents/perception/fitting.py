@@ -21,17 +21,19 @@ _WARM_UP_UPDATES, _LOG_EVERY, _MAX_GRADIENT = 100, 20, 10.0
 VALIDATION_BATCH = 32
 # A matrix with a shorter side is an input or output layer, which Adam trains better.
 _NARROWEST_FOR_MUON = 16
+# (network, the frames' indices, the share of the run that is done) -> weighted losses by name
+Losses = Callable[[Any, np.ndarray, float], dict[str, torch.Tensor]]
 
 
 @dataclass(frozen=True)
 class FittingConfig:
     data: str = ""
-    steps: int = setting(400_000, 1, 10**12)
+    steps: int = setting(300_000, 1, 10**12)
     init: str = ""
     seed: int = setting(0, 0, 2**31 - 1)
     device: str = choice(*DEVICES)
     batch: int = setting(32, 2, 4096)
-    learning_rate: float = setting(4e-3, 0, 1)
+    learning_rate: float = setting(3e-3, 0, 1)
     weight_decay: float = setting(0.05, 0, 1)
     validate_every: int = setting(100_000, 1)
     validation_frames: int = setting(2000, 1)
@@ -48,13 +50,13 @@ class Subject(NamedTuple):
     algorithm: str
     config: type[FittingConfig]
     network: Callable[[Any], nn.Module]
-    losses: Callable[[Any, Split, np.ndarray], dict[str, torch.Tensor]]
+    losses: Callable[[Any, Split], Losses]
     score: Callable[[Any, Split, np.ndarray], dict[str, float]]
 
 
-def images_of(split: Split, indices: np.ndarray, network: nn.Module) -> torch.Tensor:
+def images_of(frames: np.ndarray, network: nn.Module) -> torch.Tensor:
     """As `letterboxed` gives them, but with the colours last in memory, which trains faster."""
-    frames = np.pad(split.frames(indices), [(0,), (MARGIN,), (0,), (0,)], constant_values=GREY)
+    frames = np.pad(frames, [(0,), (MARGIN,), (0,), (0,)], constant_values=GREY)
     return tensor_for(network, frames).permute(0, 3, 1, 2) / 255
 
 
@@ -78,7 +80,7 @@ def fit(subject: Subject, folder: Path, values: Mapping[str, Any], resume: bool)
         if weights.ndim > 1 and min(weights.flatten(1).shape) >= _NARROWEST_FOR_MUON
     ]
     optimizers = Optimizers(network, matrices, config.weight_decay)
-    updates = math.ceil(config.steps / config.batch)
+    updates, losses_of = math.ceil(config.steps / config.batch), subject.losses(config, training)
     with open_run(folder, subject.algorithm, config, updates * config.batch) as run:
         first, best = 0, -math.inf
         if run.resumed:
@@ -86,7 +88,7 @@ def fit(subject: Subject, folder: Path, values: Mapping[str, Any], resume: bool)
             network.load_state_dict(run.resumed.part("policy"))
             optimizers.restore(run.resumed)
         for update in range(first, updates):
-            losses = subject.losses(network.train(), training, _batch(config, training, update))
+            losses = losses_of(network.train(), _batch(config, training, update), update / updates)
             share = min((update + 1) / _WARM_UP_UPDATES, 1) * (1 - update / updates)
             optimizers.set_rate(config.learning_rate * share)
             optimizers.descend(torch.stack(list(losses.values())).sum(), _MAX_GRADIENT)

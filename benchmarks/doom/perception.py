@@ -135,7 +135,7 @@ def _draw_examples(split: Split, readings: list[Reading], out: Path) -> None:
         *enumerate(right[:_ACROSS]),
         *enumerate(wrong[: 2 * _ACROSS], 2 * _ACROSS),
     ]:
-        frame = Image.fromarray(split.frames(np.array([index]))[0])
+        frame = Image.fromarray(split.frame(index))
         frame = frame.resize(size, Image.Resampling.NEAREST)
         for box, colour in boxes:
             sides = _ZOOM * box[LEFT:SCORE] + [-2, -2, 1, 1]

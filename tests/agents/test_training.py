@@ -10,8 +10,11 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from doom_hrl_envs.agents.common import checkpoints  # noqa: E402
-from doom_hrl_envs.agents.ppo.playing import load_policy  # noqa: E402
+from doom_hrl_envs.agents.common import (  # noqa: E402
+    checkpoints,
+    doom_networks,
+)
+from doom_hrl_envs.agents.ppo.network import ActorCritic  # noqa: E402
 from doom_hrl_envs.files import exclusive_folder  # noqa: E402
 from doom_hrl_envs.signals import layout  # noqa: E402
 
@@ -28,6 +31,10 @@ def toy(corridor, tmp_path):
     path = tmp_path / "toy.toml"
     path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()))
     return path
+
+
+def load_policy(path):
+    return doom_networks.load_policy(path, "ppo", ActorCritic)[0]
 
 
 def logged(folder):
@@ -148,7 +155,7 @@ def test_a_config_saved_by_notepad_works(stardoom, toy):
 
 def test_a_checkpoint_of_the_wrong_kind_or_version_is_refused(stardoom, monkeypatch):
     state, weights = {"awareness_version": layout.VERSION}, {"x": torch.zeros(1)}
-    checkpoints.save_checkpoint(Path("other"), "ppg", state, policy=weights)
+    checkpoints.save_checkpoint(Path("other"), "sac", state, policy=weights)
     checkpoints.save_checkpoint(Path("hollow"), "ppo", state, policy=weights)
     checkpoints.save_checkpoint(Path("blind"), "ppo", {"awareness_version": 99}, policy=weights)
     Path("cut").write_bytes(Path("other").read_bytes()[:-2])
@@ -157,7 +164,7 @@ def test_a_checkpoint_of_the_wrong_kind_or_version_is_refused(stardoom, monkeypa
         patch.setattr(checkpoints, "VERSION", 2)
         checkpoints.save_checkpoint(Path("newer"), "ppo", state, policy=weights)
     for name, message in {
-        "other": "checkpoint of ppg, not ppo",
+        "other": "checkpoint of sac, not of ppo",
         "hollow": "does not hold the weights",
         "blind": "version 99 of the awareness vector",
         "cut": "damaged",
@@ -169,15 +176,14 @@ def test_a_checkpoint_of_the_wrong_kind_or_version_is_refused(stardoom, monkeypa
 
 
 def test_a_time_out_is_bootstrapped_and_a_death_is_not(make, corridor):
-    from doom_hrl_envs.agents.ppo.config import PPOConfig
-    from doom_hrl_envs.agents.ppo.network import ActorCritic
+    from doom_hrl_envs.agents.common.doom_config import DoomConfig
     from doom_hrl_envs.agents.ppo.rollouts import Collector
 
     policy = ActorCritic(8)
     torch.nn.init.zeros_(policy.critic.weight)
     torch.nn.init.constant_(policy.critic.bias, 7)
     unshaped = dict.fromkeys(("step_cost", "progress_reward", "health_reward", "damage_reward"), 0)
-    config = PPOConfig(gamma=0.5, death_cost=2, rollout=64, **unshaped)
+    config = DoomConfig(gamma=0.5, death_cost=2, rollout=64, **unshaped)
     for things, limit, expected in (
         ([], 1, 3.5),
         ([(9, 150, y, 180) for y in (60, 128, 196)], 300, -2),

@@ -131,7 +131,7 @@ def test_the_speed_rival_plays_the_same_frames(make):
 def test_speed_reports_each_ratio_from_its_own_rates(stardoom):
     parts = [
         word
-        for part in ("doom", "wrappers", "sketch", "moba", "memory")
+        for part in ("doom", "wrappers", "perception", "sketch", "moba", "memory")
         for word in ("--only", part)
     ]
     assert stardoom("speed", *parts, "--scale", 0.005, "--json", "speed.json")[0] == 0

@@ -167,8 +167,13 @@ def test_random_starts_strength_noise_and_misses(make, corridor):
         first(random_start=0.5)[0].path_distance != plain.path_distance
     ) == pytest.approx(0.5, abs=0.12)
     assert health_lost(2) == pytest.approx(2 * health_lost(1), rel=0.15)
-    assert 0 < abs(first(noise=0.1)[1] - clean).max() < 0.5
-    assert layout.field(first(misses=0.5)[1], "enemy")[:, 0].mean() == pytest.approx(0.67, abs=0.1)
+    # A ray's entry is log2(distance / 16) / 7.
+    errors = abs(2 ** (7 * layout.field(first(noise=0.1)[1] - clean, "free")) - 1).mean(1)
+    assert errors.mean() == pytest.approx(0.1, abs=0.04) and errors.min() < 0.01
+    # The monster stands at 0.15 of its range, so the chance is 0.3 (0.5 + 10 * 0.15 ** 2).
+    vectors = first(misses=0.3)[1]
+    assert layout.field(vectors, "enemy")[:, 0].mean() == pytest.approx(0.78, abs=0.08)
+    assert 0.02 < layout.field(vectors, "switch")[:, 0].mean() < 0.1
 
 
 def test_what_is_not_modelled_is_named(make, corridor):

@@ -1,0 +1,194 @@
+import copy
+import json
+from pathlib import Path
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from doom_hrl_envs.agents import load_agent  # noqa: E402
+from doom_hrl_envs.agents.common.checkpoints import load_checkpoint  # noqa: E402
+from doom_hrl_envs.agents.common.doom_stages import Stage  # noqa: E402
+from doom_hrl_envs.agents.starnet.config import StarNetConfig  # noqa: E402
+from doom_hrl_envs.agents.starnet.learner import Learner  # noqa: E402
+from doom_hrl_envs.agents.starnet.network import ROLES, StarNet  # noqa: E402
+from doom_hrl_envs.agents.starnet.replaying import replay  # noqa: E402
+
+ZOMBIEMAN, IMP, MEDIKIT = 3004, 3001, 2012
+
+
+def logged(folder, name):
+    rows = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
+    return [(row["stage"], row[name]) for row in rows if name in row]
+
+
+@pytest.fixture
+def played(make):
+    """A learner, and its second rollout on some maps."""
+
+    def play(maps=None, stage_name="sketch", **settings):
+        torch.manual_seed(0)
+        config = StarNetConfig(width=8, envs=16, minibatches=2, manager_batch=1, **settings)
+        learner, stage = (
+            Learner(StarNet(8), config, None),
+            Stage(stage_name, "sketch", 1, 16, 0.01, 0),
+        )
+        envs = make("Sketch", num_envs=16, maps=maps, time_limit=5, autoreset_mode="same_step")
+        collector = learner.collector(envs, stage, 0)
+        collector.collect()
+        return learner, stage, collector.collect()
+
+    return play
+
+
+def changed_roles(learner, stage, rollout):
+    before = copy.deepcopy(learner.policy.state_dict())
+    learner.update(rollout, stage, 1.0)
+    after = learner.policy.state_dict()
+    return {key.split(".")[0] for key in before if not before[key].equal(after[key])}
+
+
+@pytest.mark.parametrize("update", ["a2c", "ppo"])
+def test_an_idle_worker_gets_no_gradient(played, corridor, update):
+    # With no door near and no item, only these can ever act.
+    learner, stage, rollout = played(corridor((IMP, 900, 128, 0)), update=update)
+    assert changed_roles(learner, stage, rollout) == {"motion", "attack", "manager"}
+    for idle in (learner.policy.tool, learner.policy.resource):
+        assert all(weights.grad is None for weights in idle.parameters())
+
+
+def test_a_worker_learns_nothing_from_the_steps_that_it_sat_out(played):
+    learner, stage, rollout = played(update="a2c")
+    other, steps = copy.deepcopy(learner), rollout.steps
+    is_idle = steps.choices[..., :4] < 0
+    spoiled = steps._replace(
+        intrinsic=steps.intrinsic + 99 * torch.nn.functional.pad(is_idle, (0, 1))
+    )
+    learner.update(rollout, stage, 1.0)
+    other.update(rollout._replace(steps=spoiled), stage, 1.0)
+    assert is_idle.flatten(0, 1).any(0).all()
+    assert all(map(torch.equal, learner.policy.parameters(), other.policy.parameters()))
+
+
+def test_pre_training_changes_one_worker_and_ignores_the_extrinsic_reward(played, corridor):
+    learner, stage, rollout = played(corridor((ZOMBIEMAN, 500, 128, 0)), "attack")
+    other, steps = copy.deepcopy(learner), rollout.steps
+    assert changed_roles(learner, stage, rollout) == {"attack"}
+    other.update(rollout._replace(steps=steps._replace(extrinsic=steps.extrinsic + 5)), stage, 1.0)
+    assert all(map(torch.equal, learner.policy.parameters(), other.policy.parameters()))
+
+
+@pytest.mark.parametrize("update", ["a2c", "ppo"])
+@pytest.mark.parametrize("joint_intrinsic", [True, False])
+def test_only_nori_ignores_the_intrinsic_reward(played, update, joint_intrinsic):
+    learner, stage, rollout = played(update=update, joint_intrinsic=joint_intrinsic)
+    other, steps = copy.deepcopy(learner), rollout.steps
+    learner.update(rollout, stage, 1.0)
+    other.update(rollout._replace(steps=steps._replace(intrinsic=-steps.intrinsic)), stage, 1.0)
+    is_alike = all(map(torch.equal, learner.policy.parameters(), other.policy.parameters()))
+    assert is_alike != joint_intrinsic
+
+
+def test_learning_sees_the_probabilities_and_values_that_playing_had(played, corridor):
+    things = [(ZOMBIEMAN, 900, 60, 0), (MEDIKIT, 1000, 128, 0)]
+    learner, _, rollout = played(corridor(*things, start=(860, 128, 0)))
+    acted, steps = replay(learner.policy, rollout, range(len(ROLES))), rollout.steps
+    assert len(acted) == len(ROLES) and steps.ends.any()
+    for role, acts in acted.items():
+        chosen = acts.logs.gather(1, acts.choices[:, None])[:, 0]
+        assert torch.allclose(chosen, steps.log_likelihoods[..., role][acts.where], atol=1e-5)
+        assert torch.allclose(acts.values, steps.values[..., role][acts.where], atol=1e-6)
+
+
+@pytest.fixture
+def toy(corridor, tmp_path):
+    """The words that train on a short walk to the exit, past a monster's back and an item."""
+    things = [(ZOMBIEMAN, 200, 128, 180), (MEDIKIT, 1100, 60, 0)]
+    settings = {
+        "maps": [str(corridor(*things, start=(800, 128, 30), door=0))],
+        "validation_maps": [str(corridor(start=(810, 120, -30), door=0))],
+        **{"episode_seconds": 5, "width": 16, "envs": 64, "minibatches": 2, "steps": 4096},
+        **{"engine_share": 0, "engine_envs": 2, "engine_validation_episodes": 1, "random_start": 0},
+    }
+    (tmp_path / "toy.json").write_text(json.dumps(settings))
+
+    def words(out, *flags, algorithm="starnet"):
+        sets = [word for flag in flags for word in ("--set", flag)]
+        return ["train", algorithm, "--config", tmp_path / "toy.json", "--out", out, *sets]
+
+    return words
+
+
+def test_the_default_recipe_learns_a_toy_task_and_its_export_plays_alike(stardoom, toy):
+    assert stardoom(*toy("run", "steps=1.2e5", "learning_rate=0.005"))[0] == 0
+    assert logged("run", "train/pass_rate")[1][1] < 0.3
+    assert stardoom("export", "run", "--out", "policy.onnx")[0] == 0
+    results = []
+    for agent in ("run", "policy.onnx"):
+        stardoom("evaluate", agent, "--maps", "corridor1.wad", "--episodes", 5, "--json", "a.json")
+        results.append(json.loads(Path("a.json").read_text()))
+    assert results[0]["summary"]["pass_rate"] == 1 and results[0]["summary"]["pmat"] < 8
+    assert results[0]["episodes"] == results[1]["episodes"]
+
+
+def test_the_papers_recipe_pre_trains_each_worker_and_then_learns_jointly(stardoom, toy):
+    assert stardoom(*toy("run", "recipe=paper", "steps=3e5", "pretrain_share=0.3"))[0] == 0
+    practice = logged("run", "reward/intrinsic")
+    assert list(dict(practice)) == ["motion", "attack", "tool", "resource"]
+    motion = [reward for stage, reward in practice if stage == "motion"]
+    assert sum(motion[-5:]) > sum(motion[:5])
+    rates = [rate for stage, rate in logged("run", "train/pass_rate") if stage == "sketch"]
+    assert sum(rates[-10:]) / 10 > sum(rates[:10]) / 10 + 0.2
+    config = json.loads(Path("run/run.json").read_text())["config"]
+    assert (config["update"], config["shaping"], config["envs"]) == ("a2c", False, 64)
+    assert stardoom("train", "starnet", "--out", "run", "--resume")[0] == 0
+
+
+def test_patience_ends_a_stage_and_keeps_the_best(stardoom, toy, monkeypatch):
+    amats = iter([50, 40, 45, 41, 10])
+    monkeypatch.setattr(
+        "doom_hrl_envs.agents.common.doom_trainer.scores",
+        lambda rows: {"pass_rate": 0, "amat": next(amats) if "kills" in rows[0] else 0},
+    )
+    stardoom(*toy("run", "steps=1e5", "validate_every=2048", "patience=2", "validation_episodes=1"))
+    best, last = (load_checkpoint(Path(f"run/{name}.safetensors")) for name in ("best", "last"))
+    assert (best.state["steps"], last.state["steps"]) == (2 * 2048, 4 * 2048)
+
+
+def test_a_teacher_speeds_learning_up(stardoom, toy):
+    stardoom(*toy("teacher", "steps=4e4", "learning_rate=0.005", algorithm="ppo"))
+    assert stardoom(*toy("taught", "teacher=teacher", "steps=3e4"))[0] == 0
+    stardoom(*toy("alone", "steps=3e4"))
+    taught, alone = (logged(run, "sketch_validation/amat")[-1][1] for run in ("taught", "alone"))
+    assert taught < alone and logged("taught", "loss/teacher")[-1][1] < 0.1
+    assert "set width to the same" in stardoom(*toy("wide", "teacher=teacher", "width=32"))[1]
+
+
+def test_a_run_through_all_three_places_plays_from_pixels_with_its_ablation(stardoom, toy):
+    flags = ("ablation=NoExit", "engine_share=0.02", "learned_share=0.02", "episode_seconds=1")
+    assert stardoom(*toy("run", *flags))[0] == 0
+    assert list(dict(logged("run", "loss/value"))) == ["sketch", "engine", "learned"]
+    assert load_agent("run").sensing == {"source": "learned", "depth": True, "exit_labels": False}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["recipe=best"], "recipe must be one of"),
+        (["ablation=nori"], "set pretrain_share or init"),
+        (["ablation=nodepth", "depth=true"], "needs depth = false"),
+        (["recipe=paper", "teacher=x"], "needs update = 'ppo'"),
+        (["teacher=nowhere"], "nowhere"),
+        (["engine_share=0.6", "learned_share=0.6"], "at most 1"),
+    ],
+)
+def test_a_bad_config_is_refused_before_anything_is_written(stardoom, toy, flags, message):
+    code, output = stardoom(*toy("run", *flags))
+    assert code == 1 and message in output and not Path("run").exists()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_a_run_on_cuda_plays_on_the_cpu(stardoom, toy, recipe):
+    assert stardoom(*toy("run", f"recipe={recipe}", "device=cuda"))[0] == 0
+    assert stardoom("evaluate", "run", "--maps", "corridor1.wad")[0] == 0
