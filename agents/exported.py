@@ -9,7 +9,7 @@ from doom_hrl_envs.onnx_models import OnnxModel
 
 
 def onnx_agent(path: Path) -> AwareAgent:
-    model = OnnxModel(path, "policy", MAX_POLICY_BYTES)
+    model = OnnxModel.read(path, "policy", MAX_POLICY_BYTES)
     if model.metadata.get("format") == starnet.FORMAT:
         network = OnnxPolicy(model, starnet.FORMAT, starnet.VERSION)
         return starnet.StarNetAgent(network, network.memory_size, network.sensing)

@@ -11,8 +11,12 @@ from doom_hrl_envs.files import check_format, read_limited
 class OnnxModel:
     """`inputs` and `outputs` map each port's name to its shape. A copy opens its own session."""
 
-    def __init__(self, path: Path, kind: str, max_bytes: int) -> None:
-        self.__setstate__((path, read_limited(path, kind, max_bytes)))
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.__setstate__((path, content))
+
+    @classmethod
+    def read(cls, path: Path, kind: str, max_bytes: int) -> "OnnxModel":
+        return cls(path, read_limited(path, kind, max_bytes))
 
     def __getstate__(self) -> tuple[Path, bytes]:
         return self.path, self._bytes

@@ -8,6 +8,7 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
 
 _SMALLEST_PART = 32
 
@@ -22,17 +23,15 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_workers.cache_clear)
 
 
-def run_together(jobs: Sequence[Callable[[], object]]) -> None:
-    """Run the first job on this thread and the others beside it, and wait for them all."""
+def run_together(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
+    """Run the first job on this thread and the others beside it, and return their results."""
     helpers = [_workers().submit(job) for job in jobs[1:]]
     try:
-        for job in jobs[:1]:
-            job()
+        own = [job() for job in jobs[:1]]
     finally:
         if helpers:
             wait(helpers)
-    for helper in helpers:
-        helper.result()
+    return own + [helper.result() for helper in helpers]
 
 
 def _parts(count: int, threads: int) -> list[slice]:

@@ -121,4 +121,4 @@ class Senses:
 
 def boxes_of(sensor: Any) -> list[Box]:
     rows = sensor.sightings()[:, :5].round().astype(int).tolist()
-    return [(layout.KIND_NAMES[kind], *box) for kind, *box in rows]
+    return [(layout.KIND_NAMES[row[0]], row[1], row[2], row[3], row[4]) for row in rows]

@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv
 from doom_hrl_envs import checks
 from doom_hrl_envs.agents.common.doom_config import DoomConfig
 from doom_hrl_envs.doom.game import SCENARIOS
-from doom_hrl_envs.doom.maps import refuse_held_out, select_maps
+from doom_hrl_envs.doom.maps import GameMap, refuse_held_out, select_maps
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.machine import usable_cores
 from doom_hrl_envs.registration import DOOM_IDS, ENVS, SKETCH_ID
@@ -79,7 +79,7 @@ class Task:
 
     def training_envs(self, stage: Stage) -> VectorEnv:
         config = self._config
-        shared = self._rules(stage) | {"maps": self.maps, "autoreset_mode": "same_step"}
+        shared = self._arguments(stage, self.maps, "same_step")
         if stage.place != "sketch":
             sensing = sensing_in(config, stage.place)
             bare = DoomVectorEnv(stage.envs, **shared)
@@ -97,16 +97,16 @@ class Task:
         )
 
     def validation_envs(self, stage: Stage) -> VectorEnv:
-        shared = self._rules(stage) | {"maps": self.validation_maps, "autoreset_mode": "disabled"}
+        shared = self._arguments(stage, self.validation_maps, "disabled")
         episodes = len(self.validation_maps) * stage.validation_episodes
         if stage.place != "sketch":
             return DoomVectorEnv(min(episodes, _ENGINE_VALIDATION_ENVS), **shared)
         return SketchVectorEnv(min(episodes, _SKETCH_VALIDATION_ENVS), **shared)
 
-    def _rules(self, stage: Stage) -> dict[str, Any]:
+    def _arguments(self, stage: Stage, maps: tuple[GameMap, ...], mode: str) -> dict[str, Any]:
         config, scenario = self._config, stage.scenario or self._defaults.get("scenario")
         seconds = SCENARIOS[scenario] if scenario else config.episode_seconds
         rules = {"skill": config.skill, "scenario": scenario, "time_limit": seconds}
         if stage.place == "sketch":
             rules |= {"depth": config.depth, "exit_labels": config.exit_labels}
-        return self._defaults | rules
+        return self._defaults | rules | {"maps": maps, "autoreset_mode": mode}

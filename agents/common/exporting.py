@@ -1,22 +1,18 @@
-"""Writing a network as an ONNX file."""
+"""A network as the content of an ONNX file."""
 
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import torch
 
-from doom_hrl_envs.files import write_atomically
 
-
-def export_onnx(
+def onnx_bytes(
     network: torch.nn.Module,
     inputs: Mapping[str, tuple[torch.Tensor, str]],
     outputs: Sequence[str],
     metadata: Mapping[str, object],
-    out: Path,
-) -> None:
+) -> bytes:
     """Each input has an example, and the name of its first axis, whose length may vary."""
     axes = {axis: torch.export.Dim(axis) for _, axis in inputs.values()}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -45,4 +41,4 @@ def export_onnx(
         part.ClearField("metadata_props")
     for key, value in metadata.items():
         model.metadata_props.add(key=key, value=str(value))
-    write_atomically(out, model.SerializeToString())
+    return model.SerializeToString()

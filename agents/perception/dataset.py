@@ -70,7 +70,9 @@ def centred(boxes: np.ndarray, margin: int = 0) -> np.ndarray:
     """Centre and size as shares of the frame, with `margin` rows added above and below it."""
     first, last = boxes[:, LEFT : TOP + 1], boxes[:, RIGHT : BOTTOM + 1]
     size = np.array([WIDTH, HEIGHT + 2 * margin], np.float32)
-    return np.hstack([((first + last) / 2 + np.float32([0, margin])) / size, (last - first) / size])
+    return np.hstack(
+        [((first + last) / 2 + np.array([0, margin], np.float32)) / size, (last - first) / size]
+    )
 
 
 def write_manifest(root: Path, facts: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """`stardoom train depth`: the depth model, with its wall-dash classifier."""
 
+import base64
 import functools
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from doom_hrl_envs.agents.common.exporting import export_onnx
+from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import load_weights
 from doom_hrl_envs.agents.perception.dataset import DISTANCE, Split
 from doom_hrl_envs.agents.perception.depth_network import DepthNetwork
@@ -20,6 +21,7 @@ from doom_hrl_envs.agents.perception.fitting import (
     images_of,
     tensor_for,
 )
+from doom_hrl_envs.files import write_atomically
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
 from doom_hrl_envs.signals.encoding import TOOL_NEARNESS, WALL_DASH_DISTANCE
@@ -49,14 +51,13 @@ def _errors(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[st
     targets, (boxes, owners) = split.targets[indices], split.boxes_in(indices)
     vectors, sides = targets["awareness"], boxes[:, LEFT : BOTTOM + 1]
     sides += np.random.default_rng(indices).uniform(-_BOX_JITTER, _BOX_JITTER, sides.shape)
-    estimates: Estimates = network(
-        images_of(split.frames(indices), network),
-        *map(on_device, (targets["clues"], boxes, owners)),
-    )
+    images = images_of(split.frames(indices), network)
+    estimates: Estimates = network(images, on_device(targets["clues"]))
+    distances = network.ranger(estimates.cells, on_device(boxes), on_device(owners))
     free, hazard, moved = (on_device(field(vectors, name)) for name in ("free", "hazard", "moved"))
     hazard_error = _logistic(estimates.hazard_logits, hazard > 0)
     hazard_error += 4 * ((estimates.hazard - hazard).abs() * (hazard > 0)).mean()
-    distance_errors = estimates.log_distances - on_device(boxes[:, DISTANCE]).clamp(min=1).log()
+    distance_errors = (distances / on_device(boxes[:, DISTANCE]).clamp(min=1)).log()
     return {
         "depth": _depth_error(estimates.log_depth, on_device(split.depths(indices))),
         "free": (estimates.free - free).abs().mean(),
@@ -99,12 +100,19 @@ train = functools.partial(fit, _SUBJECT)
 def export(source: Path, out: Path) -> None:
     network = DepthNetwork()
     load_weights(network, source, ALGORITHM)
-    inputs = {
-        "images": (torch.zeros(2, 3, *INPUT_SIZE), "batch"),
-        "clues": (torch.zeros(2, CLUES), "batch"),
+    images, clues = torch.zeros(2, 3, *INPUT_SIZE), torch.zeros(2, CLUES)
+    with torch.no_grad():
+        cells = network.eval()(images, clues).cells.contiguous()
+    boxes = {
+        "cells": (cells, "batch"),
         "boxes": (torch.ones(3, BOTTOM + 1), "count"),
         "owners": (torch.zeros(3, dtype=torch.int64), "count"),
     }
-    metadata = {"format": depth_model.FORMAT, "version": depth_model.VERSION}
-    metadata["awareness_version"] = layout.VERSION
-    export_onnx(network.eval(), inputs, Estimates._fields, metadata, out)
+    metadata = {
+        "format": depth_model.FORMAT,
+        "version": depth_model.VERSION,
+        "awareness_version": layout.VERSION,
+        "ranger": base64.b64encode(onnx_bytes(network.ranger, boxes, ["distances"], {})).decode(),
+    }
+    inputs = {"images": (images, "batch"), "clues": (clues, "batch")}
+    write_atomically(out, onnx_bytes(network, inputs, Estimates._fields, metadata))

@@ -62,16 +62,10 @@ class DepthNetwork(nn.Module):
         self.summary = _layer(_COARSE, _MIDDLE, (4, 5), padding=0)
         self.dash = _dense(_MIDDLE + RAYS + 20, 1)
         self.motion = _dense(_MIDDLE + RAYS + CLUES, 2)
-        self.ranger = nn.Sequential(
-            *(nn.Linear(_FINE + len(CLASSES) + _BOX_MEASURES, _MIDDLE), nn.ReLU()),
-            *(nn.Linear(_MIDDLE, _MIDDLE), nn.ReLU(), nn.Linear(_MIDDLE, 1)),
-        )
+        self.ranger = Ranger()
         nn.init.zeros_(self.quarters.weight)
 
-    def forward(
-        self, images: torch.Tensor, clues: torch.Tensor, boxes: torch.Tensor, owners: torch.Tensor
-    ) -> Estimates:
-        """`boxes` begin with a detection's columns, and `owners` gives each one's frame."""
+    def forward(self, images: torch.Tensor, clues: torch.Tensor) -> Estimates:
         fine = self.to_fine(images.sqrt()) + self.places.view(_FINE, _ROWS, _COLUMNS)
         fine = fine + self.fine(fine)
         middle = self.to_middle(fine)
@@ -92,23 +86,35 @@ class DepthNetwork(nn.Module):
         slowed = self.motion(torch.cat([seen, 2 * clues], 1)[..., None, None]).flatten(1)
         return Estimates(
             *(depth[:, 0] + _USUAL_LOG_DISTANCE, free, hazard_logits, hazard / 4),
-            *(clues[:, :2] + slowed / 2, blocked.flatten(), self._range(fine, boxes, owners)),
+            *(clues[:, :2] + slowed / 2, blocked.flatten(), fine.flatten(2).transpose(1, 2)),
         )
 
-    def _range(self, fine: torch.Tensor, boxes: torch.Tensor, owners: torch.Tensor) -> torch.Tensor:
-        """A thing's distance, from its size and place, and from the features behind it."""
+
+class Ranger(nn.Sequential):
+    """A thing's distance, from its size and place, and from the features behind it."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            *(nn.Linear(_FINE + len(CLASSES) + _BOX_MEASURES, _MIDDLE), nn.ReLU()),
+            *(nn.Linear(_MIDDLE, _MIDDLE), nn.ReLU(), nn.Linear(_MIDDLE, 1)),
+        )
+
+    def forward(  # type: ignore[override]
+        self, cells: torch.Tensor, boxes: torch.Tensor, owners: torch.Tensor
+    ) -> torch.Tensor:
+        """`boxes` begin with a detection's columns, and `owners` gives each one's frame."""
         first, last = boxes[:, LEFT : TOP + 1], boxes[:, RIGHT : BOTTOM + 1]
         centre, size = (first + last) / 2, boxes.new_tensor([WIDTH, HEIGHT])
         cell = ((centre + boxes.new_tensor([0, MARGIN])) / _CELL).floor()
         cell = (cell * boxes.new_tensor([1, _COLUMNS])).sum(1).long()
-        behind = fine.permute(0, 2, 3, 1).reshape(-1, _FINE)[owners * (_ROWS * _COLUMNS) + cell]
+        behind = cells.reshape(-1, _FINE)[owners * (_ROWS * _COLUMNS) + cell]
         kinds = boxes[:, KIND : KIND + 1] == torch.arange(len(CLASSES), device=boxes.device)
         # A distance's logarithm is linear in those of a size, and of an offset from the horizon.
         spans = torch.cat([last - first, first - size / 2, last - size / 2], 1)
         edges = 2 * spans[:, 2:] / size.repeat(2)
         slope = 2 * centre[:, :1] / WIDTH - 1
         measures = [(spans.abs() + 1).log() - 2.5, edges, slope.square(), kinds.float(), behind]
-        return self.ranger(torch.cat(measures, 1))[:, 0] + _USUAL_LOG_DISTANCE
+        return (super().forward(torch.cat(measures, 1))[:, 0] + _USUAL_LOG_DISTANCE).exp()
 
 
 def _dense(inputs: int, outputs: int) -> nn.Sequential:

@@ -15,7 +15,7 @@ from torch import nn
 
 from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.common.config import setting
-from doom_hrl_envs.agents.common.exporting import export_onnx
+from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import checkpoint_in, load_weights
 from doom_hrl_envs.agents.perception import metrics
 from doom_hrl_envs.agents.perception.dataset import Split, centred
@@ -29,6 +29,7 @@ from doom_hrl_envs.agents.perception.fitting import (
     tensor_for,
 )
 from doom_hrl_envs.agents.perception.mosaics import Mosaics
+from doom_hrl_envs.files import write_atomically
 from doom_hrl_envs.wrappers.perception import detections, detectors
 from doom_hrl_envs.wrappers.perception.detections import CLASSES, FRAME, KIND
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, INPUT_SIZE, MARGIN, WIDTH
@@ -86,8 +87,8 @@ def _losses(config: DetectorConfig, split: Split) -> Losses:
         samples += [mosaics.draw(rng) for _ in range(len(indices) - len(whole))]
         frames, labels = zip(*samples, strict=True)
         boxes, owners = np.concatenate(labels), np.arange(len(labels)).repeat([*map(len, labels)])
-        batch = {"cls": boxes[:, KIND], "bboxes": centred(boxes, MARGIN), "batch_idx": owners}
-        batch = {name: tensor_for(network, part).float() for name, part in batch.items()}
+        columns = {"cls": boxes[:, KIND], "bboxes": centred(boxes, MARGIN), "batch_idx": owners}
+        batch = {name: tensor_for(network, part).float() for name, part in columns.items()}
         parts, _ = network.yolo.loss(batch, network(images_of(np.stack(frames), network)))
         return dict(zip(("box", "class", "sides"), parts / len(indices), strict=True))
 
@@ -117,8 +118,8 @@ def export(source: Path, out: Path) -> None:
     load_weights(network, source, ALGORITHM)
     network.eval()
     images = torch.zeros(2, 3, *INPUT_SIZE)
-    # The head works out its anchors at the first call, and they then export as constants.
-    network(images)
+    # Or the head would compare the batch's shape with its last, and so fix the batch's size.
+    network.yolo.model[-1].dynamic = True
     metadata = {"format": detectors.FORMAT, "version": detectors.VERSION, "task": "detect"}
     metadata |= {"names": dict(enumerate(CLASSES)), "imgsz": list(INPUT_SIZE)}
-    export_onnx(network, {"images": (images, "batch")}, ["output0"], metadata, out)
+    write_atomically(out, onnx_bytes(network, {"images": (images, "batch")}, ["output0"], metadata))

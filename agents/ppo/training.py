@@ -12,10 +12,11 @@ from doom_hrl_envs.agents.common.doom_config import DoomConfig
 from doom_hrl_envs.agents.common.doom_networks import load_policy, on_arrays
 from doom_hrl_envs.agents.common.doom_stages import plan_stages
 from doom_hrl_envs.agents.common.doom_trainer import train_in_stages
-from doom_hrl_envs.agents.common.exporting import export_onnx
+from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import run_config
 from doom_hrl_envs.agents.ppo.learner import Learner
 from doom_hrl_envs.agents.ppo.network import ActorCritic
+from doom_hrl_envs.files import write_atomically
 from doom_hrl_envs.signals import layout
 
 ALGORITHM = "ppo"
@@ -42,4 +43,4 @@ def export(source: Path, out: Path) -> None:
         "memory": (torch.zeros(2, network.width), "batch"),
     }
     metadata = policy_metadata(policy.FORMAT, policy.VERSION, sensing)
-    export_onnx(network.eval(), inputs, ["logits", "next_memory"], metadata, out)
+    write_atomically(out, onnx_bytes(network.eval(), inputs, ["logits", "next_memory"], metadata))

@@ -77,7 +77,7 @@ class StarNetAgent(AwareAgent):
 def trained_workers(policy: str | os.PathLike[str] | None = None) -> list[Worker]:
     """Motion, attack, tool and resource of the shipped StarNet, or of an exported one."""
     path = WEIGHTS / "starnet.onnx" if policy is None else Path(policy).expanduser()
-    network = OnnxPolicy(OnnxModel(path, "policy", MAX_POLICY_BYTES), FORMAT, VERSION)
+    network = OnnxPolicy(OnnxModel.read(path, "policy", MAX_POLICY_BYTES), FORMAT, VERSION)
     policies = {name: functools.partial(_react, network, name) for name in WORKERS[1:]}
     motion, *others = scripted_workers(policies | {"motion": functools.partial(_move, network)})
     return [dataclasses.replace(motion, memory_size=network.memory_size), *others]

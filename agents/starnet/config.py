@@ -9,7 +9,7 @@ from doom_hrl_envs.agents.common.doom_config import DoomConfig
 
 # What each recipe changes in the defaults. A user's own settings come after it.
 RECIPES: dict[str, dict[str, Any]] = {
-    "default": {},
+    "default": {"steps": 6_000_000, "validate_every": 2_000_000},
     "paper": {
         "update": "a2c",
         "shaping": False,

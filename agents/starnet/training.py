@@ -11,13 +11,14 @@ from doom_hrl_envs.agents.aware import policy_metadata
 from doom_hrl_envs.agents.common.doom_networks import load_policy, on_arrays
 from doom_hrl_envs.agents.common.doom_stages import Stage, plan_stages
 from doom_hrl_envs.agents.common.doom_trainer import train_in_stages
-from doom_hrl_envs.agents.common.exporting import export_onnx
+from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import run_config
 from doom_hrl_envs.agents.starnet.agent import FORMAT, VERSION, StarNetAgent
 from doom_hrl_envs.agents.starnet.config import StarNetConfig, implied_by
 from doom_hrl_envs.agents.starnet.learner import Learner
 from doom_hrl_envs.agents.starnet.network import StarNet
 from doom_hrl_envs.agents.starnet.teacher import Teacher
+from doom_hrl_envs.files import write_atomically
 from doom_hrl_envs.signals import layout
 
 ALGORITHM = "starnet"
@@ -76,4 +77,4 @@ def export(source: Path, out: Path) -> None:
         "memory": (torch.zeros(2, network.memory_size), "batch"),
     }
     metadata = policy_metadata(FORMAT, VERSION, sensing)
-    export_onnx(network.eval(), inputs, ["logits", "next_memory"], metadata, out)
+    write_atomically(out, onnx_bytes(network.eval(), inputs, ["logits", "next_memory"], metadata))

@@ -98,11 +98,12 @@ def _read(perception: Perception, split: Split) -> Iterator[Reading]:
         frames = split.frames(indices)
         images = letterboxed(frames, *INPUT_SIZE)
         found = perception.detector.detect(list(frames), images, metrics.LOWEST_CONFIDENCE)
-        guess = perception.depth_model.estimate(images, split.targets["clues"][indices], found)
+        guess = perception.depth_model.estimate(images, split.targets["clues"][indices])
+        distances = perception.depth_model.distances(guess, found)
         for place in range(len(indices)):
             is_own = found[:, FRAME] == place
             yield Reading(
-                *(found[is_own], np.exp(guess.log_distances[is_own]), guess.log_depth[place]),
+                *(found[is_own], distances[is_own], guess.log_depth[place]),
                 *(guess.free[place], guess.moved[place], guess.blocked_logits[place] > 0),
             )
 
@@ -118,7 +119,8 @@ def _distance_error(readings: list[Reading], split: Split) -> float | None:
 
 def _draw_examples(split: Split, readings: list[Reading], out: Path) -> None:
     """A row of frames with only hits, their estimated depth, and two rows with mistakes."""
-    right, wrong = [], []
+    right: list[Any] = []
+    wrong: list[Any] = []
     for index in np.random.default_rng(0).permutation(len(split)).tolist():
         found, labels = readings[index].found, split.boxes[index]
         claims = metrics.matches(found, labels)

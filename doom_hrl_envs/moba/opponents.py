@@ -75,7 +75,7 @@ class Policy(Opponent):
     """An ONNX network from `observation` to the `logits` of the multi-discrete view."""
 
     def __init__(self, path: Path) -> None:
-        self._model = model = OnnxModel(path, "policy", MAX_POLICY_BYTES)
+        self._model = model = OnnxModel.read(path, "policy", MAX_POLICY_BYTES)
         version = model.metadata.get(POLICY_VERSION_KEY, "1")
         if version != "1":
             raise ValueError(f"{path} has {POLICY_VERSION_KEY} {version}; we read only 1")

@@ -13,6 +13,7 @@ from doom_hrl_envs.agents.perception import metrics
 from doom_hrl_envs.agents.perception.collecting import collect
 from doom_hrl_envs.agents.perception.dataset import Split
 from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.onnx_models import OnnxModel
 from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import vector
 from doom_hrl_envs.wrappers.perception.detectors import import_ultralytics
@@ -155,6 +156,7 @@ def test_the_detector_learns_and_exports(stardoom, frames):
         validations("run", "enemies_6px")[0], abs=0.02
     )
     assert not list(Path("run").rglob("*.pt"))
+    assert OnnxModel.read(Path("detector.onnx"), "detector", 2**30).inputs["images"][0] == "batch"
 
 
 @needs("ultralytics")

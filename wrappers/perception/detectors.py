@@ -51,7 +51,7 @@ def import_ultralytics(purpose: str) -> ModuleType:
 
 class OnnxDetector:
     def __init__(self, path: Path) -> None:
-        self._model = model = OnnxModel(path, "detector", MAX_MODEL_BYTES)
+        self._model = model = OnnxModel.read(path, "detector", MAX_MODEL_BYTES)
         if "format" in model.metadata:
             model.check_format(FORMAT, VERSION)
         try:

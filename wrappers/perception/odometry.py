@@ -66,7 +66,7 @@ def _reckon(odometer: Any, buttons: np.ndarray, tics: int) -> None:
 def _change(before: np.ndarray, frame: np.ndarray, turned: float, cell: int) -> float:
     """How much one cell of the frame changed beyond what the turn explains, from 0 to 1."""
     top, left = cell // _COLUMNS * (HEIGHT // _ROWS), cell % _COLUMNS * (WIDTH // _COLUMNS)
-    cos, sin, difference, light = math.cos(turned), math.sin(turned), 0, 1
+    cos, sin, difference, light = math.cos(turned), math.sin(turned), 0.0, 1.0
     for column in range(left, left + WIDTH // _COLUMNS, _PIXEL_STRIDE):
         slope = (column + 0.5) * 2 / WIDTH - 1
         ahead = cos + slope * sin
@@ -76,7 +76,7 @@ def _change(before: np.ndarray, frame: np.ndarray, turned: float, cell: int) -> 
         for row in range(top, top + HEIGHT // _ROWS, _PIXEL_STRIDE):
             old_row = (row + 0.5 - HEIGHT / 2) / ahead + HEIGHT / 2
             if 0 <= old_row < HEIGHT:
-                new = np.int64(frame[row, column, 1])
-                old = np.int64(before[int(old_row), int(old_column), 1])
+                new = float(frame[row, column, 1])
+                old = float(before[int(old_row), int(old_column), 1])
                 difference, light = difference + abs(new - old), light + new + old
     return math.sqrt(difference / light)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,7 @@ class LearnedSensor:
         return self._memory["events"]
 
     def depth_image(self) -> np.ndarray:
-        return depth_image(self._estimates.log_depth[self._place], *self._size)
+        return depth_image(self._log_depth, *self._size)
 
     def sightings(self) -> np.ndarray:
         is_own = self._found[:, FRAME] == self._place
@@ -80,7 +80,7 @@ class LearnedSensor:
             is_own &= self._found[:, KIND] != layout.SIGN
         rows = self._found[is_own, :FRAME]
         rows[:, LEFT:-1] *= self._size[0] / WIDTH
-        rows[:, -1] = np.exp(self._estimates.log_distances[is_own])
+        rows[:, -1] = self._distances[is_own]
         return rows
 
     def follow(self, now: Moment) -> np.ndarray:
@@ -98,12 +98,15 @@ class LearnedSensor:
         self._frame: np.ndarray = frame
         return frame
 
-    def conclude(self, found: np.ndarray, estimates: Estimates, place: int) -> None:
-        """`place` is this sensor's in the batch that `found` and `estimates` describe."""
-        self._found, self._estimates, self._place = found, estimates, place
+    def conclude(
+        self, found: np.ndarray, distances: np.ndarray, estimates: Estimates, place: int
+    ) -> None:
+        """`place` is this sensor's in the batch that the others describe."""
+        self._found, self._distances = found, distances
+        self._log_depth, self._place = estimates.log_depth[place], place
         self.vector.fill(0)
         step = (self.odometer, self._status, self._buttons, self._tics)
-        _conclude(self._memory, *step, place, found, *estimates[1:])
+        _conclude(self._memory, *step, place, found, distances, *estimates[1:-1])
 
 
 class Perception:
@@ -123,16 +126,21 @@ class Perception:
             else:
                 fresh.append((sensor, now))
         shares = min(self._cores, len(fresh))
-        run_together([functools.partial(self._read, fresh[i::shares]) for i in range(shares)])
+        has_spare_core = shares == 1 < self._cores
+        batches = (fresh[first::shares] for first in range(shares))
+        run_together([functools.partial(self._read, batch, has_spare_core) for batch in batches])
 
-    def _read(self, batch: list[tuple[LearnedSensor, Moment]]) -> None:
-        frames = np.array([sensor.follow(now) for sensor, now in batch])
-        images = letterboxed(frames, *INPUT_SIZE)
-        found = self.detector.detect([now.screen for _, now in batch], images, self.confidence)
+    def _read(self, batch: list[tuple[LearnedSensor, Moment]], side_by_side: bool) -> None:
+        images = letterboxed(np.array([sensor.follow(now) for sensor, now in batch]), *INPUT_SIZE)
         clues = np.concatenate([sensor.odometer["clues"] for sensor, _ in batch])
-        estimates = self.depth_model.estimate(images, clues, found)
+        jobs: list[Callable[[], Any]] = [
+            lambda: self.detector.detect([now.screen for _, now in batch], images, self.confidence),
+            lambda: self.depth_model.estimate(images, clues),
+        ]
+        found, estimates = run_together(jobs) if side_by_side else (job() for job in jobs)
+        distances = self.depth_model.distances(estimates, found)
         for place, (sensor, _) in enumerate(batch):
-            sensor.conclude(found, estimates, place)
+            sensor.conclude(found, distances, estimates, place)
 
 
 def _file(given: Any, shipped: str) -> Path:
@@ -150,12 +158,12 @@ def _conclude(
     tics: int,
     place: int,
     found: np.ndarray,
+    distances: np.ndarray,
     free: np.ndarray,
     hazard_logits: np.ndarray,
     hazard: np.ndarray,
     moved: np.ndarray,
     blocked_logits: np.ndarray,
-    log_distances: np.ndarray,
 ) -> None:
     """`tics` is 0 for a player who has just appeared."""
     memory = memories[0]
@@ -180,7 +188,7 @@ def _conclude(
     percept.count, memory.is_usable = 0, False
     for index in range(len(found)):
         if found[index, FRAME] == place:
-            _sight(memory, found[index], math.exp(log_distances[index]))
+            _sight(memory, found[index], distances[index])
     encode(percept, memory.vector, memory.counts, memory.has_depth, memory.has_exit_labels)
     is_blocked = memory.has_depth and blocked_logits[place] > 0
     memory.vector.wall_dash[0] = is_blocked and percept.buttons[MOVE_FORWARD] > 0
