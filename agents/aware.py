@@ -1,6 +1,7 @@
 """The base of learned agents: a network with a memory, on the awareness vector alone."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ Forward = Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray]]
 _STORED_SENSING = ("source", "depth", "exit_labels")
 
 
-class AwareAgent:
+class AwareAgent(ABC):
     """`sensing` holds the arguments of the `Awareness` that `attach` adds.
 
     A batch changes a network's output in the last bits, so an episode depends on its seed alone
@@ -39,7 +40,7 @@ class AwareAgent:
         is_batched: bool = False,
     ) -> None:
         self._forward, self._memory_size, self._is_batched = forward, memory_size, is_batched
-        self.sensing = {"source": "engine"} | dict(sensing)
+        self.sensing: dict[str, Any] = {"source": "engine"} | dict(sensing)
 
     def attach(self, envs: VectorEnv) -> VectorEnv:
         if button_layout(envs, "this agent") != DOOM_ACTIONS:
@@ -58,6 +59,9 @@ class AwareAgent:
 
     def begin(self, slot: int, seed: int) -> None:
         self._memory[slot], self._rngs[slot] = 0, np.random.default_rng([seed, 1])
+
+    @abstractmethod
+    def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray: ...
 
     def _logits(self, observations: Any, running: np.ndarray) -> np.ndarray:
         """Advance the running slots' memories by a step. The other slots' logits are zero."""

@@ -16,7 +16,7 @@ from doom_hrl_envs.wrappers.stack import observation_keys, single_observation_sp
 
 SOURCES = ("engine", "learned")
 # Chosen on the validation maps, for the shipped detector.
-CONFIDENCE = 0.25
+CONFIDENCE = 0.15
 Box = tuple[str, int, int, int, int]
 ModelFile = str | os.PathLike[str] | None
 

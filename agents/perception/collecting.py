@@ -54,7 +54,7 @@ def collect(out: Path, splits: Mapping[str, Sequence[GameMap]], rounds: int, see
     """Play each outing `rounds` times on each training map, and once on the others."""
     checks.whole_number("rounds", rounds, 1, MAX_ROUNDS)
     require_unused(out)
-    facts = {}
+    facts: dict[str, Any] = {}
     with exclusive_folder(out):
         for split, maps in splits.items():
             writer, repeats = SplitWriter(out, split), rounds if split == "train" else 1
@@ -123,7 +123,7 @@ class _Recorder:
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
         buttons, bare = self._agent.act(observations, infos), self._envs.unwrapped
         assert isinstance(bare, DoomVectorEnv)
-        for slot in np.flatnonzero(infos["outcome"] == "running"):
+        for slot in np.flatnonzero(infos["outcome"] == "running").tolist():
             episode, now = self._episodes[slot], current(bare.games[slot])
             episode.follow(now.screen, now.buttons, 0 if now.is_fresh else bare.rules.frame_skip)
             if episode.steps % _KEEP_EVERY == 0:

@@ -9,7 +9,7 @@ from doom_hrl_envs.agents.common.doom_config import DoomConfig
 
 # What each recipe changes in the defaults. A user's own settings come after it.
 RECIPES: dict[str, dict[str, Any]] = {
-    "default": {"steps": 6_000_000, "validate_every": 2_000_000},
+    "default": {"steps": 8_000_000, "validate_every": 2_000_000},
     "paper": {
         "update": "a2c",
         "shaping": False,
@@ -69,5 +69,6 @@ class StarNetConfig(DoomConfig):
 
 def implied_by(values: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that the named recipe and ablation stand for."""
-    recipe, ablation = (str(values.get(name, "")).lower() for name in ("recipe", "ablation"))
+    recipe = str(values.get("recipe", StarNetConfig.recipe)).lower()
+    ablation = str(values.get("ablation", StarNetConfig.ablation)).lower()
     return RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})

@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.starnet.agent import LOGITS, OPTIONS, Hierarchy
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
-from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet
+from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet, Step
 from doom_hrl_envs.agents.starnet.snail import Memory
 from doom_hrl_envs.agents.starnet.teacher import Teacher
 from doom_hrl_envs.wrappers.option_runner import IDLE
@@ -98,9 +98,7 @@ class Collector:
         events, ends = find_attribute(self._source, "events"), terminated | truncated
         if self._config.shaping:
             sparse = self._config.shaped(sparse, events, truncated)
-        values = torch.cat(
-            [step.values, self.policy.motion.value(step.features, distance)[:, None]], 1
-        )
+        values = self._all_values(step, distance)
         after = torch.zeros_like(values)
         if truncated.any():
             cut = tensor(truncated)
@@ -118,11 +116,8 @@ class Collector:
         self._memory = [step.memory[0] * goes_on[..., None], *step.memory[1:]]
         self._awareness = tensor(observations["awareness"])
         arrays = (masks, choices, likelihoods, sparse.astype(np.float32), intrinsic)
-        return Steps(
-            *(awareness, distance, direction),
-            *map(tensor, (*arrays, info["option"]["ended"] | ends, ends)),
-            *(values, after, taught),
-        )
+        tensors = map(tensor, (*arrays, info["option"]["ended"] | ends, ends))
+        return Steps._make([awareness, distance, direction, *tensors, values, after, taught])
 
     def _choose(self, logits: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each env's option and its log probability."""
@@ -134,11 +129,14 @@ class Collector:
         options = (logits + noise).argmax(1)
         return options, logits[np.arange(len(masks)), options] - np.log(np.exp(logits).sum(1))
 
-    def _values(self, awareness: torch.Tensor, memory: Memory, distance: torch.Tensor) -> Any:
-        step = self.policy.step(awareness, memory)
-        return torch.cat(
-            [step.values, self.policy.motion.value(step.features, distance)[:, None]], 1
-        )
+    def _values(
+        self, awareness: torch.Tensor, memory: Memory, distance: torch.Tensor
+    ) -> torch.Tensor:
+        return self._all_values(self.policy.step(awareness, memory), distance)
+
+    def _all_values(self, step: Step, distance: torch.Tensor) -> torch.Tensor:
+        shared = self.policy.motion.value(step.features, distance)
+        return torch.cat([step.values, shared[:, None]], 1)
 
     def _privileged(self, name: str) -> torch.Tensor:
         return self._tensor(find_attribute(self._source, name))

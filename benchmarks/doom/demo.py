@@ -57,7 +57,8 @@ def frames(
         env_id, 1, render_mode="rgb_array", autoreset_mode="disabled", **arguments
     )
     with contextlib.closing(bare):
-        envs, panel = bare, None
+        envs: Any = bare
+        panel = None
         if env_id != SKETCH_ID:
             # For the map beside the view; no agent is given it.
             bare.games[0].request("pose")
@@ -70,7 +71,7 @@ def frames(
         observations, infos = envs.reset(seed=seed, options={"map": game_map})
         agent.begin(0, seed)
         while True:
-            frame = envs.render()[0]
+            frame = np.asarray(envs.render())[0]
             if panel:
                 view = Image.fromarray(frame).resize(_VIEW, Image.Resampling.NEAREST)
                 if isinstance(agent, StarNetAgent) and overlay is not False:

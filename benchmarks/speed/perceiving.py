@@ -20,10 +20,8 @@ def measure_perception(scale: float) -> dict[str, Any]:
         def opened(env: Any) -> Any:
             return stack.enter_context(contextlib.closing(env))
 
-        single, batched = (
-            [opened(make(ENV_ID, maps=maps, **count)) for _ in range(2)]
-            for make, count in ((gym.make, {}), (gym.make_vec, {"num_envs": VECTOR_ENVS}))
-        )
+        single = [opened(gym.make(ENV_ID, maps=maps)) for _ in range(2)]
+        batched = [opened(gym.make_vec(ENV_ID, VECTOR_ENVS, maps=maps)) for _ in range(2)]
         runners = {
             "one env": single_runner(single[0], steps),
             "one env, learned awareness": single_runner(Awareness(single[1], "learned"), steps),
