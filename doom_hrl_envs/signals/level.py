@@ -119,7 +119,7 @@ def what_hides(
             t = crossing(line, eye[0], eye[1], dx, dy)
             if 0 < t < 1:
                 if line.back < 0:
-                    return np.int64(level.block_lines[entry])
+                    return level.block_lines[entry] + 0
                 sill, lintel = opening(level.sectors, doors, line)
                 low, high = narrow_view(low, high, sill, lintel, eye[2], t)
                 if high < low or lintel <= sill:

@@ -1,4 +1,8 @@
-"""Mistakes in the percept, like those of awareness learned from pixels."""
+"""Mistakes in the percept, shaped after those of awareness learned from pixels.
+
+At a `noise` of 0.12 and `misses` of 0.1, they are about as large and as lasting as the shipped
+networks' on the validation maps.
+"""
 
 import math
 from typing import Any
@@ -7,42 +11,59 @@ import numpy as np
 
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.signals.dice import roll, scatter, uniform
-from doom_hrl_envs.signals.layout import BARREL, RANGES, RAYS
+from doom_hrl_envs.signals.layout import DOOR, ENEMY, HEALTH, RANGES, RAYS, SIGN, SUPPLY, SWITCH
 from doom_hrl_envs.signals.percept import FAR, RAY_SLOPES, add_sighting
 
-# `severity` scales an episode's mistakes. `bias` is a slowly changing error in all distances.
-FAULTS = np.dtype([("severity", "f8"), ("bias", "f8")])
+FAULTS = np.dtype(
+    [
+        ("severity", "f8"),  # scales an episode's mistakes
+        ("bias", "f8"),  # a slowly changing error in all distances
+        ("luck", "f8", (len(RANGES),)),  # by kind: a draw that is kept for some steps
+        ("phantom_kind", "i8"),
+        ("phantom_ray", "i8"),  # -1 for none
+    ]
+)
+# By kind, in units of `misses`: the chance of a miss close by, and its growth up to the range.
+_NEAR_MISSES = np.array([0.8, 2.0, 2.0, 2.0, 0.4, 0.4, 0.6, 1.0])
+_FAR_MISSES = np.array([15.0, 7.0, 7.0, 7.0, 15.0, 13.0, 15.0, 7.0])
+_PHANTOMS = np.repeat([ENEMY, HEALTH, SUPPLY, DOOR, SIGN, SWITCH], [8, 3, 3, 6, 6, 1])
+# Longer rays are taken for shorter than they are.
+_LOG_LONGEST_JUDGED = math.log(450)
 
 
 @inner
 def draw_faults(slot: Any) -> None:
-    """From 0 to 2, so that one policy gets to know both exact and poor awareness."""
-    slot.faults.severity, slot.faults.bias = 2 * uniform(slot), 0.0
+    """The severity is from 0 to 2, so that one policy meets both exact and poor awareness."""
+    faults = slot.faults
+    faults.severity, faults.bias, faults.phantom_ray = 2 * uniform(slot), 0.0, -1
+    for kind in range(len(RANGES)):
+        faults.luck[kind] = -1.0
 
 
 @inner
 def blur(slot: Any, noise: float, misses: float) -> None:
     """`noise` is about the relative error of a distance, and `misses` scales the chance of one."""
-    percept, faults = slot.percept, slot.faults
+    faults = slot.faults
     noise, misses = noise * faults.severity, misses * faults.severity
-    faults.bias = 0.8 * faults.bias + scatter(slot)
+    faults.bias = 0.6 * faults.bias + scatter(slot)
     _blur_sightings(slot, noise, misses)
     _blur_rays(slot, noise)
-    if uniform(slot) < misses:
-        ray = roll(slot, RAYS) - 1
-        distance = percept.free[ray] * (1 - uniform(slot) / 4)
-        left, right = RAY_SLOPES[ray] - 16 / distance, RAY_SLOPES[ray] + 16 / distance
-        add_sighting(percept, roll(slot, BARREL) - 1, left, right, distance)
+    _add_phantom(slot, misses)
     for axis in range(2):
-        percept.moved[axis] += 14 * noise * scatter(slot)
+        slot.percept.moved[axis] += 14 * noise * scatter(slot)
 
 
 @inner
 def _blur_sightings(slot: Any, noise: float, misses: float) -> None:
-    percept = slot.percept
+    percept, luck = slot.percept, slot.faults.luck
+    for kind in range(len(luck)):
+        if luck[kind] < 0 or uniform(slot) < 0.25:
+            luck[kind] = uniform(slot)
     for index in range(percept.count - 1, -1, -1):
         seen = percept.sightings[index]
-        if uniform(slot) < misses * (0.5 + 10 * (seen.distance / RANGES[seen.kind]) ** 2):
+        remoteness = (seen.distance / RANGES[seen.kind]) ** 2
+        chance = misses * (_NEAR_MISSES[seen.kind] + _FAR_MISSES[seen.kind] * remoteness)
+        if (luck[seen.kind] if uniform(slot) < 0.8 else uniform(slot)) < chance:
             percept.count -= 1
             percept.sightings[index] = percept.sightings[percept.count]
         else:
@@ -54,14 +75,30 @@ def _blur_sightings(slot: Any, noise: float, misses: float) -> None:
 
 @inner
 def _blur_rays(slot: Any, noise: float) -> None:
-    """Neighbouring rays err alike, and the edge of a wall may slip by one ray."""
+    """Neighbouring rays err alike and run into each other, and a wall's edge may slip by one."""
     free, hazard, wobble = slot.percept.free, slot.percept.hazard, 1.7 * scatter(slot)
-    before = free[0]
+    before = own = math.log(free[0])
     for ray in range(RAYS):
-        own, slip = free[ray], uniform(slot)
-        seen = before if slip < noise else free[min(ray + 1, RAYS - 1)] if slip > 1 - noise else own
-        before, wobble = own, 0.8 * wobble + scatter(slot)
-        error = math.exp(noise * (slot.faults.bias + wobble))
-        free[ray] = seen * error
+        after, slip = math.log(free[min(ray + 1, RAYS - 1)]), uniform(slot)
+        seen = own + min(2 * noise, 0.33) * (before + after - 2 * own)
+        seen = before if slip < noise / 2 else after if slip > 1 - noise / 2 else seen
+        seen -= min(4.5 * noise, 1.0) * max(seen - _LOG_LONGEST_JUDGED, 0.0)
+        before, own, wobble = own, after, 0.8 * wobble + 1.3 * scatter(slot)
+        error = noise * (slot.faults.bias + wobble)
+        free[ray] = math.exp(seen + error)
         if hazard[ray] < FAR:
-            hazard[ray] *= error
+            hazard[ray] *= math.exp(error)
+
+
+@inner
+def _add_phantom(slot: Any, misses: float) -> None:
+    faults = slot.faults
+    if uniform(slot) < 1.3 * misses:
+        faults.phantom_kind = _PHANTOMS[roll(slot, len(_PHANTOMS)) - 1]
+        faults.phantom_ray = roll(slot, RAYS) - 1
+    elif uniform(slot) < 0.7:
+        faults.phantom_ray = -1
+    if faults.phantom_ray >= 0:
+        distance = slot.percept.free[faults.phantom_ray] * (1 - uniform(slot) / 4)
+        slope, half = RAY_SLOPES[faults.phantom_ray], 16 / distance
+        add_sighting(slot.percept, faults.phantom_kind, slope - half, slope + half, distance)
