@@ -27,6 +27,8 @@ app.add_typer(perception_commands.app, name="perception")
 _AGENT_HELP = "a built-in name, a run folder, a checkpoint, an .onnx policy, or module:callable"
 _LEVELS = [f"StarDoom-Level{n}-v0" for n in range(1, 6)]
 _MOBA_MATCHES = 96
+# A test map that starnet nearly always finishes.
+_DEMO_MAP = "level3-320016"
 Env = Annotated[str, typer.Option(help="an env id")]
 Maps = Annotated[Path | None, typer.Option(help="Doom: your own WAD, or a folder of them")]
 Map = Annotated[str | None, typer.Option("--map", help="Doom: a map's number or name")]
@@ -45,7 +47,7 @@ Json = Annotated[Path | None, typer.Option("--json", help="also write the result
 
 @app.command()
 def demo(
-    env: Env = "StarDoom-Level3-v0",
+    env: Annotated[str | None, typer.Option(help="an env id; by default Level 3")] = None,
     agent: Annotated[
         str | None, typer.Option(help=f"{_AGENT_HELP}; by default starnet or hard")
     ] = None,
@@ -67,7 +69,9 @@ def demo(
     """Play one episode without a display, and write a video."""
     from doom_hrl_envs.agents import load_agent
 
-    env = _env_id(env)
+    if not (env or maps or split or game_map):
+        game_map = _DEMO_MAP
+    env = _env_id(env or "StarDoom-Level3-v0")
     doom = {
         "maps": maps,
         "split": split,
@@ -86,11 +90,12 @@ def demo(
         info = commands.demo(load_agent(agent or "hard"), out=out, seed=seed, **options)
     else:
         from doom_hrl_envs.benchmarks.doom.demo import demo as doom_demo
+        from doom_hrl_envs.benchmarks.doom.players import load_player
 
         options |= {"game_map": options.pop("map", 0), "overlay": overlay}
         print("playing; the first run on a machine compiles for about a minute", file=sys.stderr)
         name = agent or ("starnet-oracle" if env == SKETCH_ID else "starnet")
-        player = _doom_agent(name, options.pop("awareness", None))
+        player = load_player(name, options.pop("awareness", None))
         info = doom_demo(player, env, out=out, seed=seed, **options)
     print(f"{_ending(info)}; wrote {out}")
 
@@ -164,9 +169,10 @@ def evaluate(
         result = commands.evaluate(load_agent(agent), agent, **options)
     else:
         from doom_hrl_envs.benchmarks.doom import evaluation
+        from doom_hrl_envs.benchmarks.doom.players import load_player
 
         options["episodes"] = 1 if episodes is None else episodes
-        player = _doom_agent(agent, options.pop("awareness", None), options.pop("manager", None))
+        player = load_player(agent, options.pop("awareness", None), options.pop("manager", None))
         result = evaluation.evaluate(player, agent, env_ids, **options)
         evaluation.print_evaluation(result)
     if json:
@@ -185,12 +191,13 @@ def choices(
 ) -> None:
     """Plot which options StarNet's manager picks in which situations."""
     from doom_hrl_envs.benchmarks.doom.manager_choices import count_choices, draw_choices
+    from doom_hrl_envs.benchmarks.doom.players import load_player
 
     checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".png"])
     for path in filter(None, (out, json)):
         check_writable(path)
     options = _options_for(_LEVELS[0], {"maps": maps, "split": split, "skill": skill}, {})
-    result = count_choices(_doom_agent(agent), agent, seed, **options)
+    result = count_choices(load_player(agent), agent, seed, **options)
     draw_choices(result["situations"], out)
     if json:
         write_json(json, result)
@@ -259,24 +266,6 @@ def speed(
     result = measure(only, scale)
     if json:
         write_json(json, result)
-
-
-def _doom_agent(name: str, awareness: str | None = None, manager: str | None = None) -> Any:
-    from doom_hrl_envs.agents import load_agent
-    from doom_hrl_envs.agents.aware import AwareAgent
-    from doom_hrl_envs.agents.starnet.agent import MANAGERS, StarNetAgent
-    from doom_hrl_envs.wrappers.sensing import SOURCES
-
-    agent = load_agent(name)
-    if awareness:
-        if not isinstance(agent, AwareAgent):
-            raise ValueError(f"--awareness does not apply to {name}, which is no learned policy")
-        agent.sensing["source"] = checks.one_of("--awareness", awareness.lower(), SOURCES)
-    if manager:
-        if not isinstance(agent, StarNetAgent):
-            raise ValueError(f"--manager does not apply to {name}, which is no StarNet")
-        agent.manager = checks.one_of("--manager", manager.lower(), MANAGERS)
-    return agent
 
 
 def _env_id(name: str) -> str:

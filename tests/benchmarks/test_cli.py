@@ -12,7 +12,7 @@ from doom_hrl_envs.doom.picture import COLOURS
 
 def test_the_readmes_demo_reaches_the_exit_and_leaves_a_video(stardoom):
     code, output = stardoom("demo")
-    assert code == 0 and "level3-320000: exit after" in output
+    assert code == 0 and "level3-320016: exit after" in output
     with imageio.get_reader("demo.mp4") as video:
         frames = list(video.iter_data())
     assert frames[0].shape == (480, 1120, 3) and len(frames) > 40

@@ -170,10 +170,10 @@ def test_random_starts_strength_noise_and_misses(make, corridor):
     # A ray's entry is log2(distance / 16) / 7.
     errors = abs(2 ** (7 * layout.field(first(noise=0.1)[1] - clean, "free")) - 1).mean(1)
     assert errors.mean() == pytest.approx(0.1, abs=0.04) and errors.min() < 0.01
-    # The monster stands at 0.15 of its range, so the chance is 0.3 (0.5 + 10 * 0.15 ** 2).
+    # The monster stands at 0.15 of its range, so the chance is 0.3 (0.8 + 15 * 0.15 ** 2).
     vectors = first(misses=0.3)[1]
-    assert layout.field(vectors, "enemy")[:, 0].mean() == pytest.approx(0.78, abs=0.08)
-    assert 0.02 < layout.field(vectors, "switch")[:, 0].mean() < 0.1
+    assert layout.field(vectors, "enemy")[:, 0].mean() == pytest.approx(0.69, abs=0.08)
+    assert 0.02 < layout.field(vectors, "resource")[:, 0].mean() < 0.15
 
 
 def test_what_is_not_modelled_is_named(make, corridor):

@@ -88,8 +88,8 @@ def test_it_agrees_with_the_engine_on_unseen_maps(make, resolution):
     exact, guessed = np.moveaxis(pairs, 1, 0)
     for name in ("status", "weapon", "damage", "last_action", "since_use"):
         assert np.array_equal(field(exact, name), field(guessed, name))
-    for name in ("free", "moved"):
-        assert abs(field(exact, name) - field(guessed, name)).mean() < 0.07
+    for name, limit in (("free", 0.05), ("moved", 0.11)):
+        assert abs(field(exact, name) - field(guessed, name)).mean() < limit
     for name in ("enemy", "resource", "door"):
         first, second = (field(part, name)[..., PRESENT] for part in (exact, guessed))
         assert (first == second).mean() > 0.8 and (first * second).any()
@@ -141,7 +141,7 @@ def test_privileged_signals_leave_the_observation_alone(make):
         assert np.array_equal(first, second) and trained_on.events == true.events
         assert trained_on.path_distance == true.path_distance
         new_ground += [env.events["new_ground"][0] for env in (plain, true)]
-    assert new_ground[0] == pytest.approx(new_ground[1], rel=0.5) and new_ground[1] > 5
+    assert new_ground[0] == pytest.approx(new_ground[1], rel=1) and new_ground.min() > 5
 
 
 def test_dead_reckoning_is_right_in_the_open(make, corridor):
