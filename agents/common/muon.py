@@ -57,7 +57,9 @@ class Optimizers:
     ) -> None:
         self._network = network
         others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
-        self._parts: dict[str, torch.optim.Optimizer] = {"adam": torch.optim.Adam(others, eps=1e-6)}
+        self._parts: dict[str, torch.optim.Optimizer] = {
+            "adam": torch.optim.Adam(others, eps=1e-6, foreach=True)
+        }
         if matrices:
             self._parts["muon"] = Muon(matrices, weight_decay=weight_decay)
 

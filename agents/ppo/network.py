@@ -5,6 +5,7 @@ import torch
 from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents.common.doom_networks import INPUTS, Guided, dense
 from doom_hrl_envs.agents.heads import Heads
+from doom_hrl_envs.agents.ppo.gru import GruSequence, gru_step
 
 HEADS = Heads(DOOM_ACTIONS)
 
@@ -31,16 +32,11 @@ class ActorCritic(Guided):
     def unroll(
         self, awareness: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """Features [T, N, width] and the last memory. It is cleared after each step in `ends`."""
+        """Features [T, N, width] and the last memory. Without `ends`, T must be 1."""
         seen = self.second(self.first(self.inputs(awareness)).relu_()).relu_()
-        memories = []
-        # A GRU, written out because torch's cannot forget in the middle of a sequence.
-        for t, given in enumerate(self.from_input(seen).unbind()):
-            gates, news = given.split([2 * self.width, self.width], -1)
-            own_gates, recalled = self.from_memory(memory).split([2 * self.width, self.width], -1)
-            reset, keep = (gates + own_gates).sigmoid_().chunk(2, -1)
-            memory = torch.lerp(torch.addcmul(news, reset, recalled).tanh_(), memory, keep)
-            memories.append(memory)
-            if ends is not None:
-                memory = memory * ~ends[t, :, None]
-        return (self.mixer(torch.stack(memories)) + seen).relu_(), memory
+        given, weights = self.from_input(seen), self.from_memory.weight
+        if ends is None:
+            memories = gru_step(given[0], memory, weights)[0][None]
+        else:
+            memories = GruSequence.apply(given, memory, weights, ends)
+        return (self.mixer(memories) + seen).relu_(), memories[-1]

@@ -58,3 +58,13 @@ def test_a_sequence_equals_single_steps_and_forgets_at_an_end():
         memory = torch.zeros(1, 16) if t in (0, 2) else memory  # noqa: F821
         logits, memory = policy(seen[t], memory)
         assert torch.allclose(logits, whole[t], atol=1e-6)
+
+
+def test_the_grus_written_out_gradient_is_the_numerical_one():
+    from doom_hrl_envs.agents.ppo.gru import GruSequence
+
+    torch.manual_seed(0)
+    shapes = ((5, 2, 9), (2, 3), (9, 3))
+    inputs = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
+    ends = torch.arange(10).reshape(5, 2) % 3 == 1
+    assert torch.autograd.gradcheck(GruSequence.apply, (*inputs, ends))

@@ -46,7 +46,7 @@ def contents(folder):
 
 
 def test_ppo_learns_a_toy_task_in_the_sketch_and_passes_it_in_vizdoom(stardoom, toy):
-    more = ("--set", "engine_share=0.002", "--set", "learning_rate=0.005")
+    more = ("--set", "engine_share=0.002")
     assert (
         stardoom("train", "ppo", "--config", toy, "--steps", "1.2e5", *more, "--out", "a run")[0]
         == 0
