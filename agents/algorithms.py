@@ -10,6 +10,7 @@ from doom_hrl_envs import checks
 _ALGORITHMS = {
     "ppo": ("ppo.training", "agents"),
     "starnet": ("starnet.training", "agents"),
+    "ppg": ("ppg.training", "agents"),
     "detector": ("perception.detector", "perception"),
     "depth": ("perception.depth", "agents"),
 }

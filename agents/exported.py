@@ -4,12 +4,19 @@ from pathlib import Path
 
 from doom_hrl_envs.agents import policy
 from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
+from doom_hrl_envs.agents.moba_players import MobaAgent
+from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.starnet import agent as starnet
+from doom_hrl_envs.moba.opponents import Policy
 from doom_hrl_envs.onnx_models import OnnxModel
 
 
-def onnx_agent(path: Path) -> AwareAgent:
+def onnx_agent(path: Path) -> Agent:
     model = OnnxModel.read(path, "policy", MAX_POLICY_BYTES)
+    return MobaAgent(Policy(model)) if "observation" in model.inputs else _doom_agent(model)
+
+
+def _doom_agent(model: OnnxModel) -> AwareAgent:
     if model.metadata.get("format") == starnet.FORMAT:
         network = OnnxPolicy(model, starnet.FORMAT, starnet.VERSION)
         return starnet.StarNetAgent(network, network.memory_size, network.sensing)
@@ -18,6 +25,6 @@ def onnx_agent(path: Path) -> AwareAgent:
 
 
 def shipped_agent(weights: str, source: str) -> AwareAgent:
-    agent = onnx_agent(WEIGHTS / f"{weights}.onnx")
+    agent = _doom_agent(OnnxModel.read(WEIGHTS / f"{weights}.onnx", "policy", MAX_POLICY_BYTES))
     agent.sensing["source"] = source
     return agent

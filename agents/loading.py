@@ -17,7 +17,10 @@ BUILT_IN: dict[str, tuple[str, str, tuple[Any, ...]]] = {
     "ppo-oracle": ("exported", "shipped_agent", ("ppo-oracle", "engine")),
     "starnet": ("exported", "shipped_agent", ("starnet", "learned")),
     "starnet-oracle": ("exported", "shipped_agent", ("starnet", "engine")),
-    **{bot: ("moba_bots", "BotAgent", (bot,)) for bot in ("easy", "normal", "hard")},
+    **{
+        name: ("moba_players", "MobaAgent", (name,))
+        for name in ("easy", "normal", "hard", "ppg", "baseline-1", "baseline-2", "baseline-3")
+    },
 }
 
 

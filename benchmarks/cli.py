@@ -206,9 +206,11 @@ def choices(
 
 @app.command()
 def train(
-    algorithm: Annotated[str, typer.Argument(help="ppo, starnet, detector or depth")],
+    algorithm: Annotated[str, typer.Argument(help="ppo, starnet, ppg, detector or depth")],
     out: Annotated[Path, typer.Option(help="the run folder, which must be new or empty")],
-    env: Annotated[str | None, typer.Option(help="an env id; by default Levels 1 to 5")] = None,
+    env: Annotated[
+        str | None, typer.Option(help="an env id; by default Levels 1 to 5, or for ppg the MOBA")
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="a TOML or JSON file of settings")] = None,
     steps: Annotated[
         float | None, typer.Option(help="env steps or frames in all, such as 3e7")
@@ -226,7 +228,7 @@ def train(
     from doom_hrl_envs.agents.algorithms import load_algorithm
     from doom_hrl_envs.agents.common.config import gather
 
-    named = {"env": env and _env_id(env), "steps": steps, "seed": seed, "device": device}
+    named = {"env": env and _spelled(env), "steps": steps, "seed": seed, "device": device}
     values = gather(config, flags or []) | _given(named)
     load_algorithm(algorithm, "training").train(out, values, resume)
     print(f"finished; the run is in {out}")
@@ -269,9 +271,14 @@ def speed(
 
 
 def _env_id(name: str) -> str:
+    return checks.one_of("--env", _spelled(name), ENVS)
+
+
+def _spelled(name: str) -> str:
+    """One of our ids in its own spelling, or any other name as it is."""
     by_lower_case = {env_id.lower(): env_id for env_id in ENVS}
     bare = name.strip().removeprefix("doom_hrl_envs:").lower()
-    return checks.one_of("--env", by_lower_case.get(bare, name), ENVS)
+    return by_lower_case.get(bare, name)
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

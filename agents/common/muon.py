@@ -14,6 +14,7 @@ from doom_hrl_envs.agents.common.checkpoints import (
     optimizer_tensors,
     restore_optimizer,
 )
+from doom_hrl_envs.agents.common.devices import in_precision
 
 # The quintic Newton-Schulz iteration that pushes every singular value toward 1.
 _A, _B, _C = 3.4445, -4.7750, 2.0315
@@ -53,9 +54,13 @@ class Optimizers:
     """Muon for a network's hidden `matrices`, and Adam for its other weights."""
 
     def __init__(
-        self, network: torch.nn.Module, matrices: Sequence[torch.Tensor], weight_decay: float
+        self,
+        network: torch.nn.Module,
+        matrices: Sequence[torch.Tensor],
+        weight_decay: float,
+        precision: str = "float32",
     ) -> None:
-        self._network = network
+        self._network, self._precision = network, precision
         others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
         self._parts: dict[str, torch.optim.Optimizer] = {
             "adam": torch.optim.Adam(others, eps=1e-6, foreach=True)
@@ -74,8 +79,9 @@ class Optimizers:
         torch.nn.utils.clip_grad_norm_(
             self._network.parameters(), max_gradient, error_if_nonfinite=True
         )
-        for optimizer in self._parts.values():
-            optimizer.step()
+        with in_precision(self._precision, self._network):
+            for optimizer in self._parts.values():
+                optimizer.step()
 
     def tensors(self, prefix: str = "") -> dict[str, Tensors]:
         """The parts of a checkpoint that `restore` reads."""

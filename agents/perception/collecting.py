@@ -1,7 +1,7 @@
 """`stardoom perception collect`: playing maps with a mix of policies, and keeping frames."""
 
 import contextlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,10 +58,15 @@ def collect(out: Path, splits: Mapping[str, Sequence[GameMap]], rounds: int, see
     with exclusive_folder(out):
         for split, maps in splits.items():
             writer, repeats = SplitWriter(out, split), rounds if split == "train" else 1
-            total = sum(repeats * len(_maps_for(outing, maps)) for outing in OUTINGS)
-            with progress_bar(f"{split} episodes", total) as bar:
-                for number, outing in enumerate(OUTINGS):
-                    _play(outing, maps, repeats, len(OUTINGS) * seed + number, writer, bar)
+            numbers = {game_map.name: number for number, game_map in enumerate(maps)}
+            chosen = [_maps_for(outing, maps) for outing in OUTINGS]
+            with progress_bar(f"{split} episodes", repeats * sum(map(len, chosen))) as bar:
+                for index, outing in enumerate(OUTINGS):
+                    own_seed = len(OUTINGS) * seed + index
+                    for name, samples in _play(outing, chosen[index], repeats, own_seed):
+                        for sample in samples:
+                            writer.add(numbers[name], sample)
+                        bar(advance=1)
             listed = [{"name": game_map.name, "sha256": game_map.sha256} for game_map in maps]
             facts[split] = {"frames": writer.finish(), "maps": listed}
         write_manifest(out, {"rounds": rounds, "seed": seed, "splits": facts})
@@ -77,19 +82,15 @@ def _maps_for(outing: Outing, maps: Sequence[GameMap]) -> list[GameMap]:
 
 
 def _play(
-    outing: Outing,
-    maps: Sequence[GameMap],
-    repeats: int,
-    seed: int,
-    writer: SplitWriter,
-    bar: Callable[..., None],
-) -> None:
-    if not (chosen := _maps_for(outing, maps)):
+    outing: Outing, maps: Sequence[GameMap], repeats: int, seed: int
+) -> Iterator[tuple[str, list[Sample]]]:
+    """Each episode's map and samples."""
+    if not maps:
         return
-    plans, numbers = plan_maps(len(chosen), repeats, seed), {m.name: i for i, m in enumerate(maps)}
+    plans = plan_maps(len(maps), repeats, seed)
     bare = DoomVectorEnv(
         min(len(plans), len(usable_cores())),
-        maps=chosen,
+        maps=maps,
         scenario=outing.scenario,
         skill=outing.skill,
         time_limit=outing.seconds,
@@ -98,9 +99,7 @@ def _play(
     with contextlib.closing(bare):
         recorder = _Recorder(outing)
         for index, info in run_episodes(recorder, recorder.attach(bare), plans):
-            for sample in recorder.samples.pop(plans[index].seed):
-                writer.add(numbers[info["map"]], sample)
-            bar(advance=1)
+            yield info["map"], recorder.samples.pop(plans[index].seed)
 
 
 class _Recorder:

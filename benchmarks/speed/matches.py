@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from doom_hrl_envs.agents.moba_bots import BotAgent
+from doom_hrl_envs.agents.moba_players import MobaAgent
 from doom_hrl_envs.benchmarks.speed.racing import ROUNDS, scaled
 from doom_hrl_envs.moba.simulator import MATCHES_PER_THREAD
 from doom_hrl_envs.moba.vector import MobaVectorEnv
@@ -19,8 +19,8 @@ _SIZES = (4096, 1024, 64)
 Run = Callable[[int], float]
 
 
-def _bot_for(envs: MobaVectorEnv) -> BotAgent:
-    agent = BotAgent("normal")
+def _bot_for(envs: MobaVectorEnv) -> MobaAgent:
+    agent = MobaAgent("normal")
     agent.attach(envs)
     for slot in range(envs.num_envs):
         agent.begin(slot, slot)

@@ -17,8 +17,14 @@ from doom_hrl_envs.onnx_models import OnnxModel
 
 MAX_POLICY_BYTES = 256 * 2**20
 POLICY_VERSION_KEY = "stardoom_policy_version"
-_CHOICES = [subspace.choices for subspace in MOBA_ACTIONS.subspaces]
-_LOGITS = sum(len(choices) for choices in _CHOICES)
+SHIPPED_POLICIES = ("ppg", "baseline-1", "baseline-2", "baseline-3")
+_SIZES = [len(subspace.choices) for subspace in MOBA_ACTIONS.subspaces]
+_LOGITS, _BORDERS = sum(_SIZES), np.cumsum(_SIZES)[:-1]
+# The buttons behind each logit: its own head makes that choice, and the others none.
+_PRESSES = MOBA_ACTIONS.to_buttons(
+    np.eye(len(_SIZES), dtype=int).repeat(_SIZES, 0)
+    * np.concatenate([np.arange(size) for size in _SIZES])[:, None]
+).astype(np.float32)
 
 
 class Opponent(ABC):
@@ -74,8 +80,8 @@ def _draw_uniform(streams: np.ndarray, ticks: np.ndarray, out: np.ndarray) -> No
 class Policy(Opponent):
     """An ONNX network from `observation` to the `logits` of the multi-discrete view."""
 
-    def __init__(self, path: Path) -> None:
-        self._model = model = OnnxModel.read(path, "policy", MAX_POLICY_BYTES)
+    def __init__(self, model: OnnxModel) -> None:
+        self._model, path = model, model.path
         version = model.metadata.get(POLICY_VERSION_KEY, "1")
         if version != "1":
             raise ValueError(f"{path} has {POLICY_VERSION_KEY} {version}; we read only 1")
@@ -108,14 +114,13 @@ class Policy(Opponent):
         _draw_uniform(streams, ticks, uniform)
         # The largest logit after Gumbel noise is a sample of the softmax.
         scores = logits - np.log(-np.log(uniform + 1e-300))
-        forbidden = observations[:, observation_span("buttons")] == 0
-        parts, start = [], 0
-        for subspace, choices in zip(MOBA_ACTIONS.subspaces, _CHOICES, strict=True):
-            masked = forbidden[:, MOBA_ACTIONS.span(subspace.name)] @ (choices == 1).T
-            head = np.where(masked, -np.inf, scores[:, start : start + len(choices)])
-            parts.append(choices[head.argmax(axis=1)])
-            start += len(choices)
-        return np.concatenate(parts, axis=1)
+        heads = np.split(np.where(allowed_choices(observations), scores, -np.inf), _BORDERS, 1)
+        return MOBA_ACTIONS.to_buttons(np.stack([head.argmax(1) for head in heads], 1))
+
+
+def allowed_choices(observations: np.ndarray) -> np.ndarray:
+    """The mask of the multi-discrete view, [N, 39], from the observations' `buttons` block."""
+    return (1 - observations[:, observation_span("buttons")]) @ _PRESSES.T == 0
 
 
 OpponentChoice: TypeAlias = str | os.PathLike[str] | Callable[[np.ndarray], Any] | Opponent
@@ -126,11 +131,13 @@ def load_opponent(choice: OpponentChoice, is_batched: bool) -> Opponent:
         return choice
     if isinstance(choice, str) and choice.strip().lower() in BOTS:
         return Bot(choice)
+    if isinstance(choice, str) and choice.strip().lower() in SHIPPED_POLICIES:
+        choice = Path(__file__).parent / "weights" / f"{choice.strip().lower()}.onnx"
     if isinstance(choice, str | os.PathLike) and Path(choice).suffix.lower() == ".onnx":
-        return Policy(Path(choice).expanduser())
+        return Policy(OnnxModel.read(Path(choice).expanduser(), "policy", MAX_POLICY_BYTES))
     if callable(choice):
         return Function(choice, is_batched)
     raise ValueError(
-        f"opponent must be one of {', '.join(map(repr, BOTS))}, the path of an .onnx policy, or "
-        f"a function from observation to action; got {choice!r}"
+        f"opponent must be one of {', '.join(map(repr, BOTS + SHIPPED_POLICIES))}, the path of an "
+        f".onnx policy, or a function from observation to action; got {choice!r}"
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from doom_hrl_envs.agents.moba_bots import BotAgent
+from doom_hrl_envs.agents.moba_players import MobaAgent
 from doom_hrl_envs.benchmarks.moba import commands
 from doom_hrl_envs.benchmarks.moba.evaluation import summarise, wilson_interval
 from doom_hrl_envs.benchmarks.moba.keyboard import keys_to_action
@@ -15,7 +15,7 @@ from doom_hrl_envs.moba.vector import MobaVectorEnv
 
 
 def test_evaluate_covers_every_pairing_on_both_sides_and_can_be_repeated(capsys):
-    result = commands.evaluate(BotAgent("hard"), "hard", episodes=64, opponent="easy", seed=5)
+    result = commands.evaluate(MobaAgent("hard"), "hard", episodes=64, opponent="easy", seed=5)
     matches = json.loads(json.dumps(result))["episodes"]
     kinds = Counter((match["hero"], match["opponent_hero"], match["side"]) for match in matches)
     assert len(kinds) == 32 and set(kinds.values()) == {2}
@@ -23,7 +23,7 @@ def test_evaluate_covers_every_pairing_on_both_sides_and_can_be_repeated(capsys)
     assert result["summary"]["win_rate"] > 0.9 and len(result["pairings"]) == 16
     assert "hard against easy" in capsys.readouterr().out
 
-    last, agent = matches[-1], BotAgent("hard")
+    last, agent = matches[-1], MobaAgent("hard")
     options = {key: last[key] for key in ("hero", "opponent_hero", "side")}
     envs = agent.attach(MobaVectorEnv(opponent="easy", **options))
     observations, info = envs.reset(seed=last["seed"])
@@ -35,7 +35,7 @@ def test_evaluate_covers_every_pairing_on_both_sides_and_can_be_repeated(capsys)
 
 def test_evaluate_keeps_to_a_named_hero():
     result = commands.evaluate(
-        BotAgent("hard"), "", episodes=3, opponent="easy", seed=0, hero="shade"
+        MobaAgent("hard"), "", episodes=3, opponent="easy", seed=0, hero="shade"
     )
     assert [match["hero"] for match in result["episodes"]] == ["shade"] * 3
 
@@ -59,7 +59,7 @@ def test_demo_writes_the_whole_match(tmp_path, monkeypatch):
     rules["time_limit"] = 10
     monkeypatch.setattr(simulator, "load_rules", lambda: rules)
     out = tmp_path / "a match.mp4"
-    info = commands.demo(BotAgent("hard"), out=out, opponent="easy", seed=0)
+    info = commands.demo(MobaAgent("hard"), out=out, opponent="easy", seed=0)
     with imageio.get_reader(out) as reader:
         frames = [reader.get_data(index) for index in range(reader.count_frames())]
     assert (info["outcome"], info["seconds"], len(frames)) == ("draw", 10, 40 + 32)

@@ -5,12 +5,12 @@ import copy
 import numpy as np
 import pytest
 
-from doom_hrl_envs.agents.moba_bots import BotAgent
+from doom_hrl_envs.agents.moba_players import MobaAgent
 from doom_hrl_envs.benchmarks.moba.balance import ALL_PAIRINGS, LADDER, duel
 from doom_hrl_envs.moba import HEROES, MOBA_ACTIONS, MobaParallelEnv, named
 from doom_hrl_envs.moba.env import MobaEnv
 from doom_hrl_envs.moba.layout import OBSERVATION_SIZE
-from doom_hrl_envs.moba.opponents import Bot, Policy
+from doom_hrl_envs.moba.opponents import Bot, load_opponent
 from doom_hrl_envs.moba.state import LOSS, WIN
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 
@@ -103,7 +103,7 @@ def test_the_opponent_bot_needs_nothing_but_the_public_observation():
 
 
 def test_a_bot_agent_plays_alike_in_any_slot():
-    envs, agent = MobaVectorEnv(3), BotAgent("normal")
+    envs, agent = MobaVectorEnv(3), MobaAgent("normal")
     agent.attach(envs)
     observations, info = envs.reset(seed=[7, 8, 7])
     for slot, seed in enumerate([7, 8, 7]):
@@ -170,7 +170,7 @@ def test_a_policy_is_sampled_under_the_masks(tmp_path):
     logits = np.full(39, -50.0)
     attack, skill_1, heal = 1, 2, 5
     logits[[attack, skill_1, heal]] = 50, np.log(3), 0
-    policy, count = Policy(export(tmp_path / "p.onnx", logits)), 4000
+    policy, count = load_opponent(export(tmp_path / "p.onnx", logits), True), 4000
     views = MobaEnv().reset(seed=0)[0][None].repeat(count, axis=0)
     actions = policy.act(views, np.arange(count), np.zeros(count, int), np.zeros((count, 1), "f4"))
     assert actions[:, :6].mean(axis=0) == pytest.approx([0, 0.75, 0, 0, 0.25, 0], abs=0.03)

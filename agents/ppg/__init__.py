@@ -1,0 +1,1 @@
+"""Phasic policy gradient with a dual clip: the MOBA's reference agent."""

@@ -1,0 +1,108 @@
+"""PPG's actor-critic: one trunk, with heads for the policy and for the value."""
+
+import copy
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from doom_hrl_envs.agents.common.doom_networks import dense
+from doom_hrl_envs.agents.ppo.gru import GruSequence, gru_step
+
+_BOUND, _LEAST_VARIANCE = 6.0, 0.01
+
+
+class Moments(nn.Module):
+    """A running mean and variance, which forget at the rate `forgetting` once they are settled."""
+
+    mean: torch.Tensor
+    variance: torch.Tensor
+    count: torch.Tensor
+
+    def __init__(self, size: int, forgetting: float) -> None:
+        super().__init__()
+        self._forgetting = forgetting
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("variance", torch.ones(size))
+        self.register_buffer("count", torch.zeros(()))
+
+    def note(self, rows: torch.Tensor) -> None:
+        self.count += 1
+        share, shift = max(1 / self.count.item(), self._forgetting), rows.mean(0) - self.mean
+        self.variance.lerp_(rows.var(0, correction=0) + (1 - share) * shift.square(), share)
+        self.mean += share * shift
+
+    def scale(self) -> torch.Tensor:
+        return (self.variance + _LEAST_VARIANCE).sqrt()
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        return (rows - self.mean) / self.scale()
+
+
+class ActorCritic(nn.Module):
+    """For a flat observation. `prepare` has no weights, so its result can be cached.
+
+    A subclass may feed the trunk `pooled` values of its own making instead.
+    """
+
+    def __init__(
+        self, inputs: int, sizes: Sequence[int], width: int, memory: bool, pooled: int = 0
+    ) -> None:
+        super().__init__()
+        self.sizes, self.memory_size = list(sizes), width * memory
+        self.usual_inputs, self.usual_returns = Moments(inputs, 0.0), Moments(1, 0.01)
+        self.first, self.second = dense(pooled or inputs, width, 1.4), dense(width, width, 1.4)
+        if memory:
+            self.from_input = dense(width, 3 * width)
+            self.from_memory = dense(width, 3 * width, bias=False)
+        self.actor = dense(width, sum(sizes), 0.01)
+        self.critic_hidden, self.critic = dense(width, width // 2), dense(width // 2, 1, 0.1)
+
+    def hidden_matrices(self) -> list[torch.Tensor]:
+        recurrent = (self.from_input, self.from_memory) if self.memory_size else ()
+        return [layer.weight for layer in (self.first, self.second, self.critic_hidden, *recurrent)]
+
+    def describe(self, observations: torch.Tensor) -> torch.Tensor:
+        return observations
+
+    def prepare(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.usual_inputs(self.describe(observations)).clamp(-_BOUND, _BOUND)
+
+    def unroll(
+        self, prepared: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Logits and features, [T, N, ...], and the last memory. Without `ends`, T must be 1."""
+        features, memory = self.trunk(prepared, memory, ends)
+        return self.actor(features).float(), features, memory
+
+    def trunk(
+        self, inputs: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        seen = self.second(self.first(inputs).relu_()).relu_()
+        if not self.memory_size:
+            return seen, memory
+        given, weights = self.from_input(seen).float(), self.from_memory.weight
+        with torch.autocast(given.device.type, enabled=False):
+            if ends is None:
+                memories = gru_step(given[0], memory, weights)[0][None]
+            else:
+                memories = GruSequence.apply(given, memory, weights, ends)
+        return memories + seen, memories[-1]
+
+    def standard_value(self, features: torch.Tensor) -> torch.Tensor:
+        """In the units of `usual_returns`, so that the reward's size does not matter."""
+        return self.critic(self.critic_hidden(features).relu_())[..., 0].float()
+
+    def value(self, features: torch.Tensor) -> torch.Tensor:
+        return self.standard_value(features) * self.usual_returns.scale() + self.usual_returns.mean
+
+    def forward(
+        self, observations: torch.Tensor, memory: torch.Tensor | None = None
+    ) -> tuple[torch.Tensor, ...]:
+        """One step of the actor alone: logits, and the next memory if one is given."""
+        before = observations[:, :0] if memory is None else memory
+        logits, _, after = self.unroll(self.prepare(observations)[None], before)
+        return (logits[0],) if memory is None else (logits[0], after)
+
+    def frozen_copy(self) -> "ActorCritic":
+        return copy.deepcopy(self).requires_grad_(False)
