@@ -1,13 +1,13 @@
 """From what a user types to an agent."""
 
 import importlib
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 from doom_hrl_envs.agents.algorithms import algorithm_of
 from doom_hrl_envs.agents.protocol import Agent
-from doom_hrl_envs.agents.simple import FunctionAgent
 
 # name -> (module in this package, class, arguments)
 BUILT_IN: dict[str, tuple[str, str, tuple[Any, ...]]] = {
@@ -25,10 +25,23 @@ BUILT_IN: dict[str, tuple[str, str, tuple[Any, ...]]] = {
 
 
 def load_agent(name: str) -> Agent:
-    """A built-in agent by name, a run folder, checkpoint or ONNX policy, or `module:name`.
+    """A built-in agent by name, a run folder, checkpoint, ONNX policy or SB3 zip, or `module:name`.
 
-    The last is an `Agent`, an `Agent` class, or a function from one observation to one action.
+    The last is an `Agent` or its class, an SB3 model, or a function from observation to action.
     """
+    return as_agent(name)
+
+
+def as_agent(thing: Any, awareness: str | None = None, view: str | None = None) -> Agent:
+    """`thing` is a name for `load_agent`, or what such a name may stand for."""
+    # Imported late, as it needs the compiler.
+    from doom_hrl_envs.agents.adapters import adapted
+
+    is_name = isinstance(thing, str | os.PathLike)
+    return adapted(_named(os.fspath(thing)) if is_name else thing, awareness, view)
+
+
+def _named(name: str) -> Any:
     if name.lower() in BUILT_IN:
         module, factory, arguments = BUILT_IN[name.lower()]
         return getattr(importlib.import_module(f"{__package__}.{module}"), factory)(*arguments)
@@ -38,19 +51,16 @@ def load_agent(name: str) -> Agent:
     if not (attribute.isidentifier() and all(map(str.isidentifier, module.split(".")))):
         raise ValueError(
             f"unknown agent {name!r}; give one of {', '.join(BUILT_IN)}, a run folder, "
-            "a checkpoint, an .onnx policy, or module:callable"
+            "a checkpoint, an .onnx policy, an SB3 zip, or module:callable"
         )
-    found = _import_from_working_folder(module, attribute)
-    if isinstance(found, type):
-        found = found()
-    if isinstance(found, Agent):
-        return found
-    if not callable(found):
-        raise TypeError(f"{name} is neither an Agent nor a function of an observation")
-    return FunctionAgent(found)
+    return _import_from_working_folder(module, attribute)
 
 
-def _stored_agent(path: Path) -> Agent:
+def _stored_agent(path: Path) -> Any:
+    if path.suffix.lower() == ".zip":
+        from doom_hrl_envs.agents.sb3.stored import load_model
+
+        return load_model(path)
     if path.suffix.lower() == ".onnx":
         # Imported late, as it needs the compiler.
         from doom_hrl_envs.agents.exported import onnx_agent

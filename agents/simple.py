@@ -1,7 +1,6 @@
 """The floor of any comparison: random buttons, and a rule that only walks."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents.privileged import PrivilegedAgent
-from doom_hrl_envs.batching import unbatch
 from doom_hrl_envs.doom import engine
 from doom_hrl_envs.doom.game import Moment, Rules
 
@@ -27,23 +25,6 @@ class RandomAgent:
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
         return np.array([rng.integers(2, size=self._shape, dtype=np.int8) for rng in self._rngs])
-
-
-class FunctionAgent:
-    """A function from one observation to one action, with no memory."""
-
-    def __init__(self, policy: Callable[[Any], Any]) -> None:
-        self._policy = policy
-
-    def attach(self, envs: VectorEnv) -> VectorEnv:
-        self._slots = range(envs.num_envs)
-        return envs
-
-    def begin(self, slot: int, seed: int) -> None:
-        """A function has nothing to clear."""
-
-    def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
-        return np.array([self._policy(unbatch(observations, slot)) for slot in self._slots])
 
 
 class RuleAgent(PrivilegedAgent):

@@ -10,9 +10,27 @@ from typing import Annotated, Any
 import typer
 
 from doom_hrl_envs import checks
+from doom_hrl_envs.benchmarks import training_commands
 from doom_hrl_envs.benchmarks.doom import map_commands, perception_commands
+from doom_hrl_envs.benchmarks.options import (
+    AGENT_HELP,
+    Env,
+    Hero,
+    Json,
+    Map,
+    Maps,
+    Opponent,
+    Seed,
+    Skill,
+    Source,
+    Split,
+    View,
+    known_env,
+    options_for,
+)
+from doom_hrl_envs.benchmarks.suite import commands as suite_commands
 from doom_hrl_envs.files import check_writable, write_json
-from doom_hrl_envs.registration import ENVS, MOBA_ID, SKETCH_ID
+from doom_hrl_envs.registration import MOBA_ID, SKETCH_ID
 
 app = typer.Typer(
     help="Doom levels and a 1v1 MOBA for hierarchical RL.",
@@ -21,35 +39,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (
+    *(suite_commands.benchmark, suite_commands.report),
+    *(training_commands.train, training_commands.sweep, training_commands.export),
+):
+    app.command()(command)
 app.add_typer(map_commands.app, name="maps")
 app.add_typer(perception_commands.app, name="perception")
 
-_AGENT_HELP = "a built-in name, a run folder, a checkpoint, an .onnx policy, or module:callable"
 _LEVELS = [f"StarDoom-Level{n}-v0" for n in range(1, 6)]
 _MOBA_MATCHES = 96
 # A test map that starnet nearly always finishes.
 _DEMO_MAP = "level3-320016"
-Env = Annotated[str, typer.Option(help="an env id")]
-Maps = Annotated[Path | None, typer.Option(help="Doom: your own WAD, or a folder of them")]
-Map = Annotated[str | None, typer.Option("--map", help="Doom: a map's number or name")]
-Split = Annotated[str | None, typer.Option(help="Doom: train, validation or test (the default)")]
-Skill = Annotated[int | None, typer.Option(help="Doom: 1 to 5; by default 3")]
-Opponent = Annotated[
-    str | None, typer.Option(help="MOBA: a bot or an .onnx policy; by default normal")
-]
-Source = Annotated[
-    str | None, typer.Option(help="Doom: engine or learned, in place of the agent's own awareness")
-]
-Hero = Annotated[str | None, typer.Option(help="MOBA: a hero's name or file")]
-Seed = Annotated[int, typer.Option(min=0, help="the same seed gives the same episodes")]
-Json = Annotated[Path | None, typer.Option("--json", help="also write the result to this file")]
 
 
 @app.command()
 def demo(
     env: Annotated[str | None, typer.Option(help="an env id; by default Level 3")] = None,
     agent: Annotated[
-        str | None, typer.Option(help=f"{_AGENT_HELP}; by default starnet or hard")
+        str | None, typer.Option(help=f"{AGENT_HELP}; by default starnet or hard")
     ] = None,
     out: Annotated[Path, typer.Option(help="an .mp4 or .gif file")] = Path("demo.mp4"),
     seed: Seed = 0,
@@ -71,7 +79,7 @@ def demo(
 
     if not (env or maps or split or game_map):
         game_map = _DEMO_MAP
-    env = _env_id(env or "StarDoom-Level3-v0")
+    env = known_env(env or "StarDoom-Level3-v0")
     doom = {
         "maps": maps,
         "split": split,
@@ -80,7 +88,7 @@ def demo(
         "overlay": overlay,
         "awareness": awareness,
     }
-    options = _options_for(
+    options = options_for(
         env, doom, {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
     )
     check_writable(out)
@@ -113,9 +121,9 @@ def play(
     opponent_hero: Hero = None,
 ) -> None:
     """Play one episode yourself, in a window."""
-    env = _env_id(env)
+    env = known_env(env)
     doom = {"maps": maps, "split": split, "skill": skill, "map": game_map}
-    options = _options_for(
+    options = options_for(
         env, doom, {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
     )
     if env == MOBA_ID:
@@ -130,7 +138,7 @@ def play(
 
 @app.command()
 def evaluate(
-    agent: Annotated[str, typer.Argument(help=_AGENT_HELP)],
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     env: Annotated[
         list[str] | None, typer.Option(help="an env id, or several; by default Levels 1 to 5")
     ] = None,
@@ -153,13 +161,13 @@ def evaluate(
     """Score an agent, with 95% intervals."""
     from doom_hrl_envs.agents import load_agent
 
-    env_ids = [_env_id(name) for name in env or (_LEVELS[:1] if maps else _LEVELS)]
+    env_ids = [known_env(name) for name in env or (_LEVELS[:1] if maps else _LEVELS)]
     if MOBA_ID in env_ids and len(env_ids) > 1:
         raise ValueError(f"evaluate {MOBA_ID} on its own")
     doom: dict[str, Any] = {"maps": maps, "split": split, "skill": skill}
     doom |= {"awareness": awareness, "manager": manager}
     moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
-    options: dict[str, Any] = _options_for(env_ids[0], doom, moba) | {"seed": seed}
+    options: dict[str, Any] = options_for(env_ids[0], doom, moba) | {"seed": seed}
     if json:
         check_writable(json)
     if env_ids == [MOBA_ID]:
@@ -196,7 +204,7 @@ def choices(
     checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".png"])
     for path in filter(None, (out, json)):
         check_writable(path)
-    options = _options_for(_LEVELS[0], {"maps": maps, "split": split, "skill": skill}, {})
+    options = options_for(_LEVELS[0], {"maps": maps, "split": split, "skill": skill}, {})
     result = count_choices(load_player(agent), agent, seed, **options)
     draw_choices(result["situations"], out)
     if json:
@@ -205,48 +213,32 @@ def choices(
 
 
 @app.command()
-def train(
-    algorithm: Annotated[str, typer.Argument(help="ppo, starnet, ppg, detector or depth")],
-    out: Annotated[Path, typer.Option(help="the run folder, which must be new or empty")],
-    env: Annotated[
-        str | None, typer.Option(help="an env id; by default Levels 1 to 5, or for ppg the MOBA")
-    ] = None,
-    config: Annotated[Path | None, typer.Option(help="a TOML or JSON file of settings")] = None,
-    steps: Annotated[
-        float | None, typer.Option(help="env steps or frames in all, such as 3e7")
-    ] = None,
-    seed: Annotated[int | None, typer.Option()] = None,
-    device: Annotated[str | None, typer.Option(help="auto, cpu or cuda")] = None,
-    flags: Annotated[
-        list[str] | None, typer.Option("--set", help="any setting, as name=value")
-    ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="go on from the last checkpoint")
-    ] = False,
+def record(
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    out: Annotated[Path, typer.Option(help="the data set's folder, which must be new or empty")],
+    env: Env = "StarDoom-Level3-v0",
+    episodes: Annotated[int, typer.Option(help="in all")] = 20,
+    seed: Seed = 0,
+    maps: Maps = None,
+    split: Annotated[str | None, typer.Option(help="Doom: by default train")] = None,
+    skill: Skill = None,
+    awareness: Source = None,
+    view: View = None,
+    opponent: Opponent = None,
+    hero: Hero = None,
+    opponent_hero: Hero = None,
 ) -> None:
-    """Train an agent or a perception network. Flags override the config file."""
-    from doom_hrl_envs.agents.algorithms import load_algorithm
-    from doom_hrl_envs.agents.common.config import gather
+    """Write an agent's episodes as a Minari data set."""
+    from doom_hrl_envs.agents.loading import as_agent
+    from doom_hrl_envs.benchmarks import recording
 
-    named = {"env": env and _spelled(env), "steps": steps, "seed": seed, "device": device}
-    values = gather(config, flags or []) | _given(named)
-    load_algorithm(algorithm, "training").train(out, values, resume)
-    print(f"finished; the run is in {out}")
-
-
-@app.command()
-def export(
-    source: Annotated[Path, typer.Argument(help="a run folder or a checkpoint")],
-    out: Annotated[Path, typer.Option(help="the .onnx file to write")],
-) -> None:
-    """Write a trained network as an ONNX file, which runs without torch."""
-    from doom_hrl_envs.agents.algorithms import algorithm_of
-
-    checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".onnx"])
-    check_writable(out)
-    with checks.needs_extra("agents", "exporting"):
-        algorithm_of(source, "exporting").export(source, out)
-    print(f"wrote {out}")
+    env = known_env(env)
+    doom: dict[str, Any] = {"maps": maps, "split": split, "skill": skill}
+    moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
+    options = options_for(env, doom, moba, usual_split=None)
+    player = as_agent(agent, awareness, view)
+    steps = recording.record(player, agent, env, out, episodes=episodes, seed=seed, **options)
+    print(f"wrote {episodes} episodes of {steps:,} steps in all to {out}")
 
 
 @app.command()
@@ -254,7 +246,7 @@ def speed(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="doom, wrappers, perception, sketch or moba; or the slow training or memory"
+            help="doom, wrappers, perception, sketch or moba; or the slow training, ppg or memory"
         ),
     ] = None,
     scale: Annotated[float, typer.Option(min=0.001, max=100, help="multiplies each length")] = 1.0,
@@ -268,32 +260,6 @@ def speed(
     result = measure(only, scale)
     if json:
         write_json(json, result)
-
-
-def _env_id(name: str) -> str:
-    return checks.one_of("--env", _spelled(name), ENVS)
-
-
-def _spelled(name: str) -> str:
-    """One of our ids in its own spelling, or any other name as it is."""
-    by_lower_case = {env_id.lower(): env_id for env_id in ENVS}
-    bare = name.strip().removeprefix("doom_hrl_envs:").lower()
-    return by_lower_case.get(bare, name)
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _options_for(env_id: str, doom: dict[str, Any], moba: dict[str, Any]) -> dict[str, Any]:
-    """The options of the env's own game, with defaults. Those of the other game are refused."""
-    own, other = (moba, doom) if env_id == MOBA_ID else (doom, moba)
-    for name in _given(other):
-        raise ValueError(f"--{name.replace('_', '-')} does not apply to {env_id}")
-    options = ({"opponent": "normal"} if env_id == MOBA_ID else {"split": "test"}) | _given(own)
-    if options.get("map", "").isdecimal():
-        options["map"] = int(options["map"])
-    return options
 
 
 def _ending(info: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import doom_hrl_envs  # noqa: F401
 from doom_hrl_envs.doom.wad import Lump, wad_bytes
+from doom_hrl_envs.files import cache_folder
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -119,3 +120,19 @@ def python(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def ray_environment(tmp_path_factory):
+    """Variables that keep Ray on loopback.
+
+    Without a cluster config in its home, a head node asks cloud metadata addresses where it runs,
+    even with usage statistics off.
+    """
+    pytest.importorskip("ray")
+    home = tmp_path_factory.mktemp("home")
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return os.environ | {
+        **{"HOME": str(home), "STARDOOM_CACHE": str(cache_folder())},
+        **{"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"},
+    }

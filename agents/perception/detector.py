@@ -102,7 +102,7 @@ def _losses(config: DetectorConfig, split: Split) -> Losses:
         # The end of a run is mostly whole frames, as play will be.
         share = config.mosaic * bool(mosaics) * (1 if progress < _LATE else _LATE_MOSAIC_SHARE)
         whole = indices[round(share * len(indices)) :].tolist()
-        samples = [(split.frame(index), split.boxes[index]) for index in whole]
+        samples = [(mosaics.frame(index), split.boxes[index]) for index in whole]
         samples += [mosaics.draw(rng) for _ in range(len(indices) - len(whole))]
         frames, labels = zip(*samples, strict=True)
         boxes, owners = np.concatenate(labels), np.arange(len(labels)).repeat([*map(len, labels)])

@@ -5,6 +5,7 @@ things that it finds hardest, for the same work.
 """
 
 import functools
+import os
 
 import numpy as np
 
@@ -17,14 +18,15 @@ _ROWS, _COLUMNS = 3, 2
 _TILE = np.array([WIDTH // _COLUMNS, HEIGHT // _ROWS])
 _LARGEST_THING, _ENEMY_WEIGHT = 32, 2
 _MIN_PIXELS = 2
-# At most 4 GB.
-_FRAMES_IN_MEMORY = 70_000
+# Reading a frame anew for each crop would take a quarter of the training time.
+_SHARE_OF_MEMORY = 0.35
 
 
 class Mosaics:
     def __init__(self, split: Split) -> None:
         self._split = split
-        self._frame = functools.lru_cache(_FRAMES_IN_MEMORY)(split.frame)
+        room = _SHARE_OF_MEMORY * os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        self.frame = functools.lru_cache(int(room / (3 * WIDTH * HEIGHT)))(split.frame)
         boxes, owners = split.boxes_in(np.arange(len(split)))
         sizes = boxes[:, RIGHT : BOTTOM + 1] - boxes[:, LEFT : TOP + 1]
         weights = np.where(boxes[:, KIND] == ENEMY, _ENEMY_WEIGHT, 1)
@@ -52,7 +54,7 @@ class Mosaics:
         lowest = np.maximum(thing[RIGHT : BOTTOM + 1] - _TILE, 0)
         highest = np.minimum(thing[LEFT : TOP + 1], (WIDTH, HEIGHT) - _TILE)
         left, top = corner = rng.integers(lowest, highest, endpoint=True)
-        tile = self._frame(index)[top : top + _TILE[1], left : left + _TILE[0]]
+        tile = self.frame(index)[top : top + _TILE[1], left : left + _TILE[0]]
         boxes = self._split.boxes[index].copy()
         sides = boxes[:, LEFT : BOTTOM + 1]
         sides[:] = (sides - np.tile(corner, 2)).clip(0, np.tile(_TILE, 2))

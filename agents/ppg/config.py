@@ -11,7 +11,14 @@ from doom_hrl_envs.moba.bots import BOTS
 from doom_hrl_envs.registration import DOOM_IDS, MOBA_ID, SKETCH_ID
 
 # What each kind of env changes in the defaults, which suit the MOBA.
-_SKETCH = {"memory": True, "width": 128, "steps": 16_000_000, "gamma": 0.994, "minibatch": 2048}
+_SKETCH = {
+    "memory": True,
+    "width": 128,
+    "steps": 16_000_000,
+    "gamma": 0.994,
+    "learning_rate": 2.5e-3,
+    "entropy": 0.01,
+}
 _ENGINE = _SKETCH | {"envs": 32, "steps": 1_000_000, "minibatch": 512, "validate_every": 250_000}
 _OTHER = {
     **{"width": 64, "envs": 16, "steps": 200_000, "gamma": 0.99, "minibatch": 128},
@@ -22,7 +29,7 @@ _OTHER = {
 @dataclass(frozen=True)
 class PpgConfig:
     env: str = MOBA_ID
-    steps: int = setting(30_000_000, 1, 10**12)
+    steps: int = setting(36_000_000, 1, 10**12)
     init: str = ""
     seed: int = setting(0, 0, 2**31 - 1)
     device: str = choice(*DEVICES)
@@ -48,22 +55,24 @@ class PpgConfig:
     memory: bool = False
     envs: int = setting(512, 1, 32_768)
     rollout: int = setting(32, 2, 1024)
-    minibatch: int = setting(4096, 2, 2**20)
+    minibatch: int = setting(2048, 2, 2**20)
     epochs: int = setting(1, 1, 100)
-    learning_rate: float = setting(2e-3, 0, 1)
+    learning_rate: float = setting(6e-3, 0, 1)
     weight_decay: float = setting(0.01, 0, 1)
     gamma: float = setting(0.995, 0, 1)
     gae_lambda: float = setting(0.95, 0, 1)
     clip: float = setting(0.2, 0, 1)
     dual_clip: float = setting(3.0, 1)
-    entropy: float = setting(0.01)
+    entropy: float = setting(0.02)
     value_weight: float = setting(0.5)
     max_gradient: float = setting(1.0)
 
     # The auxiliary phase
     policy_updates: int = setting(8, 1, 1024)
     auxiliary_epochs: int = setting(1, 1, 100)
+    auxiliary_learning_rate: float = setting(1.5e-3, 0, 1)
     kl_weight: float = setting(1.0)
+    shield_trunk: bool = False
 
     validate_every: int = setting(2_000_000, 1)
     validation_episodes: int = setting(96, 1, 4096)

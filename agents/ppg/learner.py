@@ -46,7 +46,7 @@ class Learner:
         batches, self._cache = self._cache, []
         with torch.no_grad():
             anchors = [self._think(batch)[0] for batch in batches]
-        self.optimizers["auxiliary-"].set_rate(self._config.learning_rate * share)
+        self.optimizers["auxiliary-"].set_rate(self._config.auxiliary_learning_rate * share)
         figures = [
             self._distil(batches[index], anchors[index])
             for _ in range(self._config.auxiliary_epochs)
@@ -56,8 +56,7 @@ class Learner:
 
     def _improve_policy(self, batch: Rollout, entropy_weight: float) -> torch.Tensor:
         config, sizes = self._config, self._network.sizes
-        # With an auxiliary phase, the value reaches the trunk only there.
-        logs, value_loss = self._think(batch, shields_trunk=config.auxiliary)
+        logs, value_loss = self._think(batch, config.auxiliary and config.shield_trunk)
         likelihoods = distributions.log_likelihood(logs, batch.choices, sizes, batch.used)
         log_ratios = likelihoods - batch.log_likelihoods
         policy_loss = losses.dual_clipped_policy_loss(

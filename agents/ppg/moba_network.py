@@ -78,7 +78,7 @@ class MobaNetwork(ActorCritic):
         self, prepared: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         rows = prepared[..., _PLAIN:].unflatten(-1, (2, LISTED_MINIONS, _MINION))
-        own, enemy = self.own(rows[:, :, 0]).relu_(), self.enemy(rows[:, :, 1]).relu_()
+        own, enemy = self.own(rows[:, :, 0]).relu(), self.enemy(rows[:, :, 1]).relu()
         pooled = (own.sum(-2) / 2, enemy.sum(-2) / 2)
         inputs = torch.cat([prepared[..., :_PLAIN], rows[:, :, 1, 0], *pooled], -1)
         features, memory = self.trunk(inputs, memory, ends)

@@ -78,7 +78,7 @@ class ActorCritic(nn.Module):
     def trunk(
         self, inputs: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        seen = self.second(self.first(inputs).relu_()).relu_()
+        seen = self.second(self.first(inputs).relu()).relu()
         if not self.memory_size:
             return seen, memory
         given, weights = self.from_input(seen).float(), self.from_memory.weight
@@ -91,7 +91,7 @@ class ActorCritic(nn.Module):
 
     def standard_value(self, features: torch.Tensor) -> torch.Tensor:
         """In the units of `usual_returns`, so that the reward's size does not matter."""
-        return self.critic(self.critic_hidden(features).relu_())[..., 0].float()
+        return self.critic(self.critic_hidden(features).relu())[..., 0].float()
 
     def value(self, features: torch.Tensor) -> torch.Tensor:
         return self.standard_value(features) * self.usual_returns.scale() + self.usual_returns.mean

@@ -1,5 +1,6 @@
 """`stardoom maps`: generating, listing, checking and drawing maps."""
 
+import functools
 import math
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ import typer
 from PIL import ImageDraw
 
 from doom_hrl_envs import checks
+from doom_hrl_envs.benchmarks.options import Ray, Workers
 from doom_hrl_envs.doom import maps as map_sets
 from doom_hrl_envs.doom import things
 from doom_hrl_envs.doom.mapdata import map_format, parse_map
@@ -34,13 +36,17 @@ def generate(
     seed: Annotated[
         int | None, typer.Option(help="the first seed; by default, an unused one")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="by default, one per core")] = None,
+    workers: Workers = None,
+    ray: Ray = None,
 ) -> None:
     """Make maps with Oblige. Run it again to resume."""
+    from doom_hrl_envs.benchmarks.spreading import in_order
     from doom_hrl_envs.doom.generator import generate_maps
 
+    remote = functools.partial(in_order, workers=workers, ray=ray) if ray else None
     with progress_bar("maps", count) as bar:
-        made = generate_maps(out, preset.lower(), count, seed, workers, lambda: bar(advance=1))
+        on_map = functools.partial(bar, advance=1)
+        made = generate_maps(out, preset.lower(), count, seed, workers, on_map, remote)
     print(f"{len(made)} maps in {out}, seeds {made[0]['seed']} to {made[-1]['seed']}")
     shipped = {entry["sha256"]: entry for entry in map_sets.shipped_manifest()}
     for entry in made:

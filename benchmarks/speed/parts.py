@@ -4,7 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.benchmarks.speed import engines, matches, memory, perceiving, sketching
+from doom_hrl_envs.benchmarks.speed import (
+    engines,
+    matches,
+    memory,
+    moba_learners,
+    perceiving,
+    sketching,
+)
 from doom_hrl_envs.machine import describe_machine
 
 PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
@@ -14,6 +21,7 @@ PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
     "sketch": sketching.measure_sketch,
     "moba": matches.measure_moba,
     "training": sketching.measure_training,
+    "ppg": moba_learners.measure_ppg,
     "memory": memory.measure_memory,
 }
 _USUAL = ("doom", "wrappers", "perception", "sketch", "moba")

@@ -7,7 +7,7 @@ import math
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
@@ -76,10 +76,12 @@ def generate_maps(
     first_seed: int | None = None,
     workers: int | None = None,
     on_map: Callable[[], None] = lambda: None,
+    mapper: Callable[[Any, list[int]], Iterator[Any]] | None = None,
 ) -> list[dict[str, Any]]:
     """Make `folder` hold the first `count` solvable maps from `first_seed` on.
 
     Maps that an earlier call finished are kept. Returns the `count` manifest entries.
+    `mapper` is a `map` that makes them elsewhere, in place of this machine's threads.
     """
     checks.one_of("preset", preset, maps.LEVELS)
     checks.whole_number("count", count, 1, maps.MAX_MAPS)
@@ -90,21 +92,26 @@ def generate_maps(
         has_manifest = (folder / "manifest.json").exists()
         entries = {e["name"]: e for e in (maps.read_manifest(folder) if has_manifest else [])}
 
-        def finish(seed: int) -> dict[str, Any] | None:
-            name = f"{preset}-{seed}"
-            if name in entries and (folder / f"{name}.wad").exists():
-                return entries[name]
-            made = make_map(preset, seed)
-            if made:
-                _write_map(folder / f"{name}.wad", made[1])
-            return made[0] if made else None
+        def finish(seeds: range) -> Iterator[dict[str, Any] | None]:
+            names = {seed: f"{preset}-{seed}" for seed in seeds}
+            kept = {s for s, n in names.items() if n in entries and (folder / f"{n}.wad").exists()}
+            missing = [seed for seed in seeds if seed not in kept]
+            fresh = (mapper or pool.map)(functools.partial(make_map, preset), missing)
+            for seed, name in names.items():
+                if seed in kept:
+                    yield entries[name]
+                elif made := next(fresh):
+                    _write_map(folder / f"{name}.wad", made[1])
+                    yield made[0]
+                else:
+                    yield None
 
         done: list[dict[str, Any]] = []
         rejections = 0
         while len(done) < count:
             seeds = range(seed, seed + count - len(done))
             seed = seeds.stop
-            for entry in pool.map(finish, seeds):
+            for entry in finish(seeds):
                 rejections = 0 if entry else rejections + 1
                 if rejections > _MAX_REJECTIONS_IN_A_ROW:
                     raise RuntimeError(f"preset {preset} keeps giving maps with no way out")

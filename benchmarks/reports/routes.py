@@ -1,0 +1,43 @@
+"""The routes of failed episodes, drawn on their maps."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from doom_hrl_envs.benchmarks.reports.samples import Entrant
+from doom_hrl_envs.benchmarks.suite.results import route_of
+from doom_hrl_envs.doom.geometry import geometry_of
+from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.doom.picture import COLOURS, MapPicture
+
+MOST_MAPS = 9
+_SIZE, _SKILL, _ROUTES_PER_MAP, _CROSS = (440, 360), 3, 3, 7
+
+
+def failures_of(entrant: Entrant) -> list[list[dict[str, Any]]]:
+    """The failed test episodes of each map, the most failed map first."""
+    by_map: dict[str, list[dict[str, Any]]] = {}
+    for run in entrant.runs:
+        for episode in run["episodes"]:
+            if episode["split"] == "test" and episode.get("route", "").strip():
+                by_map.setdefault(episode["map"], []).append(episode)
+    return sorted(by_map.values(), key=len, reverse=True)
+
+
+def pictures(failures: list[list[dict[str, Any]]]) -> Iterator[tuple[str, bytes]]:
+    """A caption and a PNG for each map."""
+    for episodes in failures[:MOST_MAPS]:
+        name, level = episodes[0]["map"], episodes[0]["group"]
+        game_map = next(one for one in shipped_maps(level, "test") if one.name == name)
+        picture = MapPicture(geometry_of(game_map), *_SIZE)
+        image, draw = picture.overview(_SKILL)
+        routes = [route_of(episode) for episode in episodes[:_ROUTES_PER_MAP]]
+        for route in routes:
+            picture.trail(draw, route, COLOURS["route"])
+        for x, y in (picture.at(*route[-1]) for route in routes):
+            for slant in (-_CROSS, _CROSS):
+                draw.line((x - _CROSS, y - slant, x + _CROSS, y + slant), "orange", 3)
+        out = io.BytesIO()
+        image.save(out, "png")
+        ends = (f"{e['outcome']} at {e['seconds']:.0f} s" for e in episodes[:_ROUTES_PER_MAP])
+        yield f"{name}: {', '.join(ends)}", out.getvalue()

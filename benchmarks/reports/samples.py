@@ -1,0 +1,100 @@
+"""Results grouped into agents, and the statistics that compare them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs.benchmarks import statistics
+from doom_hrl_envs.benchmarks.suite.protocols import PROTOCOLS, Protocol
+from doom_hrl_envs.benchmarks.suite.results import read_result
+
+REFERENCES = Path(__file__).parents[1] / "references"
+MAX_FILES = 500
+Estimate = tuple[float, float, float]
+Statistic = Callable[[np.ndarray], Any]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An agent: the results that share a name are its training runs."""
+
+    name: str
+    runs: tuple[dict[str, Any], ...]
+    is_reference: bool
+
+    @property
+    def training(self) -> dict[str, Any]:
+        return self.runs[0]["training"]
+
+    def sample(
+        self, measure: Callable[[dict[str, Any]], float], split: str = "test", group: str = ""
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A measure of each episode, [runs, units, repeats], and each unit's level or opponent.
+
+        A unit is a map, whose episodes are alike, or else a single match.
+        """
+        units: dict[Any, list[int]] = {}
+        episodes = self.runs[0]["episodes"]
+        for index, episode in enumerate(episodes):
+            if episode["split"] == split and group in ("", episode["group"]):
+                units.setdefault(episode.get("map", index), []).append(index)
+        places = np.array(list(units.values()))
+        values = np.array([[measure(episode) for episode in run["episodes"]] for run in self.runs])
+        return values[:, places], np.array([episodes[index]["group"] for index in places[:, 0]])
+
+    def estimate(
+        self, measure: Callable[[Any], float], statistic: Statistic = np.mean, **part: str
+    ) -> Estimate:
+        values, groups = self.sample(measure, **part)
+        return statistics.stratified_estimate(statistic, [values], groups)
+
+
+def gather(paths: Sequence[Path], references: bool) -> tuple[Protocol, list[Entrant]]:
+    """The one protocol of these files and folders, and its entrants."""
+    files = list(dict.fromkeys(file.resolve() for path in paths for file in _files_in(path)))
+    if not 0 < len(files) <= MAX_FILES:
+        raise ValueError(f"a report takes 1 to {MAX_FILES} result files; got {len(files)}")
+    results = {file: read_result(file) for file in files}
+    protocols = {result["protocol"]: file for file, result in results.items()}
+    if len(protocols) > 1:
+        listed = "; ".join(f"{file} is of {name}" for name, file in protocols.items())
+        raise ValueError(f"results of different protocols do not compare: {listed}")
+    (name,) = protocols
+    entrants = _entrants(results, False)
+    if references:
+        known = {file: read_result(file) for file in sorted(REFERENCES.glob(f"*.{name}.json"))}
+        taken = {entrant.name for entrant in entrants}
+        entrants += [entrant for entrant in _entrants(known, True) if entrant.name not in taken]
+    return PROTOCOLS[name], entrants
+
+
+def _files_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
+    for file in files:
+        if file.suffix == ".unfinished":
+            raise ValueError(f"{file} is an unfinished benchmark; finish it, or name the others")
+    return [file for file in files if file.suffix.lower() == ".json"]
+
+
+def _entrants(results: dict[Path, dict[str, Any]], is_reference: bool) -> list[Entrant]:
+    by_name: dict[str, dict[Path, dict[str, Any]]] = {}
+    for file, result in results.items():
+        by_name.setdefault(result["agent"], {})[file] = result
+    for name, runs in by_name.items():
+        (first_file, first), *others = runs.items()
+        for file, run in others:
+            if _conditions(run) != _conditions(first):
+                raise ValueError(
+                    f"{first_file} and {file} are both runs of {name!r}, but differ in their "
+                    "declared training or in what the agent reads"
+                )
+    return [Entrant(name, tuple(runs.values()), is_reference) for name, runs in by_name.items()]
+
+
+def _conditions(run: dict[str, Any]) -> tuple[Any, ...]:
+    return (run["reads"], *(run["training"][key] for key in ("track", "steps", "maps")))

@@ -1,0 +1,1 @@
+"""`stardoom benchmark`: fixed protocols, played in parallel into result files."""

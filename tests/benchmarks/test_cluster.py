@@ -1,0 +1,103 @@
+"""A two-node Ray cluster on loopback gives what a local run gives, also when a node dies."""
+
+import subprocess
+import sys
+
+import pytest
+
+SCRIPT = """
+import importlib.util, os, tempfile, threading, time
+from pathlib import Path
+
+from ray.cluster_utils import Cluster
+
+from doom_hrl_envs.benchmarks import AgentError, benchmark
+from doom_hrl_envs.benchmarks.cli import app
+from doom_hrl_envs.benchmarks.suite import protocols
+
+def stardoom(*words):
+    app(list(map(str, words)), standalone_mode=False)
+
+# The nodes start in a folder of their own, so they cannot see the files here by relative paths.
+here = Path.cwd()
+os.chdir(tempfile.mkdtemp(dir=here))
+node = {"num_cpus": 1, "object_store_memory": 10**8, "node_ip_address": "127.0.0.1"}
+quick_to_notice = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
+head = node | {"include_dashboard": False, "_system_config": quick_to_notice}
+cluster = Cluster(initialize_head=True, head_node_args=head)
+try:
+    doomed = cluster.add_node(**node)
+    os.chdir(here)
+    marks = here / "marks"
+    marks.mkdir()
+    doomed_id = doomed.node_id
+
+    def stalling(observation):
+        import numpy, ray
+
+        if ray.is_initialized() and ray.get_runtime_context().get_node_id() == doomed_id:
+            (marks / "in an episode").touch()
+            time.sleep(600)
+        # The other node waits, so that the doomed one is sure to get an episode.
+        while ray.is_initialized() and not (marks / "in an episode").exists():
+            time.sleep(0.1)
+        return numpy.random.randint(2, size=7)
+
+    def kill():
+        while not (marks / "in an episode").exists():
+            time.sleep(0.1)
+        doomed.kill_all_processes(check_alive=False, allow_graceful=False)
+
+    tiny = protocols.DoomProtocol("tiny-v1", ("StarDoom-Level1-v0",), 3, 1, 2, time_limit=2.0)
+    protocols.PROTOCOLS[tiny.name] = tiny
+    local = benchmark(stalling, "tiny", workers=1)
+    killer = threading.Thread(target=kill, daemon=True)
+    killer.start()
+    remote = benchmark(stalling, "tiny", "result.json", ray=cluster.address)
+    killer.join()
+    assert remote == local and len(remote["episodes"]) == 8
+    print("benchmark")
+
+    Path("broken.py").write_text("def act(observation):\\n    return 1 / 0\\n")
+    try:
+        benchmark("broken:act", "tiny", ray=cluster.address)
+    except AgentError as error:
+        assert "ZeroDivisionError" in str(error)
+        print("failure")
+
+    if importlib.util.find_spec("oblige"):
+        for out, more in (("local maps", ()), ("remote maps", ("--ray", cluster.address))):
+            stardoom("maps", "generate", "--preset", "level1", "--count", 2, "--out", out, *more)
+        first, second = ({f.name: f.read_bytes() for f in Path(f"{n} maps").iterdir()}
+                         for n in ("local", "remote"))
+        assert first == second and len(first) == 3
+
+    from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
+
+    Path("rewards.toml").write_text("version = 1\\n[terms]\\nforward = { weight = 1.0 }\\n")
+    words = ["sweep", "ppg", "--vary", "seed=1,2", "--steps", 64]
+    for setting in ("envs=2", "width=8", "validation_episodes=1", "rewards=rewards.toml"):
+        words += ["--set", setting]
+    stardoom(*words, "--out", "local runs", "--workers", 1)
+    stardoom(*words, "--out", "remote runs", "--ray", cluster.address)
+    a, b, c = (load_checkpoint(Path(run, "last.safetensors")).part("policy")["actor.weight"]
+               for run in ("local runs/seed=1", "remote runs/seed=1", "remote runs/seed=2"))
+    assert a.equal(b) and not a.equal(c)
+    print("sweep")
+finally:
+    cluster.shutdown()
+"""
+
+
+def test_a_cluster_gives_the_local_results_though_a_node_dies(ray_environment, tmp_path):
+    pytest.importorskip("torch")
+    done = subprocess.run(
+        [sys.executable, "-c", SCRIPT],
+        cwd=tmp_path,
+        env=ray_environment,
+        capture_output=True,
+        text=True,
+        timeout=500,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert {"benchmark", "failure", "sweep"} <= set(done.stdout.splitlines())
