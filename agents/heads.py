@@ -1,8 +1,15 @@
 """Drawing actions from a policy's logits. Needs no torch, so shipped policies use it too."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from doom_hrl_envs.actions import ActionLayout, one_or_none
+
+
+def gumbel_noise(rng: np.random.Generator, shape: Sequence[int]) -> np.ndarray:
+    """In the form that numpy draws fastest. The largest logit after it is a sample."""
+    return -np.log(rng.standard_exponential(tuple(shape), np.float32) + 1e-30)
 
 
 class Heads:

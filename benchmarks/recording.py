@@ -66,7 +66,8 @@ def record(
         envs = agent.attach(stack.enter_context(contextlib.closing(tape)))
         plans = _plans(single, arguments, episodes, seed)
         stack.enter_context(exclusive_folder(out))
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix=".partial-", dir=out))
+        # Minari measures a data set wrongly by a relative path.
+        scratch = stack.enter_context(tempfile.TemporaryDirectory("", ".partial-", out.absolute()))
         storage = MinariStorage.new(
             *(Path(scratch, "data"), single.observation_space, single.action_space, single.spec),
             # Its default, JPEG, would change the frames.

@@ -43,7 +43,7 @@ def test_every_module_is_installed_under_the_one_name(installed):
     }
     for folder in SOURCES:
         home = target / "doom_hrl_envs" / folder.removeprefix("doom_hrl_envs")
-        for pattern in ("*.py", "*.onnx", "*.yaml"):
+        for pattern in ("*.py", "*.onnx", "*.yaml", "references/*.json"):
             for module in (checkout / folder).rglob(pattern):
                 assert (home / module.relative_to(checkout / folder)).exists()
     assert sum(path.stat().st_size for path in target.rglob("*")) < 50e6
@@ -58,7 +58,9 @@ def test_the_checkouts_root_does_not_hide_the_installed_subpackages(installed):
 def test_a_shipped_policy_plays_without_torch_and_training_names_its_extra(
     installed, tmp_path, corridor
 ):
-    (tmp_path / "agents.py").write_text("raise SystemExit('the user has a module of this name')")
+    (tmp_path / "agents").mkdir()
+    for name in ("agents/__init__.py", "wrappers.py"):
+        (tmp_path / name).write_text("raise SystemExit('the user has a module of this name')")
     script = f"""
 import sys
 sys.modules["torch"] = None
@@ -67,9 +69,12 @@ assert cli.__file__.startswith({str(installed[1])!r})
 maps = {str(corridor(start=(1200, 128, 0)))!r}
 cli.app(["evaluate", "ppo-oracle", "--maps", maps], standalone_mode=False)
 cli.app(["demo"], standalone_mode=False)
+cli.app(["benchmark", "starnet", "--quick"], standalone_mode=False)
+cli.app(["report", "results"], standalone_mode=False)
 sys.argv = ["stardoom", "train", "ppo", "--out", "run"]
 cli.main()
 """
     done = run(script, tmp_path, installed[1])
     assert "100.0%" in done.stdout and "wrote demo.mp4" in done.stdout, done.stderr
+    assert (tmp_path / "report/report.html").exists(), done.stderr
     assert done.stderr.endswith("pip install '.[agents]'\n") and "Traceback" not in done.stderr

@@ -1,6 +1,7 @@
 """The manual's examples run, its links lead somewhere, and its tables agree with the code."""
 
 import dataclasses
+import importlib
 import re
 import runpy
 import sys
@@ -21,6 +22,20 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
     exec("\n".join(re.findall("```python\n(.*?)```", page.read_text(), re.S)), {})
 
 
+def test_the_sb3_example_runs(tmp_path, monkeypatch):
+    pytest.importorskip("stable_baselines3")
+    monkeypatch.chdir(tmp_path)
+    exec(re.findall("```py\n(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.S)[0], {})
+    assert (tmp_path / "model.zip").exists()
+
+
+@pytest.mark.parametrize("module", ["wrappers", "wrappers.vector", "moba", "agents", "benchmarks"])
+def test_the_api_page_has_every_public_name(module):
+    page = (ROOT / "docs/api.md").read_text()
+    names = importlib.import_module(f"doom_hrl_envs.{module}").__all__
+    assert [name for name in names if f"`{name}`" not in page] == []
+
+
 def test_links_lead_to_files():
     links = [(p, link) for p in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", p.read_text())]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
@@ -37,11 +52,13 @@ def test_the_training_pages_name_every_setting():
     pytest.importorskip("torch")
     from doom_hrl_envs.agents.common.doom_config import DoomConfig
     from doom_hrl_envs.agents.perception.detector import DetectorConfig
+    from doom_hrl_envs.agents.ppg.config import PpgConfig
     from doom_hrl_envs.agents.starnet.config import StarNetConfig
 
     for config, pages in (
         (DoomConfig, ["training"]),
         (StarNetConfig, ["training", "starnet"]),
+        (PpgConfig, ["ppg"]),
         (DetectorConfig, ["perception"]),
     ):
         text = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)

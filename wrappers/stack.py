@@ -69,7 +69,7 @@ def require_awareness(env: Any, wrapper: str) -> Any:
     return source
 
 
-def screen_space(env: Any) -> spaces.Space:
-    if "screen" not in observation_keys(env):
-        raise TypeError(f"PixelView needs obs['screen'], and {env} does not observe one")
-    return single_observation_space(env)["screen"]
+def part_space(env: Any, key: str, wrapper: str) -> spaces.Space:
+    if key not in observation_keys(env):
+        raise TypeError(f"{wrapper} needs obs[{key!r}], and {env} does not observe it")
+    return single_observation_space(env)[key]

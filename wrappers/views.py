@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
-from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, require_single, screen_space
+from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, part_space, require_single
 
 
 class ActionView(gym.ActionWrapper, RecordConstructorArgs):
@@ -28,13 +28,25 @@ class ActionView(gym.ActionWrapper, RecordConstructorArgs):
         return self._coding.masks(inner() if inner else None)
 
 
-class PixelView(gym.ObservationWrapper, RecordConstructorArgs):
-    """Observes the screen alone, for libraries that have no encoder for a Dict."""
+class _PartView(gym.ObservationWrapper, RecordConstructorArgs):
+    _key: str
 
     def __init__(self, env: gym.Env) -> None:
         RecordConstructorArgs.__init__(self)
-        super().__init__(require_single(env, "PixelView"))
-        self.observation_space = screen_space(env)
+        super().__init__(require_single(env, type(self).__name__))
+        self.observation_space = part_space(env, self._key, type(self).__name__)
 
     def observation(self, observation: dict[str, np.ndarray]) -> np.ndarray:
-        return observation["screen"]
+        return observation[self._key]
+
+
+class PixelView(_PartView):
+    """Observes the screen alone, for libraries that have no encoder for a Dict."""
+
+    _key = "screen"
+
+
+class AwarenessView(_PartView):
+    """Observes the awareness vector alone."""
+
+    _key = "awareness"

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from doom_hrl_envs.agents.common.devices import in_precision, number_type
+from doom_hrl_envs.agents.heads import gumbel_noise
 from doom_hrl_envs.agents.ppg.network import ActorCritic
 
 # Finite, so that a forbidden choice adds 0 to an entropy, and not NaN. Any lower, and its
@@ -65,8 +66,7 @@ class Player:
     def decide(self, observations: np.ndarray, allowed: np.ndarray) -> Decision:
         prepared, logits, features, self.memory = self._think(observations, self.memory)
         logits = logits.masked_fill_(~self.tensor(allowed), FORBIDDEN)
-        # Gumbel noise, in the form that numpy draws fastest.
-        noise = -np.log(self._rng.standard_exponential(logits.shape, np.float32) + 1e-30)
+        noise = gumbel_noise(self._rng, logits.shape)
         heads = np.split(np.where(allowed, logits.cpu().numpy() + noise, -np.inf), self._borders, 1)
         choices = np.stack([head.argmax(1) for head in heads], 1)
         return Decision(prepared, self.tensor(allowed), logits, features, choices)

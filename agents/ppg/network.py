@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from doom_hrl_envs.agents.common.doom_networks import dense
-from doom_hrl_envs.agents.ppo.gru import GruSequence, gru_step
+from doom_hrl_envs.agents.common.gru import GruSequence, gru_step
 
 _BOUND, _LEAST_VARIANCE = 6.0, 0.01
 

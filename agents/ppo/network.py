@@ -4,8 +4,8 @@ import torch
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents.common.doom_networks import INPUTS, Guided, dense
+from doom_hrl_envs.agents.common.gru import GruSequence, gru_step
 from doom_hrl_envs.agents.heads import Heads
-from doom_hrl_envs.agents.ppo.gru import GruSequence, gru_step
 
 HEADS = Heads(DOOM_ACTIONS)
 

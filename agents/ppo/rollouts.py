@@ -9,6 +9,7 @@ from gymnasium.vector import VectorEnv
 from doom_hrl_envs.agents.common.distributions import log_likelihood, log_probabilities
 from doom_hrl_envs.agents.common.doom_config import DoomConfig
 from doom_hrl_envs.agents.common.returns import generalised_advantages
+from doom_hrl_envs.agents.heads import gumbel_noise
 from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
 from doom_hrl_envs.wrappers.stack import find_attribute
 
@@ -62,8 +63,7 @@ class Collector:
         direction = self._tensor(find_attribute(self._envs, "path_direction"))
         (features,), memory = self.policy.unroll(awareness[None], self._memory)
         logits = self.policy.actor(features)
-        # Gumbel noise, in the form that numpy draws fastest.
-        noise = -np.log(self._rng.standard_exponential(logits.shape, np.float32) + 1e-30)
+        noise = gumbel_noise(self._rng, logits.shape)
         choices = HEADS.choose(logits.cpu().numpy() + noise)
         observations, sparse, terminated, truncated, info = self._envs.step(HEADS.buttons(choices))
         events = find_attribute(self._envs, "events")

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
 
+from doom_hrl_envs.agents.heads import gumbel_noise
 from doom_hrl_envs.agents.starnet.agent import LOGITS, OPTIONS, Hierarchy
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
 from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet, Step
@@ -125,7 +126,7 @@ class Collector:
             return np.full(len(masks), self._option), np.zeros(len(masks))
         logits = np.where(masks, logits, -np.inf)
         logits -= logits.max(1, keepdims=True)
-        noise = -np.log(self._rng.standard_exponential((len(masks), OPTIONS), np.float32) + 1e-30)
+        noise = gumbel_noise(self._rng, (len(masks), OPTIONS))
         options = (logits + noise).argmax(1)
         return options, logits[np.arange(len(masks)), options] - np.log(np.exp(logits).sum(1))
 

@@ -19,7 +19,7 @@ def failures_of(entrant: Entrant) -> list[list[dict[str, Any]]]:
     by_map: dict[str, list[dict[str, Any]]] = {}
     for run in entrant.runs:
         for episode in run["episodes"]:
-            if episode["split"] == "test" and episode.get("route", "").strip():
+            if episode["split"] == "test" and "map" in episode and route_of(episode):
                 by_map.setdefault(episode["map"], []).append(episode)
     return sorted(by_map.values(), key=len, reverse=True)
 

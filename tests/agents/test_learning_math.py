@@ -61,7 +61,7 @@ def test_a_sequence_equals_single_steps_and_forgets_at_an_end():
 
 
 def test_the_grus_written_out_gradient_is_the_numerical_one():
-    from doom_hrl_envs.agents.ppo.gru import GruSequence
+    from doom_hrl_envs.agents.common.gru import GruSequence
 
     torch.manual_seed(0)
     shapes = ((5, 2, 9), (2, 3), (9, 3))

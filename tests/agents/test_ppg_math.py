@@ -124,7 +124,7 @@ def test_the_value_reaches_the_trunk_in_the_policy_phase_unless_shielded(shield_
 
 def test_the_auxiliary_phase_fits_the_values_while_the_divergence_holds_the_policy():
     drifts = []
-    for kl_weight in (0.0, 100.0):
+    for kl_weight in (0.0, 1.0):
         settings = {"auxiliary_epochs": 30, "auxiliary_learning_rate": 0.01}
         network, collector, learner = playing(kl_weight=kl_weight, **settings)
         torch.nn.init.normal_(network.actor.weight, std=0.3)

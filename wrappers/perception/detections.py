@@ -89,7 +89,10 @@ def from_rows(frames: Sequence[np.ndarray], kinds: np.ndarray, confidence: float
 def fit_to_frame(
     found: np.ndarray, left: float, top: float, zoom: float, width: int, height: int
 ) -> np.ndarray:
-    """Undo a letterbox, clip the boxes to the frame, and drop any that lay outside it."""
+    """Undo a letterbox, and snap the boxes to the frame's pixels, as the engine's labels are.
+
+    A box that lay outside the frame is dropped.
+    """
     count = 0
     for box in found:
         for column in (LEFT, RIGHT):
@@ -97,6 +100,10 @@ def fit_to_frame(
         for column in (TOP, BOTTOM):
             box[column] = min(max((box[column] - top) / zoom, 0), height)
         if box[LEFT] < box[RIGHT] and box[TOP] < box[BOTTOM]:
+            for first, last in ((LEFT, RIGHT), (TOP, BOTTOM)):
+                middle = np.floor((box[first] + box[last]) / 2)
+                box[first] = min(np.rint(box[first]), middle)
+                box[last] = max(np.rint(box[last]), box[first] + 1)
             found[count] = box
             count += 1
     return found[:count]

@@ -7,7 +7,7 @@ from gymnasium.vector import VectorActionWrapper, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
-from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, require_vector, screen_space
+from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, part_space, require_vector
 
 
 class ActionView(VectorActionWrapper):
@@ -28,20 +28,34 @@ class ActionView(VectorActionWrapper):
         return self._coding.masks(inner() if inner else None, (self.num_envs,))
 
 
-class PixelView(VectorWrapper):
-    """Observes the screen alone. Unlike Gymnasium's base class, it allows same-step autoreset."""
+class _PartView(VectorWrapper):
+    """Unlike Gymnasium's base class for observations, it allows same-step autoreset."""
+
+    _key: str
 
     def __init__(self, env: VectorEnv) -> None:
-        super().__init__(require_vector(env, "PixelView"))
-        self.single_observation_space = screen_space(env)
+        super().__init__(require_vector(env, type(self).__name__))
+        self.single_observation_space = part_space(env, self._key, type(self).__name__)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
-        return observations["screen"], info
+        return observations[self._key], info
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         for slot in np.flatnonzero(info.get("_final_obs", ())):
-            info["final_obs"][slot] = info["final_obs"][slot]["screen"]
-        return observations["screen"], rewards, terminated, truncated, info
+            info["final_obs"][slot] = info["final_obs"][slot][self._key]
+        return observations[self._key], rewards, terminated, truncated, info
+
+
+class PixelView(_PartView):
+    """Observes the screen alone."""
+
+    _key = "screen"
+
+
+class AwarenessView(_PartView):
+    """Observes the awareness vector alone."""
+
+    _key = "awareness"

@@ -19,9 +19,10 @@ _ANCHOR, _ANCHOR_RATING = "normal", 1000
 
 
 def tables(result: dict[str, Any]) -> dict[str, str]:
-    """Each table in Markdown, by name."""
+    """Each table in Markdown, by name. The ablation has the arms whose seeds are all scored."""
     makers = {"shipped": _shipped, "ablation": _ablation, "elo": _elo, "stages": _stages}
-    return {name: _markdown(make(result)) for name, make in makers.items()}
+    made = {name: make(result) for name, make in makers.items()}
+    return {name: _markdown(rows) for name, rows in made.items() if len(rows) > 1}
 
 
 def curves(result: dict[str, Any]) -> str:
@@ -72,7 +73,9 @@ def _ablation(result: dict[str, Any]) -> list[str]:
         "poster's wins | its K/D"
     ]
     for arm, label in _ARM_LABELS.items():
-        cells = [result["cells"][f"{arm}-{seed} against baseline-1"] for seed in runs.SEEDS]
+        cells = [result["cells"].get(f"{arm}-{seed} against baseline-1") for seed in runs.SEEDS]
+        if not all(cells):
+            continue
         wins, draws, ratios = np.array([_matches(cell) for cell in cells]).transpose(2, 0, 1)
         rows.append(
             f"{label} | {_rate(wins.mean(), *nested_interval(wins))} | "
