@@ -51,7 +51,9 @@ def options_for(
     own, other = (moba, doom) if env_id == MOBA_ID else (doom, moba)
     for name in given(other):
         raise ValueError(f"--{name.replace('_', '-')} does not apply to {env_id}")
-    options = ({"opponent": "normal"} if env_id == MOBA_ID else {"split": usual_split}) | given(own)
+    options: dict[str, Any] = (
+        {"opponent": "normal"} if env_id == MOBA_ID else {"split": usual_split}
+    ) | given(own)
     if options.get("map", "").isdecimal():
         options["map"] = int(options["map"])
     return options

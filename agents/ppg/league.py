@@ -92,7 +92,8 @@ class League:
         self._views, rewards, terminated, truncated, info = self.envs.step(buttons)
         own, ended = self._own, terminated | truncated
         episodes = [
-            self._episode(place, info["final_info"]) for place in np.flatnonzero(ended[own])
+            self._episode(place, info["final_info"])
+            for place in np.flatnonzero(ended[own]).tolist()
         ]
         if episodes:
             self._uses = self._bare.group_masks()[own]

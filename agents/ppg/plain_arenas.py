@@ -37,7 +37,7 @@ class GymArena:
     def step(self, choices: np.ndarray) -> Step:
         observations, rewards, terminated, truncated, info = self._envs.step(self.actions(choices))
         self._returns += rewards
-        ended, cut = np.flatnonzero(terminated | truncated), truncated & ~terminated
+        ended, cut = np.flatnonzero(terminated | truncated).tolist(), truncated & ~terminated
         episodes = [{"slot": n, "return": self._returns[n]} | self.facts(info, n) for n in ended]
         self._returns[ended] = 0
         cut_off = np.stack([*map(self.flat, info["final_obs"][cut])]) if cut.any() else None

@@ -1,0 +1,2 @@
+val: images/val
+names: ["enemy", "health", "weapon", "supply", "door", "switch", "sign"]

@@ -1,0 +1,74 @@
+"""What earlier releases stored still opens. Add a folder for a new version; never remake one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from doom_hrl_envs.benchmarks.suite import protocols, results
+from doom_hrl_envs.wrappers import RewardCurriculum
+
+MOBA = "StarMOBA-1v1-v0"
+
+
+@pytest.fixture(autouse=True)
+def samples(tmp_path):
+    shutil.copytree(Path(__file__).parent / "stored/v1", tmp_path, dirs_exist_ok=True)
+
+
+def test_a_map_set(stardoom):
+    assert stardoom("maps", "check", "maps") == (0, "1 maps checked, 0 faults\n")
+
+
+@pytest.mark.parametrize("agent", ["ppo.onnx", "sweep/seed=1", "starnet"])
+def test_a_doom_policy(stardoom, agent):
+    if "onnx" not in agent:
+        pytest.importorskip("torch")
+    code, output = stardoom("evaluate", agent, "--env", "StarDoom-Tool-v0", "--maps", "maps")
+    assert code == 0 and "custom" in output, output
+
+
+@pytest.mark.parametrize("agent", ["ppg.onnx", "./ppg"])
+def test_a_moba_policy(stardoom, agent):
+    if "onnx" not in agent:
+        pytest.importorskip("torch")
+    code, output = stardoom("evaluate", agent, "--env", MOBA, "--episodes", 1)
+    assert code == 0 and "kestrel" in output, output
+
+
+def test_runs_and_a_sweep_resume(stardoom):
+    pytest.importorskip("torch")
+    assert stardoom("train", "ppg", "--out", "ppg", "--resume")[0] == 0
+    assert stardoom("train", "ppo", "--out", "sweep/seed=1", "--resume")[0] == 0
+    words = ("sweep", "ppo", "--config", "config.toml", "--vary", "seed=1", "--out", "sweep")
+    assert stardoom(*words) == (0, "all 1 runs are in sweep\n")
+
+
+def test_a_result_and_an_unfinished_one(stardoom):
+    code, output = stardoom("report", "result.json")
+    assert code == 0 and "| ppo-oracle | engine awareness | 980 |" in output
+    journal = results.Journal(Path("halfway.json"), protocols.PROTOCOLS["doom-quick-v1"])
+    episodes = results.read_result(Path("result.json"))["episodes"]
+    assert [entry["episodes"][0] for entry in journal.done.values()] == episodes[:2]
+
+
+def test_frames(stardoom):
+    code, output = stardoom("perception", "score", "frames")
+    assert code == 0 and "depth" in output, output
+
+
+def test_a_recording(tmp_path):
+    dataset = pytest.importorskip("minari").MinariDataset(tmp_path / "recording-v0/data")
+    start = next(iter(dataset.storage.get_episode_metadata([0])))
+    with dataset.recover_environment() as env:
+        env.reset(seed=int(start["seed"]), options=start["options"])
+        assert [env.step(action)[1] for action in dataset[0].actions] == dataset[0].rewards.tolist()
+
+
+def test_the_mobas_files(make, tmp_path):
+    env = RewardCurriculum(make(MOBA, hero=tmp_path / "hero.toml"), tmp_path / "rewards.toml")
+    assert env.reset(seed=0)[1]["hero"] == "shade"
+    env.set_progress(json.loads((tmp_path / "curriculum-progress.json").read_text()))
+    _, info = env.unwrapped.set_state(json.loads((tmp_path / "match.json").read_text()))
+    assert (info["seconds"], env.get_progress()["steps"]) == (10, 40)
