@@ -29,6 +29,7 @@ from doom_hrl_envs.threads import run_together
 from doom_hrl_envs.wrappers.perception.depth_model import DepthModel, Estimates, depth_image
 from doom_hrl_envs.wrappers.perception.detections import FRAME, KIND, LEFT, RIGHT
 from doom_hrl_envs.wrappers.perception.detectors import load_detector
+from doom_hrl_envs.wrappers.perception.doubts import DOUBTS, forget_doubts, strike_false_tools
 from doom_hrl_envs.wrappers.perception.frames import INPUT_SIZE, WIDTH, letterboxed, resampled
 from doom_hrl_envs.wrappers.perception.odometry import ODOMETER, read_odometer
 
@@ -43,6 +44,7 @@ _MEMORY = np.dtype(
         ("counts", "i8", (len(COUNT_NAMES),)),
         ("vector", layout.RECORD),
         ("events", EVENTS),
+        ("doubts", DOUBTS),
         ("is_usable", "?"),
         ("has_depth", "?"),
         ("has_exit_labels", "?"),
@@ -168,6 +170,7 @@ def _conclude(
     """`tics` is 0 for a player who has just appeared."""
     memory = memories[0]
     percept = memory.percept
+    is_pressed = buttons[USE] > percept.buttons[USE]
     clear_events(memory.events)
     if tics == 0:
         _appear(memory)
@@ -186,17 +189,22 @@ def _conclude(
             HALF_NEAR / near - HALF_NEAR if hazard_logits[place, column] > 0 else FAR
         )
     percept.count, memory.is_usable = 0, False
+    is_blocked = memory.has_depth and blocked_logits[place] > 0
+    is_wall = strike_false_tools(
+        memory.doubts, found, distances, place, tics, is_pressed, is_blocked
+    )
     for index in range(len(found)):
         if found[index, FRAME] == place:
             _sight(memory, found[index], distances[index])
     encode(percept, memory.vector, memory.counts, memory.has_depth, memory.has_exit_labels)
-    is_blocked = memory.has_depth and blocked_logits[place] > 0
+    is_blocked = is_blocked or (is_wall and memory.has_depth)
     memory.vector.wall_dash[0] = is_blocked and percept.buttons[MOVE_FORWARD] > 0
 
 
 @inner
 def _appear(memory: Any) -> None:
     forget(memory.percept)
+    forget_doubts(memory.doubts)
     memory.x = memory.y = 0
     for index in range(len(memory.trail.visited)):
         memory.trail.visited[index] = 0
