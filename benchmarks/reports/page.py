@@ -82,9 +82,9 @@ def _failures(entrant: Entrant) -> Iterator[str]:
         return
     yield f"<h2>Where {_cell(entrant.name)} failed</h2>"
     yield (
-        f"<p>{min(len(failures), routes.MOST_MAPS)} of the {len(failures)} test maps with a "
-        "failure. Its routes are white, and end at a cross. The shortest path is grey, the exit "
-        'green, and the monsters\' starting places red.</p><div class="routes">'
+        f"<p>Test maps with a failure: {len(failures)}. Up to {routes.MOST_MAPS} are shown, the "
+        "most failed first. Routes are white, and end at a cross. The shortest path is grey, the "
+        'exit green, and the monsters\' starting places red.</p><div class="routes">'
     )
     for caption, png in routes.pictures(failures):
         source, words = f"data:image/png;base64,{base64.b64encode(png).decode()}", escape(caption)
