@@ -18,19 +18,14 @@ from doom_hrl_envs.wrappers.sensing import SOURCES
 from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, observation_keys
 
 
-class SlotError(RuntimeError):
-    """The policy raised this error's cause while it played `slot`."""
-
-    def __init__(self, slot: int) -> None:
-        super().__init__(f"the policy failed in env {slot}")
-        self.slot = slot
-
-
 class FunctionAgent:
     """Calls `policy(observation)`, or `policy(observation, state)` for `(action, state)`.
 
     The state is None at an episode's start. `awareness` and `view` name the wrappers it needs.
     """
+
+    # Still set after the policy has raised, so that its episode can be named.
+    busy_slot: int | None = None
 
     def __init__(
         self, policy: Callable[..., Any], awareness: str | None = None, view: str | None = None
@@ -54,10 +49,9 @@ class FunctionAgent:
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
         for slot in np.flatnonzero(infos["outcome"] == "running").tolist():
-            try:
-                self._actions[slot] = np.asarray(self._decide(unbatch(observations, slot), slot))
-            except Exception as error:
-                raise SlotError(slot) from error
+            self.busy_slot = slot
+            self._actions[slot] = np.asarray(self._decide(unbatch(observations, slot), slot))
+        self.busy_slot = None
         actions = np.array(self._actions)
         return actions.T if self._view == "tuple" else actions
 

@@ -12,7 +12,6 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
-from doom_hrl_envs.agents.adapters import SlotError
 from doom_hrl_envs.agents.episodes import run_episodes
 from doom_hrl_envs.agents.loading import load_agent
 from doom_hrl_envs.agents.protocol import Agent
@@ -45,7 +44,9 @@ class Player:
                 return self._play(job)
         except Exception as error:
             self.close()
-            raise AgentError(_describe(error, job)) from None
+            raise AgentError(
+                _describe(error, job, getattr(self._agent, "busy_slot", None))
+            ) from None
 
     def close(self) -> None:
         if self._trace:
@@ -135,11 +136,9 @@ def _repeatable(seed: int) -> Iterator[None]:
         yield
 
 
-def _describe(error: Exception, job: Job) -> str:
-    labels, cause = job.labels, error
-    if isinstance(error, SlotError) and isinstance(error.__cause__, Exception):
-        labels, cause = (labels[error.slot],), error.__cause__
+def _describe(error: Exception, job: Job, slot: int | None) -> str:
+    labels = job.labels if slot is None else job.labels[slot:][:1]
     facts = ", ".join(f"{key} {value}" for key, value in labels[0].items() if key != "sha256")
     others = f", or one of the {len(labels) - 1} beside it" if len(labels) > 1 else ""
-    trace = "".join(traceback.format_exception(cause)).rstrip()
+    trace = "".join(traceback.format_exception(error)).rstrip()
     return f"the agent failed in the episode with {facts}{others}:\n{trace}"
