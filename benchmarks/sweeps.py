@@ -54,13 +54,7 @@ def sweep(
     """Yields each run's name as it finishes. The same call again goes on where this one ended."""
     load_algorithm(algorithm, "training")
     plan = {"format": FORMAT, "version": VERSION, "algorithm": algorithm.lower(), "runs": runs}
-    if (out / _RECORD).exists():
-        record = read_json(out / _RECORD, FORMAT, VERSION)
-        if any(record.get(key) != value for key, value in plan.items()):
-            raise FileExistsError(f"{out} holds another sweep; choose another folder")
-    else:
-        require_unused(out)
-        record = plan | {"finished": []}
+    record = _record_in(out, plan)
     waiting = {
         name: _Run(algorithm, values, out.absolute() / name)
         for name, values in runs.items()
@@ -77,6 +71,17 @@ def sweep(
             record["finished"].append(name)
             write_json(out / _RECORD, record)
             yield name
+
+
+def _record_in(out: Path, plan: dict[str, Any]) -> dict[str, Any]:
+    if not (out / _RECORD).exists():
+        require_unused(out)
+    elif len(list(out.iterdir())) > 1:  # a record alone is of a sweep whose settings were refused
+        record = read_json(out / _RECORD, FORMAT, VERSION)
+        if any(record.get(key) != value for key, value in plan.items()):
+            raise FileExistsError(f"{out} holds another sweep; choose another folder")
+        return record
+    return plan | {"finished": []}
 
 
 def _train(run: _Run) -> None:

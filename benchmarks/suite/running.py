@@ -49,7 +49,7 @@ def benchmark(
     check_writable(path)
     with exclusive_file(path):
         if path.exists():
-            return _already_done(path, rules, player)
+            return _already_done(path, rules, player, result)
         journal, jobs = results.Journal(path, rules), list(rules.jobs())
         for number in list(journal.done)[:1]:
             _require_same_agent(
@@ -90,11 +90,18 @@ def _completed(result: dict[str, Any], rules: Protocol, done: dict[int, Any]) ->
     return result | facts | {"summary": results.headline(rules, episodes), "episodes": episodes}
 
 
-def _already_done(path: Path, rules: Protocol, player: Player) -> dict[str, Any]:
+def _already_done(
+    path: Path, rules: Protocol, player: Player, asked: dict[str, Any]
+) -> dict[str, Any]:
     result, first = results.read_result(path), next(rules.jobs())
     if result["protocol"] != rules.name:
         raise FileExistsError(f"{path} is of protocol {result['protocol']}; choose another file")
     _require_same_agent(player, first, result["episodes"][: len(first.plans)], path)
+    if any(result[key] != asked[key] for key in ("agent", "training")):
+        raise FileExistsError(
+            f"{path} is finished, with another name or training; edit them there, or choose "
+            "another file"
+        )
     return result
 
 

@@ -93,6 +93,8 @@ def test_a_result_is_never_overwritten(tiny, tmp_path):
     assert benchmark("random", tiny, out) == first
     with pytest.raises(FileExistsError, match="plays differently"):
         benchmark(lambda _: FORWARD, tiny, out)
+    with pytest.raises(FileExistsError, match="another name or training"):
+        benchmark("random", tiny, out, name="dice")
     with pytest.raises(FileExistsError, match="of protocol tiny"):
         benchmark("random", "doom", out)
     with exclusive_file(out), pytest.raises(FileExistsError, match="in use"):

@@ -40,6 +40,7 @@ def test_a_sweep_skips_finished_runs_and_refuses_another_plan(stardoom):
         "--out",
         "runs",
     )
+    assert "did you mean" in stardoom(*words, "--vary", "auxilary=true,false")[1]
     assert stardoom(*words, "--vary", "auxiliary=true,false")[1].count("finished") == 2
     config = json.loads(Path("runs/auxiliary=false/run.json").read_text())["config"]
     assert config["auxiliary"] is False
