@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from doom_hrl_envs.agents.common.devices import in_precision
 from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import load_weights
 from doom_hrl_envs.agents.perception.dataset import DISTANCE, Split
@@ -18,12 +17,10 @@ from doom_hrl_envs.agents.perception.fitting import (
     FittingConfig,
     Losses,
     Subject,
-    examples_in,
     fit,
     images_of,
     tensor_for,
 )
-from doom_hrl_envs.agents.perception.quantising import quantised
 from doom_hrl_envs.files import write_atomically
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
@@ -49,16 +46,13 @@ def is_blocked(vectors: np.ndarray) -> np.ndarray:
     return (16 * 2 ** (7 * ahead) < WALL_DASH_DISTANCE) & (tool < TOOL_NEARNESS)
 
 
-def _errors(
-    network: DepthNetwork, split: Split, indices: np.ndarray, precision: str = "float32"
-) -> dict[str, torch.Tensor]:
+def _errors(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[str, torch.Tensor]:
     on_device = functools.partial(tensor_for, network)
     targets, (boxes, owners) = split.targets[indices], split.boxes_in(indices)
     vectors, sides = targets["awareness"], boxes[:, LEFT : BOTTOM + 1]
     sides += np.random.default_rng(indices).uniform(-_BOX_JITTER, _BOX_JITTER, sides.shape)
     images = images_of(split.frames(indices), network)
-    with in_precision(precision, network):
-        estimates: Estimates = network(images, on_device(targets["clues"]))
+    estimates: Estimates = network(images, on_device(targets["clues"]))
     distances = network.ranger(estimates.cells, on_device(boxes), on_device(owners))
     free, hazard, moved = (on_device(field(vectors, name)) for name in ("free", "hazard", "moved"))
     hazard_error = _logistic(estimates.hazard_logits, hazard > 0)
@@ -86,10 +80,9 @@ def _depth_error(log_depth: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
     return (log_depth * share - summed).abs().mean()
 
 
-def _losses(config: FittingConfig, split: Split) -> Losses:
+def _losses(_: FittingConfig, split: Split) -> Losses:
     return lambda network, indices, _: {
-        name: _WEIGHTS[name] * error
-        for name, error in _errors(network, split, indices, config.precision).items()
+        name: _WEIGHTS[name] * error for name, error in _errors(network, split, indices).items()
     }
 
 
@@ -122,6 +115,4 @@ def export(source: Path, out: Path) -> None:
         "ranger": base64.b64encode(onnx_bytes(network.ranger, boxes, ["distances"], {})).decode(),
     }
     inputs = {"images": (images, "batch"), "clues": (clues, "batch")}
-    examples = dict(zip(inputs, examples_in(source, ALGORITHM), strict=True))
-    content = onnx_bytes(network, inputs, Estimates._fields, metadata)
-    write_atomically(out, quantised(content, examples))
+    write_atomically(out, onnx_bytes(network, inputs, Estimates._fields, metadata))

@@ -4,7 +4,6 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from doom_hrl_envs.agents.perception.fitting import lit_alike
 from doom_hrl_envs.signals.layout import RAYS
 from doom_hrl_envs.wrappers.perception.depth_model import Estimates
 from doom_hrl_envs.wrappers.perception.detections import BOTTOM, CLASSES, KIND, LEFT, RIGHT, TOP
@@ -13,7 +12,7 @@ from doom_hrl_envs.wrappers.perception.odometry import CLUES
 
 # The finest features have one cell per 8 x 8 pixels.
 _CELL, _ROWS, _COLUMNS = 8, 16, 20
-_FINE, _MIDDLE, _COARSE = 48, 96, 128
+_FINE, _MIDDLE, _COARSE = 32, 64, 96
 # Each quarter of the view has six rays, and two columns of hazard with a logit and a nearness each.
 _QUARTER = (RAYS // 4, 2, 2)
 _BOX_MEASURES = 11
@@ -41,7 +40,7 @@ class DepthNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.to_fine = nn.Sequential(_layer(4, _FINE, 4, 4, 0), _layer(_FINE, _FINE, stride=2))
+        self.to_fine = nn.Sequential(_layer(3, _FINE, 4, 4, 0), _layer(_FINE, _FINE, stride=2))
         # A floor's depth follows from its row, which a convolution cannot tell.
         self.places = nn.Parameter(torch.zeros(_FINE * _ROWS * _COLUMNS))
         self.fine = _layer(_FINE, _FINE)
@@ -67,8 +66,7 @@ class DepthNetwork(nn.Module):
         nn.init.zeros_(self.quarters.weight)
 
     def forward(self, images: torch.Tensor, clues: torch.Tensor) -> Estimates:
-        fine = self.to_fine(lit_alike(images))
-        fine = fine + self.places.view(_FINE, _ROWS, _COLUMNS).to(fine.dtype)
+        fine = self.to_fine(images.sqrt()) + self.places.view(_FINE, _ROWS, _COLUMNS)
         fine = fine + self.fine(fine)
         middle = self.to_middle(fine)
         middle = middle + self.middle(middle)
@@ -78,18 +76,17 @@ class DepthNetwork(nn.Module):
         fine = fine + _doubled(self.from_middle(middle))
         fine = self.fine_again(fine)
 
-        depth = functional.pixel_shuffle(self.depth(fine).float(), 2)[:, :, 1:-1]
-        quarters = self.quarters(self.columns(fine)).float()[:, :, 0].transpose(1, 2)
+        depth = functional.pixel_shuffle(self.depth(fine), 2)[:, :, 1:-1]
+        quarters = self.quarters(self.columns(fine))[:, :, 0].transpose(1, 2)
         rays, hazard_logits, hazard = (part.flatten(1) for part in quarters.split(_QUARTER, 2))
         free = rays / 4 + self.ray_bias
         seen = torch.cat([self.summary(coarse).flatten(1), 4 * (free.detach() - _USUAL_RAY)], 1)
         outline = functional.avg_pool2d(depth.detach(), (6, 8), (8, 8)).flatten(1)
         blocked = self.dash(torch.cat([seen, outline], 1)[..., None, None])
         slowed = self.motion(torch.cat([seen, 2 * clues], 1)[..., None, None]).flatten(1)
-        cells = fine.float().flatten(2).transpose(1, 2)
         return Estimates(
             *(depth[:, 0] + _USUAL_LOG_DISTANCE, free, hazard_logits, hazard / 4),
-            *(clues[:, :2] + slowed / 2, blocked.float().flatten(), cells),
+            *(clues[:, :2] + slowed / 2, blocked.flatten(), fine.flatten(2).transpose(1, 2)),
         )
 
 

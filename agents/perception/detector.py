@@ -15,7 +15,6 @@ from torch import nn
 
 from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.common.config import setting
-from doom_hrl_envs.agents.common.devices import in_precision
 from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import checkpoint_in, load_weights
 from doom_hrl_envs.agents.perception import metrics
@@ -25,14 +24,11 @@ from doom_hrl_envs.agents.perception.fitting import (
     FittingConfig,
     Losses,
     Subject,
-    examples_in,
     fit,
     images_of,
-    lit_alike,
     tensor_for,
 )
 from doom_hrl_envs.agents.perception.mosaics import Mosaics
-from doom_hrl_envs.agents.perception.quantising import quantised
 from doom_hrl_envs.files import write_atomically
 from doom_hrl_envs.wrappers.perception import detections, detectors
 from doom_hrl_envs.wrappers.perception.detections import CLASSES, FRAME, KIND
@@ -63,7 +59,7 @@ class Yolo(nn.Module):
         if Path(name).suffix.lower() not in (".yaml", ".yml"):
             raise ValueError(f"setting model must name an ultralytics YAML file; got {model!r}")
         try:
-            self.yolo = DetectionModel(name, ch=4, nc=len(CLASSES), verbose=False)
+            self.yolo = DetectionModel(name, nc=len(CLASSES), verbose=False)
         except FileNotFoundError:
             raise ValueError(
                 f"there is no model {model!r}; give a YAML file, or a name that ultralytics "
@@ -71,27 +67,12 @@ class Yolo(nn.Module):
             ) from None
         if type(self.yolo.model[-1]).__name__ not in ("Detect", "v10Detect"):
             raise ValueError(f"model {model!r} is not a YOLO detector")
-        if not self.yolo.yaml.get("towers", True):
-            _drop_towers(self.yolo.model[-1])
         self.yolo.args = get_cfg(overrides=_LOSS_GAINS)
 
     def forward(self, images: torch.Tensor) -> Any:
-        outputs = self.yolo(lit_alike(images))
+        # Most frames are dark, and the root spreads their few levels out.
+        outputs = self.yolo(images.sqrt())
         return outputs if self.training else outputs[0]
-
-
-def _drop_towers(head: Any) -> None:
-    for tower in (*head.cv2, *head.cv3):
-        layer = nn.Conv2d(tower[0].conv.in_channels, tower[-1].out_channels, 1)
-        layer.bias = tower[-1].bias
-        del tower[:]
-        tower.append(layer)
-
-
-def _in_floats(outputs: Any) -> Any:
-    if isinstance(outputs, dict):
-        return {name: _in_floats(part) for name, part in outputs.items()}
-    return outputs.float() if isinstance(outputs, torch.Tensor) else outputs
 
 
 def _losses(config: DetectorConfig, split: Split) -> Losses:
@@ -108,9 +89,7 @@ def _losses(config: DetectorConfig, split: Split) -> Losses:
         boxes, owners = np.concatenate(labels), np.arange(len(labels)).repeat([*map(len, labels)])
         columns = {"cls": boxes[:, KIND], "bboxes": centred(boxes, MARGIN), "batch_idx": owners}
         batch = {name: tensor_for(network, part).float() for name, part in columns.items()}
-        with in_precision(config.precision, network):
-            outputs = network(images_of(np.stack(frames), network))
-        parts, _ = network.yolo.loss(batch, _in_floats(outputs))
+        parts, _ = network.yolo.loss(batch, network(images_of(np.stack(frames), network)))
         return dict(zip(("box", "class", "sides"), parts / len(indices), strict=True))
 
     return losses
@@ -143,5 +122,4 @@ def export(source: Path, out: Path) -> None:
     network.yolo.model[-1].dynamic = True
     metadata = {"format": detectors.FORMAT, "version": detectors.VERSION, "task": "detect"}
     metadata |= {"names": dict(enumerate(CLASSES)), "imgsz": list(INPUT_SIZE)}
-    content = onnx_bytes(network, {"images": (images, "batch")}, ["output0"], metadata)
-    write_atomically(out, quantised(content, {"images": examples_in(source, ALGORITHM)[0]}))
+    write_atomically(out, onnx_bytes(network, {"images": (images, "batch")}, ["output0"], metadata))

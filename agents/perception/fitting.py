@@ -11,30 +11,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.common.config import choice, setting
-from doom_hrl_envs.agents.common.devices import (
-    DEVICES,
-    PRECISIONS,
-    choose_device,
-    reuse_memory,
-    seeded,
-)
+from doom_hrl_envs.agents.common.devices import DEVICES, choose_device, reuse_memory, seeded
 from doom_hrl_envs.agents.common.muon import Optimizers
-from doom_hrl_envs.agents.common.run import (
-    BEST,
-    LAST,
-    checkpoint_in,
-    load_weights,
-    open_run,
-    run_config,
-)
+from doom_hrl_envs.agents.common.run import BEST, LAST, load_weights, open_run, run_config
 from doom_hrl_envs.agents.perception.dataset import Split
-from doom_hrl_envs.wrappers.perception.frames import GREY, INPUT_SIZE, MARGIN, letterboxed
+from doom_hrl_envs.wrappers.perception.frames import GREY, MARGIN
 
 _WARM_UP_UPDATES, _LOG_EVERY, _MAX_GRADIENT = 100, 20, 10.0
-VALIDATION_BATCH, _EXAMPLES = 32, 48
-_USUAL_LIGHT = 0.15
+VALIDATION_BATCH = 32
 # A matrix with a shorter side is an input or output layer, which Adam trains better.
 _NARROWEST_FOR_MUON = 16
 # (network, the frames' indices, the share of the run that is done) -> weighted losses by name
@@ -48,7 +33,6 @@ class FittingConfig:
     init: str = ""
     seed: int = setting(0, 0, 2**31 - 1)
     device: str = choice(*DEVICES)
-    precision: str = choice(*PRECISIONS)
     batch: int = setting(32, 2, 4096)
     learning_rate: float = setting(3e-3, 0, 1)
     weight_decay: float = setting(0.05, 0, 1)
@@ -77,23 +61,6 @@ def images_of(frames: np.ndarray, network: nn.Module) -> torch.Tensor:
     return tensor_for(network, frames).permute(0, 3, 1, 2) / 255
 
 
-def lit_alike(images: torch.Tensor) -> torch.Tensor:
-    """A curve close to the logarithm, on which a thing has the same contrasts in any light.
-
-    The logarithm itself would take a sixth of a network's time. The blank fourth channel lets an
-    8-bit first layer use its fast kernel.
-    """
-    lit = images / (images + _USUAL_LIGHT) - 0.4
-    padded = torch.cat([lit, torch.zeros_like(lit[:, :1])], 1)
-    return padded.contiguous(memory_format=torch.channels_last) if lit.stride(1) == 1 else padded
-
-
-def examples_in(source: Path, algorithm: str) -> tuple[np.ndarray, np.ndarray]:
-    """The images and movement clues that a checkpoint keeps, for an export to calibrate on."""
-    examples = load_checkpoint(checkpoint_in(source), algorithm).part("examples")
-    return letterboxed(examples["frames"].numpy(), *INPUT_SIZE), examples["clues"].numpy()
-
-
 def tensor_for(network: nn.Module, array: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(array)).to(next(network.parameters()).device)
 
@@ -113,11 +80,8 @@ def fit(subject: Subject, folder: Path, values: Mapping[str, Any], resume: bool)
         for weights in network.parameters()
         if weights.ndim > 1 and min(weights.flatten(1).shape) >= _NARROWEST_FOR_MUON
     ]
-    optimizers = Optimizers(network, matrices, config.weight_decay, config.precision)
+    optimizers = Optimizers(network, matrices, config.weight_decay)
     updates, losses_of = math.ceil(config.steps / config.batch), subject.losses(config, training)
-    shown = np.linspace(0, len(training) - 1, _EXAMPLES).astype(int)
-    arrays = {"frames": training.frames(shown), "clues": training.targets["clues"][shown]}
-    examples = {name: torch.from_numpy(array) for name, array in arrays.items()}
     with open_run(folder, subject.algorithm, config, updates * config.batch) as run:
         first, best = 0, -math.inf
         if run.resumed:
@@ -134,16 +98,16 @@ def fit(subject: Subject, folder: Path, values: Mapping[str, Any], resume: bool)
             if update % _LOG_EVERY == 0:
                 run.log(steps, "fit", {f"loss/{name}": v.item() for name, v in losses.items()})
             is_checked = update + 1 == updates or steps % config.validate_every < config.batch
-            kept = {"policy": network.state_dict(), "examples": examples}
             if is_checked:
                 with torch.no_grad():
                     figures = subject.score(network.eval(), validation, checked)
                 run.log(steps, "fit", {f"validation/{name}": v for name, v in figures.items()})
                 if figures["merit"] >= best:
                     best = figures["merit"]
-                    run.save(BEST, steps, {"best": best}, **kept)
+                    run.save(BEST, steps, {"best": best}, policy=network.state_dict())
             if is_checked or run.seconds_since_save >= config.checkpoint_seconds:
-                run.save(LAST, steps, {"best": max(best, -1e9)}, **kept, **optimizers.tensors())
+                parts = {"policy": network.state_dict(), **optimizers.tensors()}
+                run.save(LAST, steps, {"best": max(best, -1e9)}, **parts)
 
 
 def _batch(config: FittingConfig, split: Split, update: int) -> np.ndarray:

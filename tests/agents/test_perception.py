@@ -172,7 +172,8 @@ def test_other_ultralytics_models_train(stardoom, frames, model):
 def test_ultralytics_reads_the_data_and_its_own_files_run_in_the_wrapper(frames, make, tmp_path):
     ultralytics = import_ultralytics("this test")
     from ultralytics.data import YOLODataset
-    from ultralytics.nn.tasks import DetectionModel
+
+    from doom_hrl_envs.agents.perception.detector import Yolo
 
     data = ultralytics.utils.YAML.load(frames / "data.yaml")
     names = dict(enumerate(data["names"]))
@@ -185,7 +186,7 @@ def test_ultralytics_reads_the_data_and_its_own_files_run_in_the_wrapper(frames,
     # Untrained, but with the batch's statistics, so that its answers depend on the frame.
     torch = pytest.importorskip("torch")
     torch.manual_seed(0)
-    network = DetectionModel(str(Path(metrics.__file__).parent / "data/stardoom-yolo.yaml"))
+    network = Yolo("stardoom-yolo.yaml").yolo
     images = torch.from_numpy(Split(frames, "train").frames(np.arange(8))).permute(0, 3, 1, 2) / 255
     for _ in range(100):
         network(images[:, :, :96])

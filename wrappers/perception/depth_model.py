@@ -27,7 +27,7 @@ class Estimates(NamedTuple):
     hazard: Any  # [N, 8], where there is any
     moved: Any  # [N, 2]
     blocked_logits: Any  # [N]: whether walking forward here is a wall dash
-    cells: Any  # [N, 320, width]: features across the frame, for the ranger
+    cells: Any  # [N, 320, 32]: features across the frame, for the ranger
 
 
 class DepthModel:

@@ -3,33 +3,26 @@
 nc: 7
 activation: nn.ReLU()
 reg_max: 1
-# Our own key: boxes and classes come straight from the last features, as in YOLOv3. ultralytics'
-# two towers for each head would take a third of the time.
-towers: false
 
 backbone:
-  - [-1, 1, Conv, [32, 3, 2]]
-  - [-1, 1, Conv, [48, 3, 2]] # 1: stride 4
+  - [-1, 1, Conv, [16, 3, 2]]
+  - [-1, 1, Conv, [32, 3, 2]] # 1: stride 4
+  - [-1, 1, Conv, [48, 3, 2]]
+  - [-1, 1, Conv, [48, 3, 1]] # 3: stride 8
   - [-1, 1, Conv, [64, 3, 2]]
-  - [-1, 1, Bottleneck, [64, true, 1, [3, 3], 0.75]] # 3: stride 8
+  - [-1, 1, Bottleneck, [64, true, 1, [3, 3], 0.75]] # 5: stride 16
   - [-1, 1, Conv, [96, 3, 2]]
-  - [-1, 1, Bottleneck, [96, true, 1, [3, 3], 0.67]] # 5: stride 16
-  - [-1, 1, Conv, [128, 3, 2]]
-  - [-1, 1, Conv, [64, 3, 1]] # 7: stride 32
+  - [-1, 1, Bottleneck, [96, true, 1, [3, 3], 0.67]] # 7: stride 32
 
 head:
   - [-1, 1, nn.Upsample, [None, 2, nearest]]
   - [[-1, 5], 1, Concat, [1]]
-  - [-1, 1, Conv, [96, 1, 1]]
-  - [-1, 1, Conv, [64, 3, 1]] # 11
-  - [-1, 1, Conv, [32, 1, 1]]
+  - [-1, 1, Conv, [64, 1, 1]] # 10
   - [-1, 1, nn.Upsample, [None, 2, nearest]]
   - [[-1, 3], 1, Concat, [1]]
-  - [-1, 1, Conv, [64, 1, 1]]
-  - [-1, 1, Conv, [64, 3, 1]] # 16
+  - [-1, 1, Conv, [48, 1, 1]] # 13
   - [-1, 1, Conv, [16, 1, 1]]
   - [-1, 1, nn.Upsample, [None, 2, nearest]]
   - [[-1, 1], 1, Concat, [1]]
-  - [-1, 1, Conv, [32, 1, 1]]
-  - [-1, 1, Conv, [32, 3, 1]] # 21
-  - [[21, 16, 11], 1, Detect, [nc]]
+  - [-1, 1, Conv, [16, 1, 1]] # 17
+  - [[17, 13, 10], 1, Detect, [nc]]
