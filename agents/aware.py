@@ -84,8 +84,11 @@ class OnnxPolicy:
         model.check_format(kind, version)
         layout.check_version(model.metadata.get("awareness_version"), model.path)
         self._model, self.memory_size = model, model.inputs["memory"][1]
+        self._inputs = model.inputs["awareness"][1]
         stored = json.loads(model.metadata.get("sensing", "{}"))
         self.sensing = {name: stored[name] for name in _STORED_SENSING if name in stored}
 
     def __call__(self, awareness: np.ndarray, memory: np.ndarray) -> list[np.ndarray]:
-        return self._model.run({"awareness": awareness, "memory": memory})
+        return self._model.run(
+            {"awareness": layout.fitted(awareness, self._inputs), "memory": memory}
+        )

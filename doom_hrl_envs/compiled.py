@@ -19,7 +19,9 @@ from doom_hrl_envs.files import cache_folder
 F = TypeVar("F", bound=Callable[..., Any])
 
 # The core's files whose functions or constants a folder's kernels use, besides its own.
-_GEOMETRY = tuple(f"doom/{name}.py" for name in ("engine", "grid", "planar", "structure", "things"))
+_GEOMETRY = tuple(
+    f"doom/{name}.py" for name in ("engine", "feats", "grid", "planar", "structure", "things")
+)
 _REACHES = {
     "signals": _GEOMETRY,
     "sketch": (*_GEOMETRY, "signals/*.py"),

@@ -6,7 +6,7 @@ import gymnasium as gym
 
 _DOOM = ("doom.env:DoomEnv", "doom.vector:DoomVectorEnv")
 _SKETCH = ("sketch.env:SketchEnv", "sketch.vector:SketchVectorEnv")
-SKETCH_ID, MOBA_ID = "StarDoom-Sketch-v0", "StarMOBA-1v1-v0"
+QUEST_ID, SKETCH_ID, MOBA_ID = "StarDoom-Quest-v0", "StarDoom-Sketch-v0", "StarMOBA-1v1-v0"
 _FIVE_LEVELS = tuple(f"level{n}" for n in range(1, 6))
 
 # id -> ((single env, vector env), default arguments)
@@ -14,6 +14,7 @@ ENVS: dict[str, tuple[tuple[str, str], dict[str, Any]]] = {
     **{f"StarDoom-{level.title()}-v0": (_DOOM, {"level": level}) for level in _FIVE_LEVELS},
     "StarDoom-Navigation-v0": (_DOOM, {"level": "navigation"}),
     "StarDoom-Competition-v0": (_DOOM, {"level": "competition"}),
+    QUEST_ID: (_DOOM, {"level": "quest"}),
     **{
         f"StarDoom-{name.title()}-v0": (_DOOM, {"level": _FIVE_LEVELS, "scenario": name})
         for name in ("attack", "tool", "resource")

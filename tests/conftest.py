@@ -15,17 +15,21 @@ from doom_hrl_envs.files import cache_folder
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+LEVER_TAG = 41
 
 
-def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=False):
+def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=False, lever=0):
     """A hall (x 0 to 1024), a door (to 1040) and a room (to 1296) with the exit on its far wall.
 
     All three are 256 wide. `things` are (type, x, y, degrees). With `door=0` the doorway is open.
+    A `lever` is the special of the wall behind the start, which then alone works the doorway.
     """
     xs = (0, 1024, 1040, 1296)
     vertexes = [(x, y) for x in xs for y in (0, 256)]
     hall, room = floors
     sectors = [(hall, 160, 0), (hall, hall if door else 160, 0), (room, 160, 5 * hurts)]
+    if lever:
+        door, sectors[1] = 0, (hall + 96, 160, 0) if lever == 23 else (hall, hall, 0)
     lines, sides = [], []
 
     def add(first, second, front, back=None, special=0, texture=b"STONE2"):
@@ -34,18 +38,17 @@ def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=F
             if sector is not None:
                 textures = (b"-", b"-", texture) if back is None else (b"BIGDOOR2", b"STEP1", b"-")
                 sides.append(struct.pack("<hh8s8s8sH", 0, 0, *textures, sector))
-        lines.append(
-            struct.pack("<7H", first, second, 1 if back is None else 4, special, 0, *numbers)
-        )
+        flags, tag = 1 if back is None else 4, LEVER_TAG * (special == lever > 0)
+        lines.append(struct.pack("<7H", first, second, flags, special, tag, *numbers))
 
     for sector in range(3):
         add(2 * sector + 1, 2 * sector + 3, sector)
         add(2 * sector + 2, 2 * sector, sector)
-    add(0, 1, 0)
+    add(0, 1, 0, special=lever)
     add(3, 2, 0, 1, door)
     add(4, 5, 2, 1, door)
     add(7, 6, 2, special=11, texture=b"SW1STON1")
-    placed = [(1, *start), *things]
+    placed, tags = [(1, *start), *things], (0, LEVER_TAG * (lever > 0), 0)
     return [
         Lump("THINGS", b"".join(struct.pack("<5h", x, y, a, kind, 7) for kind, x, y, a in placed)),
         Lump("LINEDEFS", b"".join(lines)),
@@ -55,8 +58,8 @@ def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=F
         Lump(
             "SECTORS",
             b"".join(
-                struct.pack("<hh8s8shHH", floor, ceiling, b"FLAT1", b"FLAT1", 200, special, 0)
-                for floor, ceiling, special in sectors
+                struct.pack("<hh8s8shHH", floor, ceiling, b"FLAT1", b"FLAT1", 200, special, tag)
+                for (floor, ceiling, special), tag in zip(sectors, tags, strict=True)
             ),
         ),
         *(Lump(name, b"") for name in ("REJECT", "BLOCKMAP")),

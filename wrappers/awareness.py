@@ -86,5 +86,5 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
         seen: dict[str, Any] = dict(zip(COUNT_NAMES, sensor.counts.tolist()))  # noqa: B905
         seen["wall_dash"] = sensor.vector.item(layout.WALL_DASH) > 0
         depth = self.sensing.depth_of(sensor)
-        observation = self.sensing.observation(observation, sensor.vector.copy(), depth)
+        observation = self.sensing.observation(observation, self._senses.vector(0), depth)
         return observation, info | {"awareness": seen}

@@ -18,7 +18,7 @@ class Guards:
         self._vectors = np.zeros((count, layout.SIZE), np.float32)
 
     def see(self, vectors: np.ndarray, restarted: np.ndarray | None = None) -> None:
-        self._vectors[:] = vectors
+        self._vectors[:] = vectors[..., : layout.SIZE]
         if restarted is not None:
             restart_guards(self._guards, restarted, np.atleast_1d(self._base.episode_seed))
 

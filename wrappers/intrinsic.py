@@ -38,7 +38,8 @@ class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
         super().__init__(require_single(env, "IntrinsicReward"))
         self._source = require_awareness(env, "IntrinsicReward")
         self._weights = weights_in_order(weights).tolist()
-        self._before = np.zeros((1, layout.SIZE), np.float32)
+        is_quest = env.unwrapped.rules.is_quest  # type: ignore[attr-defined]
+        self._before = np.zeros((1, layout.size(is_quest)), np.float32)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -64,7 +64,8 @@ class Sensing:
         width, height = env.unwrapped.rules.resolution
         if 3 * width != 4 * height:
             raise ValueError(f"Awareness needs a 4:3 resolution; got {(width, height)}")
-        parts = dict(single_observation_space(env).spaces) | {"awareness": layout.space()}
+        parts = dict(single_observation_space(env).spaces)
+        parts["awareness"] = layout.space(env.unwrapped.rules.is_quest)
         if self.depth_image:
             parts["depth"] = spaces.Box(0, 255, (height, width, 1), np.uint8)
         if not self.screen:
@@ -89,6 +90,7 @@ class Senses:
 
     def __init__(self, sensing: Sensing, games: Sequence[Game]) -> None:
         self._perception: Any = None
+        self._is_quest = games[0].rules.is_quest
         self._engine_sensors: list[Sensor] = []
         if sensing.source == "engine" or sensing.privileged:
             self._engine_sensors = [Sensor(sensing.depth, sensing.exit_labels) for _ in games]
@@ -111,6 +113,15 @@ class Senses:
             sensor.read(now)
         if self._perception:
             self._perception.read(self.sensors, moments)
+
+    def vector(self, slot: int) -> np.ndarray:
+        """A new array."""
+        sensor = self.sensors[slot]
+        return (
+            np.concatenate([sensor.vector, sensor.quest])
+            if self._is_quest
+            else sensor.vector.copy()
+        )
 
     def guides(self) -> list[Sensor]:
         """The sensors that know the way to the exit."""

@@ -1,11 +1,17 @@
 """The settings that every Doom agent's training shares. `docs/training.md` explains each."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from doom_hrl_envs.agents.common.config import choice, setting
 from doom_hrl_envs.agents.common.devices import DEVICES
+from doom_hrl_envs.registration import QUEST_ID
+
+# What a quest changes in the defaults.
+_QUEST = {"episode_seconds": 300.0, "random_start": 0.7, "validation_episodes": 16}
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,7 @@ class DoomConfig:
     extra_maps: tuple[str, ...] = ()
     validation_maps: tuple[str, ...] = ()
     skill: int = setting(3, 1, 5)
-    episode_seconds: float = setting(90.0, 1, 300)
+    episode_seconds: float = setting(90.0, 1, 600)
     depth: bool = True
     exit_labels: bool = True
     steps: int = setting(16_000_000, 1, 10**12)
@@ -74,6 +80,10 @@ class DoomConfig:
         if self.engine_share + self.learned_share > 1:
             raise ValueError("settings engine_share and learned_share must add up to at most 1")
 
+    @property
+    def is_quest(self) -> bool:
+        return self.env == QUEST_ID
+
     def shaped(self, rewards: np.ndarray, events: np.ndarray, timed_out: np.ndarray) -> np.ndarray:
         """The env's sparse reward only tells exit from death. A time-out is bootstrapped."""
         return (
@@ -84,3 +94,7 @@ class DoomConfig:
             + self.health_reward * events["health_change"]
             + self.damage_reward * events["damage_dealt"]
         ).astype(np.float32)
+
+
+def implied_by_env(values: Mapping[str, Any]) -> dict[str, Any]:
+    return _QUEST if values.get("env") == QUEST_ID else {}

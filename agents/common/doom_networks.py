@@ -10,14 +10,14 @@ from torch import nn
 
 from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.common.run import checkpoint_in, load_weights
+from doom_hrl_envs.registration import QUEST_ID
 from doom_hrl_envs.signals import layout
 
 N = TypeVar("N", bound=nn.Module)
 # Aiming turns on tiny offsets, so a network also gets these magnified.
 _AIMED_AT = [layout.SLICES[name].start + layout.OFFSET for name in ("enemy", "door", "switch")]
 _MAGNIFICATION = 12.0
-_LONGEST_ROUTE = 4000.0
-INPUTS = layout.SIZE + len(_AIMED_AT)
+_LONGEST_ROUTE, _LONGEST_QUEST = 4000.0, 16_000.0
 
 
 class Inputs(nn.Module):
@@ -25,9 +25,10 @@ class Inputs(nn.Module):
 
     centre: torch.Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, is_quest: bool) -> None:
         super().__init__()
-        centre = torch.zeros(layout.SIZE)
+        centre = torch.zeros(layout.size(is_quest))
+        self.size = len(centre) + len(_AIMED_AT)
         for name, usual in (("free", 0.45), ("last_action", 0.4), ("status", 0.4)):
             centre[layout.SLICES[name]] = usual
         self.register_buffer("centre", centre, persistent=False)
@@ -44,15 +45,17 @@ class Guided(nn.Module):
     memory faster than the reward alone does.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, is_quest: bool) -> None:
         super().__init__()
-        self.width, self.inputs = width, Inputs()
+        self.width, self.inputs = width, Inputs(is_quest)
+        self.awareness_size = layout.size(is_quest)
+        self._longest = _LONGEST_QUEST if is_quest else _LONGEST_ROUTE
         self.compass = dense(width, 2, 0.01)
         self.from_distance = dense(2, width // 2, bias=False)
         self.critic_hidden, self.critic = dense(width, width // 2), dense(width // 2, 1)
 
     def value(self, features: torch.Tensor, path_distance: torch.Tensor) -> torch.Tensor:
-        share = (path_distance / _LONGEST_ROUTE).clamp(0, 1.5)
+        share = (path_distance / self._longest).clamp(0, 1.5)
         told = self.from_distance(4 * torch.stack([share - 0.3, share.sqrt() - 0.5], -1))
         return self.critic((self.critic_hidden(features) + told).relu_())[..., 0]
 
@@ -68,22 +71,26 @@ def dense(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> nn
     return layer
 
 
-def on_arrays(network: nn.Module) -> Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray]]:
+def on_arrays(network: Any) -> Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray]]:
     device = next(network.parameters()).device
 
     @torch.no_grad()
     def forward(awareness: np.ndarray, memory: np.ndarray) -> list[np.ndarray]:
+        awareness = layout.fitted(awareness, network.awareness_size)
         inputs = (torch.from_numpy(array).to(device) for array in (awareness, memory))
         return [output.cpu().numpy() for output in network(*inputs)]
 
     return forward
 
 
-def load_policy(source: Path, algorithm: str, kind: Callable[[int], N]) -> tuple[N, dict[str, Any]]:
+def load_policy(
+    source: Path, algorithm: str, kind: Callable[[int, bool], N]
+) -> tuple[N, dict[str, Any]]:
     """The policy of a checkpoint or of a run folder's best one, and the awareness it plays with."""
     path = checkpoint_in(source)
     state = load_checkpoint(path, algorithm).state
     layout.check_version(state.get("awareness_version"), path)
-    policy = kind(state.get("config", {}).get("width", 4))
+    config = state.get("config", {})
+    policy = kind(config.get("width", 4), config.get("env") == QUEST_ID)
     load_weights(policy, path, algorithm)
     return policy, state.get("sensing", {})

@@ -17,6 +17,7 @@ from doom_hrl_envs.agents.common.run import BEST, LAST, Run, load_weights, open_
 from doom_hrl_envs.agents.episodes import episode_seed, plan_maps, run_episodes
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.scores import scores
+from doom_hrl_envs.doom.game import TIME_LIMIT
 from doom_hrl_envs.signals import layout
 
 # The learning rate falls linearly over a stage, to this share.
@@ -152,7 +153,8 @@ class _Trainer:
             agent = self._learner.agent(sensing_in(self._config, stage.place))
             plans = plan_maps(len(self._task.validation_maps), stage.validation_episodes, seed=0)
             with contextlib.closing(agent.attach(self._task.validation_envs(stage))) as envs:
-                figures = scores([info for _, info in run_episodes(agent, envs, plans)])
+                episodes = [info for _, info in run_episodes(agent, envs, plans)]
+            figures = scores(episodes, max(TIME_LIMIT, self._config.episode_seconds))
             self._run.log(self._steps, stage.name, _prefixed(f"{stage.name}_validation", figures))
             self._stale[stage.name] = self._stale.get(stage.name, 0) + 1
             if figures["amat"] <= self._best.get(stage.name, figures["amat"]):

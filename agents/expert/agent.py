@@ -1,4 +1,4 @@
-"""The expert: follows the route, fights, collects what it needs and opens doors."""
+"""The expert: follows the plan, fights, collects what it needs and opens doors."""
 
 import math
 
@@ -14,6 +14,7 @@ from doom_hrl_envs.agents.privileged import PrivilegedAgent
 from doom_hrl_envs.doom import engine
 from doom_hrl_envs.doom.game import Moment, Rules
 from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.signals.level import leg_of
 
 _TICS_BETWEEN_PLANS = 8
 # In units of route. It keeps the luck of the trials from changing the tactic at every plan.
@@ -34,14 +35,17 @@ class ExpertAgent(PrivilegedAgent):
 class _Expert:
     def __init__(self, first: Moment, rules: Rules, rng: np.random.Generator) -> None:
         self._rng, self._tics = rng, rules.frame_skip
-        self._belief, routes = Belief(first, rules.skill), routes_of(first.game_map)
-        self._errands, self._route, self._direct = Errands(routes), routes.direct, routes.direct
+        self._belief = Belief(first, rules.skill)
+        self._take_leg(0, first)
+        self._route = self._direct
         self._tactic = self._next_plan = self._wandered_at = 0
         self._closest, self._progress_at = math.inf, first.tic
 
     def act(self, now: Moment) -> np.ndarray:
         belief, buttons = self._belief, DOOM_ACTIONS.press()
         belief.update(now)
+        if (leg := leg_of(belief.level.frame[0], now.feats)) != self._leg:
+            self._take_leg(leg, now)
         route = self._errands.route(now)
         stalled = self._stalled_for(now, route)
         if min(stalled, now.tic - self._wandered_at) > _STUCK_TICS:
@@ -53,6 +57,10 @@ class _Expert:
             self._next_plan, route = now.tic + _TICS_BETWEEN_PLANS, self._errands.current
         planner.follow(belief.worlds, belief.level, route, self._tactic, self._tics, buttons)
         return buttons
+
+    def _take_leg(self, leg: int, now: Moment) -> None:
+        routes = routes_of(now.game_map, leg)
+        self._leg, self._errands, self._direct = leg, Errands(routes), routes.direct
 
     def _stalled_for(self, now: Moment, route: Route) -> int:
         to_go = cost_at(self._belief.level, route.first, *now.variables[engine.X : engine.Y + 1])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.agents.expert.planner import advance
-from doom_hrl_envs.doom import engine, things
+from doom_hrl_envs.doom import engine, feats, things
 from doom_hrl_envs.doom.game import Moment
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.level import sector_at
@@ -35,7 +35,8 @@ _KINDS |= {
     things.MONSTERS[n]: kind for kind, n in enumerate(BODIES["number"]) if kind > tables.BARREL
 }
 _KINDS["ChaingunGuy"] = tables.SHOTGUN_GUY
-_PICKUPS = {things.RESOURCES[number]: kind for kind, number in enumerate(PICKUPS["number"])}
+_ITEM_NAMES = things.RESOURCES | {number: name for number, (name, _) in feats.KEYS.items()}
+_PICKUPS = {_ITEM_NAMES[number]: kind for kind, number in enumerate(PICKUPS["number"])}
 _FIREBALLS = frozenset({"DoomImpBall", "CacodemonBall", "BaronBall"})
 _MAX_BODIES, _MAX_ITEMS = 24, 12
 _BODY_RANGE, _ITEM_RANGE = 1500.0, 600.0
@@ -59,10 +60,14 @@ class Belief:
         world["skill"], world["strength"], world["armor_share"] = skill, 1, 3
         world["weapon"] = world["next_weapon"] = tables.PISTOL
         sectors = self.level.sectors
-        self._door_sectors = np.flatnonzero(sectors["door"] >= 0)
-        world["door_count"] = count = len(self._door_sectors)
-        world["doors"]["travel"][:count] = (sectors["ceiling"] - sectors["floor"])[
-            self._door_sectors
+        world["door_count"] = count = self.level.frame["doors"][0]
+        doors.shut_all(self.level, world["doors"])
+        # Of a door's sectors, the one that moves furthest tells how far it has got.
+        travels = sectors["ceiling"] - sectors["shut_ceiling"] + sectors["shut_floor"]
+        travels -= sectors["floor"]
+        self._door_sectors = [
+            np.where(sectors["door"] == number, travels, -np.inf).argmax()
+            for number in range(count)
         ]
         self._watched: dict[int, _Watched] = {}
         self._before = first
@@ -84,6 +89,8 @@ class Belief:
         self._set_player(now.variables)
         self._set_weapons(now.variables)
         self._set_doors(now.state.sectors, gaps)
+        world["feats"] = now.feats
+        doors.follow_feats(world["doors"][: world["door_count"]], now.feats)
         bodies = [o for far, name, o in objects if name in _KINDS and far < _BODY_RANGE]
         self._set_bodies(bodies[:_MAX_BODIES], tics)
         dealt = now.variables[engine.DAMAGE_DEALT] - before.variables[engine.DAMAGE_DEALT]
@@ -136,7 +143,10 @@ class Belief:
     def _set_doors(self, sectors: list[Any], gaps_before: np.ndarray) -> None:
         for number, index in enumerate(self._door_sectors):
             door, sector = self._world["doors"][number], sectors[index]
-            gap = sector.ceiling_height - self.level.sectors["floor"][index]
+            shut = self.level.sectors[index]
+            gap = sector.ceiling_height - shut["shut_ceiling"]
+            if shut["shut_floor"] > shut["floor"]:
+                gap = shut["shut_floor"] - sector.floor_height
             if gap <= 0:
                 door["phase"] = doors.SHUT
             elif gap < door["travel"]:

@@ -10,7 +10,7 @@ _GUNS = frozenset({"Shotgun", "SuperShotgun", "Chaingun", "PlasmaRifle"})
 _HEALING = {"Stimpack": 10, "Medikit": 25, "Soulsphere": 100, "Megasphere": 100}
 _PISTOL_SLOT = 2
 _SEARCH_RANGE = 640.0
-# This near to the exit, nothing is worth turning aside for.
+# This near to a subgoal, nothing is worth turning aside for.
 _HOME_STRETCH = 400.0
 
 
@@ -32,13 +32,13 @@ class Errands:
             return self.current
         self.give_up()
         routes, place = self._routes, (now.variables[engine.X], now.variables[engine.Y])
-        to_exit, best_gain, chosen = routes.cost(routes.to_exit, *place), 0.0, None
-        for item in items.values() if to_exit > _HOME_STRETCH else ():
+        to_goal, best_gain, chosen = routes.cost(routes.to_goal, *place), 0.0, None
+        for item in items.values() if to_goal > _HOME_STRETCH else ():
             there, worth = (item.position_x, item.position_y), _worth(item.name, now)
             apart = math.dist(there, place)
             if item.id in self._given_up or apart > _SEARCH_RANGE:
                 continue
-            onward = routes.cost(routes.to_exit, *there) - to_exit
+            onward = routes.cost(routes.to_goal, *there) - to_goal
             if apart + onward < worth:
                 walk = routes.cost(routes.to_item(*there), *place)
                 if (gain := worth - 1.25 * walk - onward) > best_gain:

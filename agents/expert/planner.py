@@ -23,6 +23,7 @@ _ARMOR_WORTH, _GUN_WORTH = 0.45, 20.0
 _THREAT_RANGE, _CROWDING_RANGE = 900.0, 400.0
 _LOST = 100_000.0
 _RUNNING_SPEED = 8.0
+_SUBGOAL_WORTH = 100.0
 
 
 @inner
@@ -82,7 +83,9 @@ def _roll_out(
         tactic = TACTICS[
             number if world.tic < start + TACTICS[number].tics else TACTICS[number].then
         ]
-        if is_fetching:
+        if world.feats & route.feat:
+            play(world, level, route.next_posts, route.next_exits, tactic, tics, buttons)
+        elif is_fetching:
             play(world, level, route.first, route.exits[:0], tactic, tics, buttons)
         else:
             play(world, level, route.onward, route.exits, tactic, tics, buttons)
@@ -90,9 +93,12 @@ def _roll_out(
             run_tic(world, level, buttons, 1.0)
     if world.outcome == EXIT:
         return _RUNNING_SPEED * (world.tic - start - HORIZON_TICS) - 200
-    if is_fetching:
-        return min(cost_at(level, route.first, player.x, player.y) + route.cost_after_first, _LOST)
-    return min(cost_at(level, route.onward, player.x, player.y), _LOST)
+    posts, later = route.onward, route.later
+    if world.feats & route.feat:
+        posts, later = route.next_posts, route.next_later - _SUBGOAL_WORTH
+    elif is_fetching:
+        posts, later = route.first, route.later + route.cost_after_first
+    return min(cost_at(level, posts, player.x, player.y) + later, _LOST)
 
 
 @inner

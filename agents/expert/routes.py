@@ -1,4 +1,4 @@
-"""The expert's routes: away from walls and hurting floors, to the exit or to an item."""
+"""The expert's routes: away from walls and hurting floors, to a subgoal or to an item."""
 
 import functools
 import math
@@ -20,19 +20,31 @@ SIGNPOST = np.dtype([("cost", "f4"), ("rows", "i2"), ("columns", "i2")])
 
 
 class Route(NamedTuple):
-    """A way to the exit, by way of an item if `first` is not `onward`."""
+    """A way to the next subgoal, by way of an item if `first` is not `onward`.
+
+    `exits` are the lines that reach the subgoal. The fields from `feat` on serve trials that run
+    past it: they describe the next leg, and the cost of all that follows each of the two.
+    """
 
     first: np.ndarray
     onward: np.ndarray
     exits: np.ndarray
     # What is left to do once `first` has been walked.
     cost_after_first: float
+    feat: int
+    next_posts: np.ndarray
+    next_exits: np.ndarray
+    later: float
+    next_later: float
 
 
 class Routes:
-    def __init__(self, game_map: GameMap) -> None:
+    """Those of one leg of the map's plan."""
+
+    def __init__(self, game_map: GameMap, number: int) -> None:
         self.geometry = geometry = geometry_of(game_map)
-        floor = geometry.floor
+        self._leg = leg = geometry.legs[number]
+        floor = leg.floor
         is_edge = np.zeros(floor.shape, bool)
         for shift in grid.NEIGHBOURS:
             is_edge |= ~(abs(np.roll(floor, shift, (0, 1)) - floor) <= MAX_STEP)
@@ -40,9 +52,15 @@ class Routes:
         self._is_hazard = geometry.hazard > 0
         self._toll = 1 + _EDGE_TOLL * is_edge + _EDGE_TOLL * is_near_edge
         self._toll += _HAZARD_TOLL * self._is_hazard
-        self.to_exit = geometry.field_to(geometry.goals, self._toll)
-        onward = self._signposts(self.to_exit)
-        self.direct = Route(onward, onward, geometry.exits, 0.0)
+        self.to_goal = geometry.field_to(leg.goals, self._toll, leg)
+        onward = self._signposts(self.to_goal)
+        beyond: tuple = (onward, leg.triggers, 0.0, 0.0)
+        if leg.feat:
+            following = routes_of(game_map, number + 1)
+            route = following.direct
+            later = float(following.to_goal[grid.nearest_reached(following.to_goal, *leg.end)])
+            beyond = (route.onward, route.exits, later + route.later, route.later)
+        self.direct: Route = Route(onward, onward, leg.triggers, 0.0, leg.feat, *beyond)
         self.to_item = functools.lru_cache(maxsize=16)(self._to_item)
 
     def cost(self, field: np.ndarray, x: float, y: float) -> float:
@@ -51,7 +69,7 @@ class Routes:
     def by_way_of(self, x: float, y: float, worth: float) -> Route:
         first = self._signposts(self.to_item(x, y))
         return self.direct._replace(
-            first=first, cost_after_first=self.cost(self.to_exit, x, y) + worth
+            first=first, cost_after_first=self.cost(self.to_goal, x, y) + worth
         )
 
     def _to_item(self, x: float, y: float) -> np.ndarray:
@@ -61,18 +79,18 @@ class Routes:
         goals[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3] = True
         # An item on a pedestal is out of reach from the floor beside it.
         own_floor = geometry.structure.sectors["floor"][geometry.sector[row, column]]
-        goals &= np.isfinite(self.to_exit) & (abs(geometry.floor - own_floor) <= MAX_STEP)
-        return geometry.field_to(goals, self._toll)
+        goals &= np.isfinite(self.to_goal) & (abs(geometry.floor - own_floor) <= MAX_STEP)
+        return geometry.field_to(goals, self._toll, self._leg)
 
     def _signposts(self, field: np.ndarray) -> np.ndarray:
         posts = np.zeros(field.shape, SIGNPOST)
-        _put_up(posts, field, self.geometry.floor, self.geometry.ceiling, self._is_hazard)
+        _put_up(posts, field, self._leg.floor, self._leg.ceiling, self._is_hazard)
         return posts.ravel()
 
 
-@functools.lru_cache(maxsize=16)
-def routes_of(game_map: GameMap) -> Routes:
-    return Routes(game_map)
+@functools.lru_cache(maxsize=32)
+def routes_of(game_map: GameMap, leg: int) -> Routes:
+    return Routes(game_map, leg)
 
 
 @inner

@@ -9,7 +9,7 @@ from doom_hrl_envs import actions
 from doom_hrl_envs.agents.expert.routes import cost_at, waypoint
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.doom.planar import nearest_point, side_of
-from doom_hrl_envs.doom.structure import EXIT_SWITCH
+from doom_hrl_envs.doom.structure import EXIT_TRIPWIRE
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.sketch.damage import NOBODY, sees
@@ -64,7 +64,7 @@ def play(
     tics: int,
     buttons: np.ndarray,
 ) -> None:
-    """Fill in `buttons`. `exits` is empty while `posts` lead to an item."""
+    """Fill in `buttons`. `exits` is empty while `posts` lead to an item or a key."""
     player = world.bodies[0]
     for button in range(len(buttons)):
         buttons[button] = 0
@@ -118,7 +118,7 @@ def _slack(world: Any, tics: int) -> float:
 def _nearest_exit(player: Any, exits: np.ndarray, x: float, y: float) -> tuple[float, float]:
     nearest = math.inf
     for line in exits:
-        if line.kind != EXIT_SWITCH or side_of(line, player.x, player.y) > 0:
+        if line.kind == EXIT_TRIPWIRE or side_of(line, player.x, player.y) > 0:
             at_x, at_y = nearest_point(line, player.x, player.y, 16.0)
             distance = math.hypot(at_x - player.x, at_y - player.y)
             if distance < nearest:
@@ -155,12 +155,12 @@ def _walk(player: Any, course: float, buttons: np.ndarray) -> None:
 
 @inner
 def _wants_use(world: Any, level: Level, posts: np.ndarray, cost: float) -> bool:
-    """For the exit, and for a door on the route that is shut or shutting."""
+    """For the exit, a lever, and a door on the route that is shut or shutting."""
     player = world.bodies[0]
     line = doors.line_to_use(level, world.doors, player.x, player.y, player.angle)
     door = doors.door_behind(level, line)
-    if door < 0:
-        return line >= 0
+    if door < 0 or world.doors[door].lacks or doors.is_remote(world.doors[door]):
+        return doors.would_open(level, world.doors, line)
     x, y = nearest_point(level.lines[line], player.x, player.y, 24.0)
     is_shut = world.doors[door].phase in (doors.SHUT, doors.FALLING)
     return is_shut and cost_at(level, posts, x, y) < cost

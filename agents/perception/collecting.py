@@ -128,7 +128,7 @@ class _Recorder:
             if episode.steps % _KEEP_EVERY == 0:
                 depth, vector = observations["depth"][slot, ..., 0], observations["awareness"][slot]
                 clues = episode.odometer["clues"][0].copy()
-                boxes = self._envs.sensors[slot].sightings()
+                boxes = self._envs.sensors[slot].sightings(roles=False)
                 episode.samples.append(Sample(now.screen, depth, boxes, vector, clues))
             buttons[slot] = episode.disturbed(buttons[slot], self._random_share)
         return buttons

@@ -20,7 +20,7 @@ from doom_hrl_envs.agents.ppg.moba_network import MobaNetwork
 from doom_hrl_envs.agents.ppg.network import ActorCritic
 from doom_hrl_envs.agents.ppg.rollouts import first_episodes
 from doom_hrl_envs.agents.scores import scores
-from doom_hrl_envs.registration import DOOM_IDS, MOBA_ID, SKETCH_ID
+from doom_hrl_envs.registration import DOOM_IDS, MOBA_ID, QUEST_ID, SKETCH_ID
 from doom_hrl_envs.signals import layout
 
 Figures = dict[str, float]
@@ -75,8 +75,8 @@ class Doom(Game):
         self._stage = Stage(place, place, 0, config.envs, 0, repeats)
 
     def shape(self) -> dict[str, Any]:
-        sizes = plain_arenas.DOOM_HEADS.sizes
-        return {"inputs": layout.SIZE, "sizes": sizes, "awareness_version": layout.VERSION}
+        sizes, inputs = plain_arenas.DOOM_HEADS.sizes, layout.size(self.config.env == QUEST_ID)
+        return {"inputs": inputs, "sizes": sizes, "awareness_version": layout.VERSION}
 
     def arena(self, network: ActorCritic) -> Arena:
         return plain_arenas.DoomArena(self._task.training_envs(self._stage))

@@ -50,6 +50,7 @@ class ActorCritic(nn.Module):
     ) -> None:
         super().__init__()
         self.sizes, self.memory_size = list(sizes), width * memory
+        self.awareness_size = inputs
         self.usual_inputs, self.usual_returns = Moments(inputs, 0.0), Moments(1, 0.01)
         self.first, self.second = dense(pooled or inputs, width, 1.4), dense(width, width, 1.4)
         if memory:

@@ -3,7 +3,7 @@
 import torch
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.agents.common.doom_networks import INPUTS, Guided, dense
+from doom_hrl_envs.agents.common.doom_networks import Guided, dense
 from doom_hrl_envs.agents.common.gru import GruSequence, gru_step
 from doom_hrl_envs.agents.heads import Heads
 
@@ -11,9 +11,10 @@ HEADS = Heads(DOOM_ACTIONS)
 
 
 class ActorCritic(Guided):
-    def __init__(self, width: int) -> None:
-        super().__init__(width)
-        self.first, self.second = dense(INPUTS, 2 * width, 1.4), dense(2 * width, width, 1.4)
+    def __init__(self, width: int, is_quest: bool = False) -> None:
+        super().__init__(width, is_quest)
+        self.first = dense(self.inputs.size, 2 * width, 1.4)
+        self.second = dense(2 * width, width, 1.4)
         self.from_input = dense(width, 3 * width)
         self.from_memory = dense(width, 3 * width, bias=False)
         self.mixer, self.actor = dense(width, width), dense(width, HEADS.width, 0.01)

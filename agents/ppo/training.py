@@ -8,7 +8,7 @@ import torch
 
 from doom_hrl_envs.agents import policy
 from doom_hrl_envs.agents.aware import policy_metadata
-from doom_hrl_envs.agents.common.doom_config import DoomConfig
+from doom_hrl_envs.agents.common.doom_config import DoomConfig, implied_by_env
 from doom_hrl_envs.agents.common.doom_networks import load_policy, on_arrays
 from doom_hrl_envs.agents.common.doom_stages import plan_stages
 from doom_hrl_envs.agents.common.doom_trainer import train_in_stages
@@ -17,16 +17,15 @@ from doom_hrl_envs.agents.common.run import run_config
 from doom_hrl_envs.agents.ppo.learner import Learner
 from doom_hrl_envs.agents.ppo.network import ActorCritic
 from doom_hrl_envs.files import write_atomically
-from doom_hrl_envs.signals import layout
 
 ALGORITHM = "ppo"
 
 
 def train(folder: Path, values: Mapping[str, Any], resume: bool = False) -> None:
-    config = run_config(folder, ALGORITHM, DoomConfig, values, resume)
+    config = run_config(folder, ALGORITHM, DoomConfig, values, resume, implied_by_env(values))
     train_in_stages(
         *(folder, ALGORITHM, config, plan_stages(config, config.steps)),
-        new_policy=lambda: ActorCritic(config.width),
+        new_policy=lambda: ActorCritic(config.width, config.is_quest),
         new_learner=lambda network: Learner(network, config),
     )
 
@@ -39,7 +38,7 @@ def load(source: Path) -> policy.PolicyAgent:
 def export(source: Path, out: Path) -> None:
     network, sensing = load_policy(source, ALGORITHM, ActorCritic)
     inputs = {
-        "awareness": (torch.zeros(2, layout.SIZE), "batch"),
+        "awareness": (torch.zeros(2, network.awareness_size), "batch"),
         "memory": (torch.zeros(2, network.width), "batch"),
     }
     metadata = policy_metadata(policy.FORMAT, policy.VERSION, sensing)

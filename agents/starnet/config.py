@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from doom_hrl_envs.agents.common.config import choice, setting
-from doom_hrl_envs.agents.common.doom_config import DoomConfig
+from doom_hrl_envs.agents.common.doom_config import DoomConfig, implied_by_env
 
 # What each recipe changes in the defaults. A user's own settings come after it.
 RECIPES: dict[str, dict[str, Any]] = {
@@ -71,4 +71,4 @@ def implied_by(values: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that the named recipe and ablation stand for."""
     recipe = str(values.get("recipe", StarNetConfig.recipe)).lower()
     ablation = str(values.get("ablation", StarNetConfig.ablation)).lower()
-    return RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})
+    return implied_by_env(values) | RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})

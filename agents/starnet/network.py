@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from doom_hrl_envs.agents.common.doom_networks import INPUTS, Guided, dense
+from doom_hrl_envs.agents.common.doom_networks import Guided, dense
 from doom_hrl_envs.agents.starnet.agent import GOALS, MOTIONS, OPTIONS
 from doom_hrl_envs.agents.starnet.snail import Memory, Snail
 from doom_hrl_envs.agents.workers import COLLECT
@@ -22,9 +22,9 @@ _SMALL_WIDTH = 64
 class Reactive(nn.Module):
     """The manager, or a worker other than motion: two layers, and no memory."""
 
-    def __init__(self, choices: int) -> None:
+    def __init__(self, inputs: int, choices: int) -> None:
         super().__init__()
-        self.first = dense(INPUTS, _SMALL_WIDTH, 1.4)
+        self.first = dense(inputs, _SMALL_WIDTH, 1.4)
         self.second = dense(_SMALL_WIDTH, _SMALL_WIDTH, 1.4)
         self.actor, self.own_critic = (
             dense(_SMALL_WIDTH, choices, 0.01),
@@ -42,9 +42,10 @@ class Reactive(nn.Module):
 class Motion(Guided):
     """Its SNAIL sees every step, whether or not the worker is active."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__(width)
-        self.first, self.second = dense(INPUTS, 2 * width, 1.4), dense(2 * width, width, 1.4)
+    def __init__(self, width: int, is_quest: bool) -> None:
+        super().__init__(width, is_quest)
+        self.first = dense(self.inputs.size, 2 * width, 1.4)
+        self.second = dense(2 * width, width, 1.4)
         self.snail = Snail(width)
         self.mixer = dense(self.snail.outputs, width, 0.5)
         self.from_goal = dense(GOALS + 2, MOTIONS, 0.01, bias=False)
@@ -78,11 +79,12 @@ class Step(NamedTuple):
 
 
 class StarNet(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, is_quest: bool = False) -> None:
         super().__init__()
-        self.motion = Motion(width)
-        self.attack, self.tool, self.resource = (Reactive(2) for _ in range(3))
-        self.manager = Reactive(OPTIONS)
+        self.motion = Motion(width, is_quest)
+        self.awareness_size, inputs = self.motion.awareness_size, self.motion.inputs.size
+        self.attack, self.tool, self.resource = (Reactive(inputs, 2) for _ in range(3))
+        self.manager = Reactive(inputs, OPTIONS)
         self._sizes = [math.prod(shape) for shape in self.motion.snail.memory_shapes]
         self.memory_size = sum(self._sizes)
 

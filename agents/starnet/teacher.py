@@ -9,7 +9,7 @@ from doom_hrl_envs.agents.common.distributions import log_probabilities
 from doom_hrl_envs.agents.common.doom_networks import load_policy
 from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
 from doom_hrl_envs.agents.starnet.network import Motion
-from doom_hrl_envs.signals.layout import WALL_DASH
+from doom_hrl_envs.signals.layout import WALL_DASH, size
 
 _FORWARD, _ATTACK, _USE = 4, slice(8, 10), slice(10, 12)
 # For each of the motion worker's choices, the teacher's logits of its strafe, forward and turn.
@@ -19,10 +19,12 @@ _GUARD_AVERSION = 5.0
 
 
 class Teacher:
-    def __init__(self, source: Path, width: int) -> None:
+    def __init__(self, source: Path, width: int, is_quest: bool = False) -> None:
         self.network = load_policy(source, "ppo", ActorCritic)[0].requires_grad_(False)
         if self.network.width != width:
             raise ValueError(f"{source} has width {self.network.width}; set width to the same")
+        if self.network.awareness_size != size(is_quest):
+            raise ValueError(f"{source} can teach only on the kind of env that it trained on")
 
     @torch.no_grad()
     def hand_down(self, motion: Motion) -> None:

@@ -19,7 +19,6 @@ from doom_hrl_envs.agents.starnet.learner import Learner
 from doom_hrl_envs.agents.starnet.network import StarNet
 from doom_hrl_envs.agents.starnet.teacher import Teacher
 from doom_hrl_envs.files import write_atomically
-from doom_hrl_envs.signals import layout
 
 ALGORITHM = "starnet"
 # Each worker's share of the pre-training, and its scenario. Motion practises on the whole maps.
@@ -33,10 +32,12 @@ _PRACTICE = {
 
 def train(folder: Path, values: Mapping[str, Any], resume: bool = False) -> None:
     config = run_config(folder, ALGORITHM, StarNetConfig, values, resume, implied_by(values))
-    teacher = Teacher(Path(config.teacher), config.width) if config.teacher else None
+    teacher = (
+        Teacher(Path(config.teacher), config.width, config.is_quest) if config.teacher else None
+    )
 
     def new_policy() -> StarNet:
-        policy = StarNet(config.width)
+        policy = StarNet(config.width, config.is_quest)
         if teacher:
             teacher.hand_down(policy.motion)
         return policy
@@ -73,7 +74,7 @@ def load(source: Path) -> StarNetAgent:
 def export(source: Path, out: Path) -> None:
     network, sensing = load_policy(source, ALGORITHM, StarNet)
     inputs = {
-        "awareness": (torch.zeros(2, layout.SIZE), "batch"),
+        "awareness": (torch.zeros(2, network.awareness_size), "batch"),
         "memory": (torch.zeros(2, network.memory_size), "batch"),
     }
     metadata = policy_metadata(FORMAT, VERSION, sensing)

@@ -16,7 +16,7 @@ from doom_hrl_envs import checks
 from doom_hrl_envs.agents.aware import AwareAgent
 from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
 from doom_hrl_envs.agents.protocol import Agent
-from doom_hrl_envs.agents.scores import scores
+from doom_hrl_envs.agents.scores import facts_of, scores, subgoal_share
 from doom_hrl_envs.agents.starnet.agent import StarNetAgent
 from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND
@@ -27,6 +27,13 @@ from doom_hrl_envs.registration import ENVS
 
 FORMAT, VERSION = "stardoom-doom-evaluation", 1
 MAX_EPISODES = 10_000
+_SHARE, _SECONDS = "{:.1%} ({:.0%}-{:.0%})", "{:.1f} ({:.1f}-{:.1f})"
+_COLUMNS = {
+    "pass_rate": ("PR", _SHARE),
+    "pmat": ("PMAT, s", _SECONDS),
+    "amat": ("AMAT, s", _SECONDS),
+    "subgoal_share": ("subgoals", _SHARE),
+}
 
 
 def evaluate(
@@ -59,7 +66,7 @@ def evaluate(
                     game_map = maps[index // episodes]
                     played[index] = {"env": env_id, "level": game_map.level, "map": info["map"]}
                     played[index] |= {"sha256": game_map.sha256, "seed": plans[index].seed}
-                    played[index] |= {key: info[key] for key in ("outcome", "seconds", "kills")}
+                    played[index] |= facts_of(info)
                     bar(advance=1)
             rows += [played[index] for index in range(len(plans))]
     levels = dict.fromkeys(row["level"] for row in rows)
@@ -88,11 +95,14 @@ def summarise(rows: Sequence[dict[str, Any]], limit: float) -> dict[str, Any]:
     by_map: dict[str, np.ndarray] = {}
     for row in rows:
         has_passed = row["outcome"] == "exit"
-        counts = np.array([1, has_passed, row["seconds"] * has_passed])
+        share = subgoal_share(row) if "subgoals" in row else 0
+        counts = np.array([1, has_passed, row["seconds"] * has_passed, share])
         by_map[row["sha256"]] = by_map.get(row["sha256"], 0) + counts
 
     def statistic(name: str, maps: np.ndarray) -> float:
-        played, passed, seconds = maps.sum(axis=0)
+        played, passed, seconds, shares = maps.sum(axis=0)
+        if name == "subgoal_share":
+            return shares / played
         if name == "pmat":
             return seconds / passed if passed else math.nan
         return (
@@ -111,16 +121,13 @@ def summarise(rows: Sequence[dict[str, Any]], limit: float) -> dict[str, Any]:
 
 
 def print_evaluation(result: dict[str, Any]) -> None:
-    table = Table("level", "episodes", "PR (95%)", "PMAT, s (95%)", "AMAT, s (95%)")
+    columns = {name: column for name, column in _COLUMNS.items() if name in result["summary"]}
+    table = Table("level", "episodes", *(f"{title} (95%)" for title, _ in columns.values()))
     rows = result["levels"] | ({"all": result["summary"]} if len(result["levels"]) > 1 else {})
     for level, row in rows.items():
         cells = [
             "-" if row[name] is None else form.format(row[name], *row[f"{name}_interval"])
-            for name, form in (
-                ("pass_rate", "{:.1%} ({:.0%}-{:.0%})"),
-                ("pmat", "{:.1f} ({:.1f}-{:.1f})"),
-                ("amat", "{:.1f} ({:.1f}-{:.1f})"),
-            )
+            for name, (_, form) in columns.items()
         ]
         table.add_row(Text(level), str(row["episodes"]), *cells)
     print(f"{result['agent']} on {result['split'] or 'your'} maps, skill {result['skill']}")

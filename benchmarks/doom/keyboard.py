@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND
+from doom_hrl_envs.doom.feats import KEY_COLOURS
 from doom_hrl_envs.window import Window
 
 KEYS = {
@@ -46,6 +47,8 @@ def play(
 def _with_status(frame: np.ndarray, status: np.ndarray) -> np.ndarray:
     image = Image.fromarray(frame)
     text = "health {:.0f}   armour {:.0f}   ammunition {:.0f}".format(*status)
+    held = zip(KEY_COLOURS, status[4:], strict=False)
+    text += "".join(f"   {colour} key" for colour, is_held in held if is_held)
     ImageDraw.Draw(image).text(
         (8, image.height - 26), text, font_size=18, stroke_width=1, stroke_fill="black"
     )

@@ -104,7 +104,7 @@ def show(
     maps: Annotated[Path | None, typer.Option(help="the WAD or folder that holds NAME")] = None,
     skill: Annotated[int, typer.Option(help="whose monsters to draw, 1 to 5")] = 3,
 ) -> None:
-    """Draw a map from above, with its start, exit, monsters and shortest path."""
+    """Draw a map from above, with its start, exit, monsters, subgoals and shortest path."""
     from doom_hrl_envs.doom.geometry import geometry_of
     from doom_hrl_envs.doom.picture import COLOURS, MapPicture
 
@@ -121,6 +121,10 @@ def show(
     length = geometry.route_length
     route = f"route {length:,.0f} units" if math.isfinite(length) else "no route found"
     draw.text((12, 10), f"{game_map.name}: {route}", fill="white", font_size=20)
+    if len(geometry.legs) > 1:
+        order = ", ".join(f"{n}. {leg.name}" for n, leg in enumerate(geometry.legs, 1))
+        draw.text((12, 38), order, fill="white", font_size=16)
+        print(order)
     _legend(draw, {name: colour for name, colour in COLOURS.items() if name != "route"})
     with atomic_path(out) as scratch:
         image.save(scratch)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from doom_hrl_envs.agents.scores import subgoal_share
 from doom_hrl_envs.benchmarks import statistics
 from doom_hrl_envs.benchmarks.reports.samples import Entrant, Estimate
 from doom_hrl_envs.benchmarks.suite.declarations import TRACKS
@@ -130,11 +131,13 @@ class _Doom:
     succeeded = staticmethod(_passed)
 
     def __init__(self, protocol: DoomProtocol) -> None:
-        self._limit = protocol.time_limit
+        self._limit, self._has_subgoals = protocol.time_limit, protocol.has_subgoals
         self.note = (
             "PR is the pass rate, and PMAT the mean seconds of the passed episodes. AMAT and IQM "
             f"are the mean and interquartile mean of all, with {self._limit:.0f} s for a failure."
         )
+        if self._has_subgoals:
+            self.note += " Subgoals are the share reached of a map's keys, switches and exit."
 
     def merit(self, episode: dict[str, Any]) -> float:
         return -self._seconds(episode)
@@ -142,12 +145,15 @@ class _Doom:
     def scores(self, entrant: Entrant) -> Row:
         timed = functools.partial(entrant.estimate, self._seconds)
         passed = entrant.estimate(lambda e: e["seconds"] if _passed(e) else math.nan, _known_mean)
-        return {
+        row: Row = {
             "PR": Figure(entrant.estimate(_passed), True),
             "PMAT": Figure(passed),
             "AMAT": Figure(timed()),
             "IQM": Figure(timed(statistics.interquartile_mean)),
         }
+        if self._has_subgoals:
+            row["subgoals"] = Figure(entrant.estimate(subgoal_share), True)
+        return row
 
     def _seconds(self, episode: dict[str, Any]) -> float:
         return episode["seconds"] if _passed(episode) else self._limit

@@ -15,13 +15,13 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from doom_hrl_envs.agents.episodes import run_episodes
 from doom_hrl_envs.agents.loading import load_agent
 from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.agents.scores import facts_of
 from doom_hrl_envs.benchmarks.suite.protocols import Job
 from doom_hrl_envs.doom import engine
 from doom_hrl_envs.registration import MOBA_ID
 from doom_hrl_envs.wrappers.stack import find_attribute
 
-_DOOM_FACTS = ("outcome", "seconds", "kills")
-_MOBA_FACTS = (*_DOOM_FACTS, "deaths", "last_hits", "combos")
+_MOBA_FACTS = ("outcome", "seconds", "kills", "deaths", "last_hits", "combos")
 _ROUTE_POINTS = 150
 
 
@@ -59,7 +59,9 @@ class Player:
         assert self._trace
         episodes = list(job.labels)
         for slot, info in run_episodes(self._agent, self._envs, job.plans):
-            facts = {key: info[key] for key in (_MOBA_FACTS if job.env == MOBA_ID else _DOOM_FACTS)}
+            facts = (
+                {key: info[key] for key in _MOBA_FACTS} if job.env == MOBA_ID else facts_of(info)
+            )
             facts["actions"] = f"{self._trace.checksums[slot]:08x}"
             if job.env != MOBA_ID and info["outcome"] != "exit":
                 facts["route"] = self._trace.route()

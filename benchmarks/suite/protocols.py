@@ -10,7 +10,7 @@ from doom_hrl_envs.agents.episodes import Plan, episode_seed, plan_maps
 from doom_hrl_envs.benchmarks.moba.evaluation import SLOTS, match_options
 from doom_hrl_envs.doom.maps import shipped_maps
 from doom_hrl_envs.moba.catalog import HEROES
-from doom_hrl_envs.registration import ENVS, MOBA_ID
+from doom_hrl_envs.registration import ENVS, MOBA_ID, QUEST_ID
 
 _SEED = 0
 # By track, the most steps that an agent may have trained for.
@@ -39,6 +39,10 @@ class DoomProtocol:
     time_limit: float = 300.0
     game, budgets = "doom", DOOM_BUDGETS
 
+    @property
+    def has_subgoals(self) -> bool:
+        return QUEST_ID in self.envs
+
     def jobs(self) -> Iterator[Job]:
         """One episode each, so that no agent's result can depend on a batch."""
         for split, repeats in (("test", self.repeats), ("train", self.train_repeats)):
@@ -61,6 +65,7 @@ class MobaProtocol:
     opponents: tuple[str, ...]
     laps: int
     game, budgets = "moba", MOBA_BUDGETS
+    has_subgoals = False
 
     def jobs(self) -> Iterator[Job]:
         """One lap each: the batch is fixed, as it can change a network's last bits."""
@@ -83,6 +88,8 @@ _ALL: tuple[Protocol, ...] = (
     DoomProtocol("navigation-quick-v1", _NAVIGATION, 1, 0, maps_per_split=10, time_limit=60.0),
     DoomProtocol("competition-v1", _COMPETITION, 2, 0),
     DoomProtocol("competition-quick-v1", _COMPETITION, 1, 0, maps_per_split=4, time_limit=60.0),
+    DoomProtocol("quest-v1", (QUEST_ID,), 3, 0, time_limit=600.0),
+    DoomProtocol("quest-quick-v1", (QUEST_ID,), 1, 0, maps_per_split=4, time_limit=120.0),
     MobaProtocol("moba-v1", ("easy", "normal", "hard", "baseline-3", "ppg"), 4),
     MobaProtocol("moba-quick-v1", ("easy", "normal", "hard"), 1),
 )

@@ -73,6 +73,9 @@ def _check(result: dict[str, Any]) -> None:
         if any(episode[key] != value for key, value in label.items()):
             raise ValueError(f"episode {number} does not have the protocol's map or seed")
         is_sound = all(math.isfinite(episode[key]) and episode[key] >= 0 for key in numbers)
+        if protocol.has_subgoals:
+            total = episode["subgoals_total"]
+            is_sound &= 0 <= episode["subgoals"] <= total and total >= 1
         if not is_sound or episode["outcome"] not in _OUTCOMES[protocol.game]:
             raise ValueError(f"episode {number} has an impossible outcome or number")
         route_of(episode)

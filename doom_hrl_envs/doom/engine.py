@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import vizdoom
 from vizdoom import Button, GameVariable
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.doom import reaper
+from doom_hrl_envs.doom import reaper, watcher
 from doom_hrl_envs.doom.bundle import EngineFiles
 from doom_hrl_envs.doom.supervisor import Watch, launcher, supervisor
 
@@ -29,14 +29,15 @@ RESOLUTIONS = {
 }
 
 _PLAIN_VARIABLES = ["HEALTH", "ARMOR", "SELECTED_WEAPON_AMMO", "SELECTED_WEAPON", "KILLCOUNT"]
-HEALTH, ARMOR, AMMO, WEAPON, KILLS = range(5)
+_PLAIN_VARIABLES += [f"USER{watcher.VARIABLE}"]
+HEALTH, ARMOR, AMMO, WEAPON, KILLS, FEATS = range(6)
 _POSE_VARIABLES = ["POSITION_X", "POSITION_Y", "POSITION_Z", "ANGLE", "VELOCITY_X", "VELOCITY_Y"]
-X, Y, Z, ANGLE, VELOCITY_X, VELOCITY_Y = range(5, 11)
+X, Y, Z, ANGLE, VELOCITY_X, VELOCITY_Y = range(6, 12)
 _POSE_VARIABLES += ["CAMERA_POSITION_Z", "DAMAGECOUNT"]
-EYE, DAMAGE_DEALT = range(11, 13)
+EYE, DAMAGE_DEALT = range(12, 14)
 # Bullets, shells, rockets and cells; then how many weapons each of slots 1 to 7 holds.
 _POSE_VARIABLES += [f"AMMO{slot}" for slot in (2, 3, 5, 6)] + [f"WEAPON{n}" for n in range(1, 8)]
-STOCKS, ARSENAL = 13, 17
+STOCKS, ARSENAL = 14, 18
 
 _ENGINE_FAULTS = (
     vizdoom.ViZDoomErrorException,
@@ -69,10 +70,11 @@ class Engine:
         self.close = weakref.finalize(self, _shut_down, watch)
         configure(game, settings)
         game.set_vizdoom_path(str(launcher()))
-        game.set_doom_config_path(str(watch.folder / "engine.ini"))
+        game.set_doom_config_path(str(_write_config(watch.folder)))
         game.set_doom_game_path(str(files.game))
         game.set_doom_scenario_path(str(files.addition or ""))
         game.set_doom_map(marker)
+        self._commands: list[str] = []
         self._call(self._start)
 
     @property
@@ -86,7 +88,10 @@ class Engine:
         assert record is not None
         return record[0]
 
-    def begin(self, marker: str, seed: int) -> Any:
+    def begin(self, marker: str, seed: int, tags: Mapping[int, int] | None = None) -> Any:
+        """`tags` has the feat of each tag that a switch works."""
+        # Sent with the first step, or they would outlive an episode that takes none.
+        self._commands = [watcher.watch_command(*pair) for pair in (tags or {}).items()]
         self._game.set_seed(seed)
         # Setting the map starts an episode, so `new_episode` would only load it again.
         self._call(self._game.set_doom_map, marker)
@@ -103,6 +108,8 @@ class Engine:
 
     def advance(self, buttons: list[int], tics: int) -> Any:
         """The state after holding `buttons`, or None if the map ended by exit or death."""
+        while self._commands:
+            self.send(self._commands.pop())
         self._call(self._game.make_action, buttons, tics)
         return self._game.get_state()
 
@@ -169,6 +176,14 @@ def configure(game: vizdoom.DoomGame, settings: EngineSettings) -> None:
     game.set_labels_buffer_enabled("labels" in settings.privileges)
     game.set_objects_info_enabled("objects" in settings.privileges)
     game.set_sectors_info_enabled("sectors" in settings.privileges)
+
+
+def _write_config(folder: Path) -> Path:
+    """The watcher is named here, as the command line cannot take a path with a space."""
+    library, config = folder / "watcher.wad", folder / "engine.ini"
+    library.write_bytes(watcher.watcher_wad())
+    config.write_bytes(b"[Global.Autoload]\nPath=" + os.fsencode(library) + b"\n")
+    return config
 
 
 def _shut_down(watch: Watch) -> None:

@@ -9,12 +9,13 @@ import gymnasium as gym
 import numpy as np
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.doom import engine
+from doom_hrl_envs.doom import engine, feats
 from doom_hrl_envs.doom.bundle import locate_maps
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND, Engine, EngineSettings
 from doom_hrl_envs.doom.maps import GameMap, MapSource, map_index, select_maps
+from doom_hrl_envs.doom.quests import needed_feats, watched_tags
 
-TIME_LIMIT = 300.0
+TIME_LIMIT, QUEST_TIME_LIMIT = 300.0, 600.0
 REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0}
 STATUS_HIGH = np.array([200, 200, 600, 9], np.float32)
 # The workers' practice scenarios, with their time limits.
@@ -34,16 +35,17 @@ class Rules:
     tic_limit: int
     restarts_on_death: bool
     scenario: str | None
+    is_quest: bool
 
     def observation_space(self) -> gym.spaces.Dict:
         width, height = self.resolution
         return gym.spaces.Dict(
-            screen=gym.spaces.Box(0, 255, (height, width, 3), np.uint8), status=status_space()
+            screen=gym.spaces.Box(0, 255, (height, width, 3), np.uint8), status=self.status_space()
         )
 
-
-def status_space() -> gym.spaces.Box:
-    return gym.spaces.Box(np.zeros_like(STATUS_HIGH), STATUS_HIGH)
+    def status_space(self) -> gym.spaces.Box:
+        high = np.float32([*STATUS_HIGH, *feats.keys_in(feats.ALL_KEYS) * self.is_quest])
+        return gym.spaces.Box(np.zeros_like(high), high)
 
 
 def make_rules(
@@ -60,8 +62,10 @@ def make_rules(
     if unknown:
         raise TypeError(f"unknown argument {next(iter(unknown))!r}")
     checks.one_of("scenario", scenario, [None, *SCENARIOS])
+    is_quest = level == "quest" or (isinstance(level, list | tuple) and "quest" in level)
     if time_limit is None:
-        time_limit = SCENARIOS[scenario] if scenario else TIME_LIMIT
+        whole_map = QUEST_TIME_LIMIT if is_quest else TIME_LIMIT
+        time_limit = SCENARIOS[scenario] if scenario else whole_map
     size = tuple(resolution) if isinstance(resolution, list | tuple) else resolution
     checks.one_of("resolution", size, sorted(engine.RESOLUTIONS))
     return Rules(
@@ -71,6 +75,7 @@ def make_rules(
         tic_limit=round(checks.number("time_limit", time_limit, 0.1, 86_400) * TICS_PER_SECOND),
         restarts_on_death=level == "competition",
         scenario=scenario,
+        is_quest=is_quest,
         maps=select_maps(level, split, maps),
     )
 
@@ -96,6 +101,12 @@ class Moment:
     kills: int
     reward: float = 0.0
     outcome: str = "running"
+    # In a quest, the feats of the map's plan; elsewhere None.
+    needed: int | None = None
+
+    @property
+    def feats(self) -> int:
+        return int(self.variables[engine.FEATS]) % 2**feats.MAX_FEATS
 
     @property
     def terminated(self) -> bool:
@@ -108,23 +119,28 @@ class Moment:
     def status(self) -> list[float]:
         health, armor, ammo, weapon = self.variables[:4]
         # Compared one by one, which is several times faster than clipping a small array.
-        return [
+        status = [
             0 if health < 0 else 200 if health > 200 else health,
             200 if armor > 200 else armor,
             0 if ammo < 0 else 600 if ammo > 600 else ammo,
             0 if weapon < 0 else weapon,
         ]
+        return status if self.needed is None else [*status, *feats.keys_in(self.feats)]
 
     def observation(self) -> dict[str, np.ndarray]:
         return {"screen": self.screen, "status": np.array(self.status(), np.float32)}
 
     def info(self) -> dict[str, Any]:
-        return {
+        info = {
             "outcome": self.outcome,
             "map": self.game_map.name,
             "seconds": self.tic / TICS_PER_SECOND,
             "kills": self.kills,
         }
+        if self.needed is not None:
+            counts = feats.subgoal_info(self.needed, self.feats, self.outcome == "exit")
+            info |= {name: int(count) for name, count in counts.items()}
+        return info
 
 
 class Game:
@@ -193,7 +209,7 @@ class Game:
         if now.tic >= self.rules.tic_limit and now.outcome == "running":
             now.outcome = "timeout"
             now.reward += REWARDS["timeout"]
-        self.moment = now
+        self.moment, now.needed = now, before.needed
         return now
 
     def close(self) -> None:
@@ -227,14 +243,15 @@ class Game:
         if current is None or not has_engine or current.files != files:
             self.close()
             self.engine = current = Engine(self.settings, files, marker)
-        state = current.begin(marker, self.seed + self._lives)
+        game_map = self.rules.maps[self._map]
+        state = current.begin(marker, self.seed + self._lives, watched_tags(game_map))
         if start is not None:
             state = current.place(*start)
         self._lives += 1
-        game_map, variables = self.rules.maps[self._map], state.game_variables.tolist()
-        return Moment(
-            game_map, state, state.screen_buffer, variables, _NO_BUTTONS, True, tic, kills
-        )
+        variables = state.game_variables.tolist()
+        now = Moment(game_map, state, state.screen_buffer, variables, _NO_BUTTONS, True, tic, kills)
+        now.needed = needed_feats(game_map) if self.rules.is_quest else None
+        return now
 
     def _scenario_start(self) -> tuple[float, float, float] | None:
         """Where a practice episode starts. A map with no such place passes it on to the next."""

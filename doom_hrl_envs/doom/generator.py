@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.doom import maps
+from doom_hrl_envs.doom import feats, maps
 from doom_hrl_envs.doom.geometry import Geometry
 from doom_hrl_envs.doom.wad import Lump, Wad, read_wad, wad_bytes
 from doom_hrl_envs.files import exclusive_folder, write_atomically, write_json
@@ -59,14 +59,18 @@ def run_oblige(preset: str, seed: int) -> Wad:
 
 
 def make_map(preset: str, seed: int) -> tuple[dict[str, Any], tuple[Lump, ...]] | None:
-    """A manifest entry and the map's lumps, or None if no walk to the exit is found."""
+    """A manifest entry and the map's lumps, or None if no walk to the exit is found.
+
+    A quest's walk must need a key.
+    """
     lumps = run_oblige(preset, seed).maps["MAP01"]
     name, sha256 = f"{preset}-{seed}", maps.hash_lumps(lumps)
-    route = Geometry(maps.GameMap(name, sha256, preset, loaded_lumps=lumps)).route_length
-    if math.isinf(route):
+    geometry = Geometry(maps.GameMap(name, sha256, preset, loaded_lumps=lumps))
+    route, needed = geometry.route_length, geometry.legs[-1].done
+    if math.isinf(route) or (preset == "quest" and not needed & feats.ALL_KEYS):
         return None
     entry = {"name": name, "preset": preset, "seed": seed, "sha256": sha256, "route": round(route)}
-    return entry, lumps
+    return entry | ({"feats": needed} if needed else {}), lumps
 
 
 def generate_maps(

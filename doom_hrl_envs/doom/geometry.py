@@ -1,11 +1,10 @@
-"""A map's geometry: path distance to the exit, doors and hazards.
+"""A map's geometry: the plan and path distance to the exit, doors and hazards.
 
 This is privileged knowledge, for labels, reward shaping and teachers. No default observation
 holds any of it.
 """
 
 import functools
-import math
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from doom_hrl_envs.doom import grid
 from doom_hrl_envs.doom.grid import CELL
 from doom_hrl_envs.doom.mapdata import parse_map
 from doom_hrl_envs.doom.maps import GameMap
+from doom_hrl_envs.doom.planning import Leg, Planner
 from doom_hrl_envs.doom.structure import DOOR, EXIT_SWITCH, EXIT_TRIPWIRE, structure_of
 from doom_hrl_envs.doom.wad import WadError
 
@@ -21,7 +21,10 @@ _BORDER = 32
 
 
 class Geometry:
-    """Grids are indexed [row, column]; `cell` and `centres` convert from and to map units."""
+    """Grids are indexed [row, column]; `cell` and `centres` convert from and to map units.
+
+    `floor` and `ceiling` have every door open. `legs` lead to the subgoals in order, the exit last.
+    """
 
     def __init__(self, game_map: GameMap) -> None:
         self.data = parse_map(game_map.lumps(), f"map {game_map.name}")
@@ -39,11 +42,16 @@ class Geometry:
         self.sector = grid.sector_grid(lines, self.x0, self.y0, rows, columns)
         # A map with a gap in its outer wall must not let a walk leave the grid.
         self.sector[[0, -1], :] = self.sector[:, [0, -1]] = -1
-        self.floor, self.ceiling = grid.standing_room(
-            lines, sectors, structure.solids, self.sector, self.x0, self.y0
-        )
-        self.goals = grid.exit_cells(lines, sectors, self.floor, self.x0, self.y0)
-        self.distance = self.field_to(self.goals)
+        planner = Planner(self.data, structure, self.sector, (self.x0, self.y0))
+        self.legs = planner.plan()
+        self.floor, self.ceiling = planner.room(int(np.bitwise_or.reduce(sectors["needs"])))
+        self.goals = self.legs[-1].goals
+        self.distance = self.legs[0].distance + np.float32(self.legs[0].later)
+
+    @property
+    def subgoals(self) -> list[tuple[str, float, float]]:
+        """Each one's name, and the place from which the plan reaches it."""
+        return [(leg.name, *self.centres(np.array(leg.end)).tolist()) for leg in self.legs]
 
     @property
     def doors(self) -> np.ndarray:
@@ -70,28 +78,38 @@ class Geometry:
 
     @property
     def route_length(self) -> float:
-        """The shortest walk from the start to the exit; infinite if there is none."""
+        """The walk from the start by way of the subgoals; infinite if there is none."""
         return self.path_distance(*self.structure.start[:2])
 
     def path_distance(self, x: float, y: float) -> float:
-        """The shortest walk from a point to the exit, through doors but never up a ledge."""
+        """The walk from a point to the exit, with no key yet: through doors, never up a ledge."""
         return float(self.distance[grid.nearest_reached(self.distance, *self.cell(x, y))])
 
     def path(
         self, x: float, y: float, field: np.ndarray | None = None, limit: int = 100_000
     ) -> np.ndarray:
         """The points, [n, 2], of the walk to the exit or down another `field_to`."""
-        field = self.distance if field is None else field
+        if field is None:
+            walks = [self.legs[0].walk(self.cell(x, y), limit)]
+            for leg in self.legs[1:]:
+                walks.append(leg.walk(tuple(walks[-1][-1]), limit))
+            return self.centres(np.concatenate(walks)[:limit])
         row, column = grid.nearest_reached(field, *self.cell(x, y))
         return self.centres(grid.descend(self.floor, self.ceiling, field, row, column, limit))
 
-    def field_to(self, goals: np.ndarray, toll: np.ndarray | None = None) -> np.ndarray:
-        """Each cell's path cost to the nearest goal cell. `toll` weights the length walked."""
+    def field_to(
+        self, goals: np.ndarray, toll: np.ndarray | None = None, leg: Leg | None = None
+    ) -> np.ndarray:
+        """Each cell's path cost to the nearest goal cell. `toll` weights the length walked.
+
+        With a `leg`, the doors that cannot yet be opened on it are shut.
+        """
+        floor, ceiling = (leg.floor, leg.ceiling) if leg else (self.floor, self.ceiling)
         toll = np.ones_like(self.floor) if toll is None else toll.astype(np.float32)
-        return grid.distance_field(self.floor, self.ceiling, goals & ~np.isnan(self.floor), toll)
+        return grid.distance_field(floor, ceiling, goals & ~np.isnan(floor), toll)
 
     def cell(self, x: float, y: float) -> tuple[int, int]:
-        return math.floor((y - self.y0) / CELL), math.floor((x - self.x0) / CELL)
+        return grid.cell_of(self.x0, self.y0, x, y)
 
     def centres(self, cells: np.ndarray) -> np.ndarray:
         return (cells[..., ::-1] + 0.5) * CELL + (self.x0, self.y0)

@@ -7,13 +7,17 @@ import numpy as np
 
 from doom_hrl_envs.compiled import kernel
 from doom_hrl_envs.doom.planar import box_touches, crossing, nearest_point, side_of
-from doom_hrl_envs.doom.structure import EXIT_SWITCH, EXIT_TRIPWIRE, MAX_STEP, USE_RANGE
+from doom_hrl_envs.doom.structure import EXIT_TRIPWIRE, MAX_STEP, USE_RANGE
 from doom_hrl_envs.doom.things import PLAYER_HEIGHT, PLAYER_RADIUS
 
 CELL = 8.0
 NEIGHBOURS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 # Short of the full range, so that a goal cell works from anywhere inside it.
 _SWITCH_REACH = USE_RANGE - CELL
+
+
+def cell_of(x0: float, y0: float, x: float, y: float) -> tuple[int, int]:
+    return math.floor((y - y0) / CELL), math.floor((x - x0) / CELL)
 
 
 @kernel
@@ -109,14 +113,19 @@ def _within_reach(lines: np.ndarray, sectors: np.ndarray, switch: int, x: float,
 
 
 @kernel
-def exit_cells(
-    lines: np.ndarray, sectors: np.ndarray, floor: np.ndarray, x0: float, y0: float
+def trigger_cells(
+    lines: np.ndarray,
+    chosen: np.ndarray,
+    sectors: np.ndarray,
+    floor: np.ndarray,
+    x0: float,
+    y0: float,
 ) -> np.ndarray:
-    """Cells from which the player can press an exit switch, or that lie on an exit tripwire."""
+    """Cells from which the player can press a `chosen` switch, or that lie on such a tripwire."""
     rows, columns = floor.shape
     goals = np.zeros(floor.shape, np.bool_)
     for index, line in enumerate(lines):
-        if line.kind != EXIT_SWITCH and line.kind != EXIT_TRIPWIRE:
+        if not chosen[index]:
             continue
         for row in _cells(y0, line.y1, line.y2, USE_RANGE, rows):
             for column in _cells(x0, line.x1, line.x2, USE_RANGE, columns):

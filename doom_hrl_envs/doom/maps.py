@@ -19,7 +19,7 @@ MANIFEST_FORMAT = "stardoom-maps"
 MANIFEST_VERSION = 1
 
 PAPER_LEVELS = ("level1", "level2", "level3", "level4", "level5")
-LEVELS = (*PAPER_LEVELS, "navigation", "competition")
+LEVELS = (*PAPER_LEVELS, "navigation", "competition", "quest")
 SPLITS = ("train", "validation", "test")
 MAX_MAPS = 10_000
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from doom_hrl_envs.doom import things
+from doom_hrl_envs.doom import feats, things
 from doom_hrl_envs.doom.geometry import Geometry
 from doom_hrl_envs.doom.grid import CELL
 from doom_hrl_envs.doom.structure import MAX_STEP
@@ -17,6 +17,7 @@ COLOURS: dict[str, Colour] = {
     "start": (90, 200, 255),
     "exit": (80, 255, 120),
     "door": (255, 200, 60),
+    "subgoal": (255, 120, 220),
     "monster": (255, 80, 80),
     "resource": (200, 140, 255),
     "hazard": (84, 110, 30),
@@ -24,6 +25,7 @@ COLOURS: dict[str, Colour] = {
     "route": (255, 255, 255),
 }
 _WALL, _LEDGE, _SOLID = (205, 208, 215), (110, 114, 126), (140, 125, 105)
+_KEY_COLOURS = {feats.BLUE: (70, 110, 255), feats.YELLOW: (255, 255, 60), feats.RED: (255, 30, 30)}
 _MARGIN = 96.0
 
 
@@ -70,7 +72,7 @@ class MapPicture:
         draw.polygon([self.at(*corner) for corner in corners], fill=colour)
 
     def overview(self, skill: int) -> tuple[Image.Image, ImageDraw.ImageDraw]:
-        """A canvas with the shortest path, and the start, monsters and resources as placed."""
+        """A canvas with the plan's path and subgoals, and the start, monsters and resources."""
         image, draw = self.canvas()
         start = self.geometry.structure.start
         self.trail(draw, self.geometry.path(*start[:2]), COLOURS["shortest path"])
@@ -78,6 +80,12 @@ class MapPicture:
         self.dots(draw, things.of_types(placed, things.RESOURCES), COLOURS["resource"], 8)
         self.dots(draw, things.of_types(placed, things.MONSTERS), COLOURS["monster"], 18)
         self.arrow(draw, *start, COLOURS["start"])
+        subgoals = self.geometry.subgoals
+        for number, (_, x, y) in enumerate(subgoals if len(subgoals) > 1 else (), 1):
+            feat = self.geometry.legs[number - 1].feat
+            ring = _KEY_COLOURS.get(feat, COLOURS["subgoal" if feat else "exit"])
+            draw.circle(self.at(x, y), 11, fill=BACKGROUND, outline=ring, width=3)
+            draw.text(self.at(x, y), str(number), fill="white", font_size=13, anchor="mm")
         return image, draw
 
     def _floors(self, shown: np.ndarray, width: int, height: int) -> Image.Image:
@@ -101,10 +109,14 @@ class MapPicture:
         structure = self.geometry.structure
         lines, floors = structure.lines, structure.sectors["floor"]
         is_ledge = abs(floors[lines["front"]] - floors[lines["back"]]) > MAX_STEP
+        needs = np.maximum(*(structure.sectors["needs"][lines[side]] for side in ("front", "back")))
+        needs[lines["back"] < 0] = 0
         for chosen, colour, width in (
             (lines[is_ledge], _LEDGE, 1),
             (lines[lines["impassable"]], _WALL, 1),
             (self.geometry.doors, COLOURS["door"], 3),
+            (lines[needs > 0], COLOURS["subgoal"], 3),
+            *((lines[needs == feat], colour, 4) for feat, colour in _KEY_COLOURS.items()),
             (self.geometry.exits, COLOURS["exit"], 5),
         ):
             for line in chosen:

@@ -10,7 +10,7 @@ from doom_hrl_envs.doom.wad import Lump, wad_bytes
 from doom_hrl_envs.files import atomic_path
 
 COUNTS = dict.fromkeys(maps.PAPER_LEVELS, (20, 10, 20))
-COUNTS |= {"navigation": (20, 10, 50), "competition": (0, 0, 10)}
+COUNTS |= {"navigation": (20, 10, 50), "competition": (0, 0, 10), "quest": (20, 10, 20)}
 
 
 def first_seed(level: str, split: str) -> int:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doom_hrl_envs.doom import things
+from doom_hrl_envs.doom import feats, things
 from doom_hrl_envs.doom.mapdata import NO_SIDE, PLAYER_START, MapData
 
-PLAIN, DOOR, EXIT_SWITCH, EXIT_TRIPWIRE = range(4)
-_LINE_KINDS = dict.fromkeys((1, 31, 117, 118), DOOR)
+# A lever is a switch that opens something elsewhere.
+PLAIN, DOOR, EXIT_SWITCH, EXIT_TRIPWIRE, LEVER = range(5)
+_LINE_KINDS = dict.fromkeys(feats.DOORS, DOOR) | dict.fromkeys(feats.LEVERS, LEVER)
 _LINE_KINDS |= {11: EXIT_SWITCH, 51: EXIT_SWITCH, 52: EXIT_TRIPWIRE, 124: EXIT_TRIPWIRE}
 _SCROLLER = 48
 _IMPASSABLE, _STOPS_MONSTERS, _STOPS_SOUND = 1, 2, 64
@@ -18,14 +19,20 @@ MAX_STEP = 24.0
 USE_RANGE = 64.0
 
 # `back` is -1 for a one-sided line. The front is on the right, going from 1 to 2.
+# `door` is the number of the door that the line works, or -1.
 LINE = np.dtype(
     [(name, "f4") for name in ("x1", "y1", "x2", "y2")]
     + [("front", "i4"), ("back", "i4"), ("kind", "u1")]
     + [(name, "?") for name in ("impassable", "stops_monsters", "stops_sound")]
-    + [("special", "i4")]
+    + [("special", "u2"), ("door", "i2")]
 )
-# A door's `ceiling` is where it stands when open. `door` numbers the doors, and is -1 elsewhere.
-SECTOR = np.dtype([("floor", "f4"), ("ceiling", "f4"), ("damage", "i2"), ("door", "i2")])
+# A door is all the sectors that one press moves; `door` numbers them, and is -1 elsewhere.
+# `floor` and `ceiling` are where it stands when open, and `needs` are the feats that open it.
+SECTOR = np.dtype(
+    [("floor", "f4"), ("ceiling", "f4")]
+    + [(name, "i2") for name in ("damage", "door", "shut_floor", "shut_ceiling")]
+    + [("needs", "u2"), ("speed", "u1"), ("stays_open", "?")]
+)
 SOLID = np.dtype([("x", "f4"), ("y", "f4"), ("radius", "f4"), ("is_barrel", "i4")])
 
 
@@ -42,14 +49,27 @@ class Structure:
 def structure_of(data: MapData) -> Structure:
     lines = _lines(data)
     start = data.things[data.things["type"] == PLAYER_START][-1]
-    specials = set(data.linedefs["special"].tolist()) - {0, _SCROLLER, *_LINE_KINDS}
+    sectors = _sectors(data)
+    _connect_doors(data, lines, sectors)
     return Structure(
         lines,
-        _sectors(data, lines),
+        sectors,
         _solids(data),
         (float(start["x"]), float(start["y"]), float(start["angle"])),
-        tuple(sorted(specials)),
+        unmodelled_specials(lines),
     )
+
+
+def unmodelled_specials(lines: np.ndarray) -> tuple[int, ...]:
+    return tuple(sorted(set(lines["special"][lines["kind"] == PLAIN].tolist()) - {0, _SCROLLER}))
+
+
+def sectors_after(sectors: np.ndarray, done: int) -> np.ndarray:
+    """A copy in which each door that needs more than the feats `done` is shut."""
+    sectors, is_shut = sectors.copy(), sectors["needs"] & done != sectors["needs"]
+    for name in ("floor", "ceiling"):
+        sectors[name][is_shut] = sectors[f"shut_{name}"][is_shut]
+    return sectors
 
 
 def _lines(data: MapData) -> np.ndarray:
@@ -60,7 +80,7 @@ def _lines(data: MapData) -> np.ndarray:
             lines[axis + end] = data.vertexes[axis][linedefs[vertex]]
     two_sided = linedefs["back"] != NO_SIDE
     lines["front"] = sector_of[linedefs["front"]]
-    lines["back"], lines["special"] = -1, linedefs["special"]
+    lines["back"], lines["door"], lines["special"] = -1, -1, linedefs["special"]
     lines["back"][two_sided] = sector_of[linedefs["back"][two_sided]]
     lines["kind"] = [_LINE_KINDS.get(special, PLAIN) for special in linedefs["special"].tolist()]
     lines["kind"][(lines["kind"] == DOOR) & ~two_sided] = PLAIN
@@ -70,20 +90,45 @@ def _lines(data: MapData) -> np.ndarray:
     return lines
 
 
-def _sectors(data: MapData, lines: np.ndarray) -> np.ndarray:
+def _sectors(data: MapData) -> np.ndarray:
     sectors = np.zeros(len(data.sectors), SECTOR)
-    sectors["floor"], sectors["ceiling"] = data.sectors["floor"], data.sectors["ceiling"]
+    for name in ("floor", "ceiling"):
+        sectors[name] = sectors[f"shut_{name}"] = data.sectors[name]
     sectors["damage"] = [_FLOOR_DAMAGE.get(special, 0) for special in data.sectors["special"]]
     sectors["door"] = -1
-    inner = lines[(lines["back"] >= 0) & (lines["back"] != lines["front"])]
-    for number, door in enumerate(np.unique(lines["back"][lines["kind"] == DOOR])):
-        beside = np.concatenate(
-            [inner["front"][inner["back"] == door], inner["back"][inner["front"] == door]]
-        )
-        sectors["door"][door] = number
-        if len(beside):
-            sectors["ceiling"][door] = data.sectors["ceiling"][beside].min() - 4
     return sectors
+
+
+def _connect_doors(data: MapData, lines: np.ndarray, sectors: np.ndarray) -> None:
+    """Number the doors, and fill in how each moves. A lever that works none becomes plain."""
+    inner = lines[(lines["back"] >= 0) & (lines["back"] != lines["front"])]
+
+    def connect(is_handle: np.ndarray, moved: np.ndarray, mover: feats.Mover, needs: int) -> None:
+        lines["door"][is_handle] = sectors["door"][moved] = sectors["door"].max() + 1
+        for index in moved:
+            sector = sectors[index]
+            sector["speed"], sector["stays_open"] = mover.speed, mover.stays_open
+            sector["needs"] = needs
+            sides = [inner["front"][inner["back"] == index], inner["back"][inner["front"] == index]]
+            beside = data.sectors[np.concatenate(sides)]
+            if mover.lowers_floor:
+                sector["floor"] = beside["floor"].min(initial=sector["shut_floor"])
+            elif len(beside):
+                sector["ceiling"] = int(beside["ceiling"].min()) - 4
+
+    is_door, is_lever = lines["kind"] == DOOR, lines["kind"] == LEVER
+    for index in np.unique(lines["back"][is_door]):
+        is_handle = is_door & (lines["back"] == index)
+        movers = (feats.DOORS[special] for special in lines["special"][is_handle].tolist())
+        strictest = max(movers, key=lambda mover: mover.keys)
+        connect(is_handle, index[None], strictest, strictest.keys)
+        sectors["shut_ceiling"][index] = sectors["shut_floor"][index]
+    for tag, feat in feats.feats_of_tags(data).items():
+        is_handle = is_lever & (data.linedefs["tag"] == tag)
+        moved = np.flatnonzero((data.sectors["tag"] == tag) & (sectors["door"] < 0))
+        if len(moved):
+            connect(is_handle, moved, feats.LEVERS[int(lines["special"][is_handle][0])], feat)
+    lines["kind"][is_lever & (lines["door"] < 0)] = PLAIN
 
 
 def _solids(data: MapData) -> np.ndarray:

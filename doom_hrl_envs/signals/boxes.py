@@ -127,4 +127,4 @@ def sight_face(
     if seen_through > 0:
         is_open[face.door] = True
     elif pixels >= _MIN_PIXELS and (face.kind != layout.DOOR or seen_through < 0):
-        add_face(percept, face.kind, box[0] * 2 / width - 1, box[2] * 2 / width - 1, a, b)
+        add_face(percept, face, doors, box[0] * 2 / width - 1, box[2] * 2 / width - 1, a, b)

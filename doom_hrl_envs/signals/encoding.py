@@ -32,12 +32,32 @@ def encode(percept: Any, out: Any, counts: np.ndarray, depth: bool, exit_labels:
         seen = percept.sightings[index]
         if seen.kind == layout.BARREL:
             _shorten_rays(percept.free, seen)
-        elif seen.kind != layout.SIGN or exit_labels:
-            counts[_COUNT_OF_KIND[seen.kind]] += 1
+        elif seen.role != layout.LOCK and (seen.kind != layout.SIGN or exit_labels):
+            counts[_COUNT_OF_KIND[seen.kind]] += seen.role != layout.LEVER
             _encode_sighting(seen, out, HALF_NEAR / (HALF_NEAR + seen.distance) if depth else 0.5)
     if depth:
         _encode_rays(percept, out)
     _encode_feelings(percept, out)
+
+
+@inner
+def encode_quest(percept: Any, done: int, out: Any, depth: bool) -> None:
+    """Fill `out`, a zeroed `layout.QUEST_RECORD`. `done` are the player's feats."""
+    wanted = 0
+    for index in range(percept.count):
+        seen = percept.sightings[index]
+        near = HALF_NEAR / (HALF_NEAR + seen.distance) if depth else 0.5
+        if seen.role == layout.KEY:
+            _mark_columns(out.keys, seen, near)
+            _keep_nearest(out.key, seen, near)
+        elif seen.role == layout.LEVER:
+            _mark_columns(out.levers, seen, near)
+            _keep_nearest(out.lever, seen, near)
+        elif seen.role == layout.LOCK:
+            _mark_columns(out.locks, seen, near)
+            wanted = seen.keys if _keep_nearest(out.lock, seen, near) else wanted
+    for bit in range(len(out.held)):
+        out.wanted[bit], out.held[bit] = wanted >> bit & 1, done >> bit & 1
 
 
 @inner
@@ -80,12 +100,14 @@ def _mark_columns(columns: np.ndarray, seen: Any, near: float) -> None:
 
 
 @inner
-def _keep_nearest(nearest: np.ndarray, seen: Any, near: float) -> None:
+def _keep_nearest(nearest: np.ndarray, seen: Any, near: float) -> bool:
     offset = (seen.left + seen.right) / 2
     # Ties, as without depth, go to the most central: the order of sightings must not matter.
     is_tie = np.float32(near) == nearest[NEARNESS]
-    if abs(offset) < abs(nearest[OFFSET]) if is_tie else near > nearest[NEARNESS]:
+    is_nearest = abs(offset) < abs(nearest[OFFSET]) if is_tie else near > nearest[NEARNESS]
+    if is_nearest:
         nearest[PRESENT], nearest[OFFSET], nearest[NEARNESS] = 1, offset, near
+    return is_nearest
 
 
 @inner

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.signals.level import UNREACHED, Level, cell_at
+from doom_hrl_envs.signals.level import UNREACHED, Level, cell_at, leg_of
 from doom_hrl_envs.signals.percept import to_view
 
 EVENTS = np.dtype(
@@ -15,7 +15,10 @@ EVENTS = np.dtype(
         ("health_change", "f4"),
         ("damage_dealt", "f4"),
         ("stepped", "?"),  # False where an env was reset or stood still; all else is then zero
-        ("usable", "?"),  # on the frame before, use would have opened a shut door or the exit
+        (
+            "usable",
+            "?",
+        ),  # on the frame before, use would have opened a shut door, near or far, or the exit
         ("used", "?"),  # a press did so
         ("picked_up", "?"),
         ("new_ground", "?"),  # the player entered a 64-unit square for the first time
@@ -28,7 +31,12 @@ _SQUARE = 64.0
 _SQUARES = 128
 # `direction` is that of the shortest path, as (ahead, right) of length 1, or 0 at the exit.
 TRAIL = np.dtype(
-    [("distance", "f8"), ("direction", "f4", (2,)), ("visited", "u1", (_SQUARES**2 // 8,))]
+    [
+        ("distance", "f8"),
+        ("direction", "f4", (2,)),
+        ("leg", "i8"),
+        ("visited", "u1", (_SQUARES**2 // 8,)),
+    ]
 )
 _LOOKAHEAD_CELLS = 10
 # A greater fall in distance between neighbours means a ledge that cannot be climbed.
@@ -42,11 +50,11 @@ def clear_events(events: Any) -> None:
 
 
 @inner
-def begin_trail(trail: Any, level: Level, x: float, y: float) -> None:
+def begin_trail(trail: Any, level: Level, x: float, y: float, done: int) -> None:
     for index in range(len(trail.visited)):
         trail.visited[index] = 0
     trail.distance = UNREACHED
-    extend_trail(trail, level, x, y)
+    extend_trail(trail, level, x, y, done)
 
 
 @inner
@@ -60,10 +68,11 @@ def visit(trail: Any, x: float, y: float) -> bool:
 
 
 @inner
-def extend_trail(trail: Any, level: Level, x: float, y: float) -> tuple[float, bool]:
-    """The progress made by moving to (x, y), and whether that is new ground."""
-    is_new = visit(trail, x, y)
-    before, distance = trail.distance, level.distance_cells[cell_at(level.frame[0], x, y)]
+def extend_trail(trail: Any, level: Level, x: float, y: float, done: int) -> tuple[float, bool]:
+    """The progress made by moving to (x, y) with the feats `done`, and whether it is new ground."""
+    is_new, trail.leg = visit(trail, x, y), leg_of(level.frame[0], done)
+    cell = trail.leg * len(level.sector_cells) + cell_at(level.frame[0], x, y)
+    before, distance = trail.distance, level.distance_cells[cell]
     if distance == UNREACHED:
         return 0.0, is_new
     trail.distance = distance
@@ -72,7 +81,8 @@ def extend_trail(trail: Any, level: Level, x: float, y: float) -> tuple[float, b
 
 @inner
 def point_the_way(trail: Any, level: Level, view: Any) -> None:
-    columns, cells = level.frame[0].columns, level.distance_cells
+    columns, count = level.frame[0].columns, len(level.sector_cells)
+    cells = level.distance_cells[trail.leg * count : (trail.leg + 1) * count]
     first = cell = cell_at(level.frame[0], view.x, view.y)
     for _ in range(_LOOKAHEAD_CELLS):
         best, steepest = cell, 0.0

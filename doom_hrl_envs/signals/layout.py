@@ -14,7 +14,19 @@ HALF_NEAR = 128.0
 
 # What can be sighted. A barrel is none of the detector's classes; it only shortens the rays.
 ENEMY, HEALTH, WEAPON, SUPPLY, DOOR, SWITCH, SIGN, BARREL = range(8)
-KIND_NAMES = ("enemy", "health", "weapon", "supply", "door", "switch", "sign", "barrel")
+KIND_NAMES: tuple[str, ...] = (
+    "enemy",
+    "health",
+    "weapon",
+    "supply",
+    "door",
+    "switch",
+    "sign",
+    "barrel",
+)
+# What a SUPPLY, a SWITCH and a DOOR may be in a quest: the `role` of a sighting, or else 0.
+KEY, LEVER, LOCK = range(8, 11)
+KIND_NAMES += ("key", "lever", "lock")
 # Beyond these distances a thing is a speck at 160x120, and counts as unseen.
 RANGES = np.array([1536.0, 768.0, 768.0, 768.0, 1536.0, 1280.0, 1024.0, 768.0])
 
@@ -48,18 +60,44 @@ FIELDS = {
     "last_action": Field(7, "the buttons of the last step"),
     "since_use": Field(1, "tics since use was last pressed / 70, at most 1"),
 }
-_STARTS = np.cumsum([0, *(field.size for field in FIELDS.values())]).tolist()
-SIZE: int = _STARTS[-1]
-SLICES = {name: slice(*_STARTS[i : i + 2]) for i, name in enumerate(FIELDS)}
+# These follow the others, in a quest only.
+QUEST_FIELDS = {
+    "keys": Field(8, "nearness of the nearest key, by column"),
+    "levers": Field(8, "the same for switches that open something elsewhere, until thrown"),
+    "locks": Field(8, "the same for doors whose key is not held"),
+    "key": Field(3, "the nearest key, as for `enemy`"),
+    "lever": Field(3, "the same for such a switch"),
+    "lock": Field(3, "the same for such a door"),
+    "wanted": Field(3, "the keys that this door lacks: blue, yellow and red"),
+    "held": Field(3, "the keys held"),
+}
+_STARTS = np.cumsum([0, *(field.size for field in (FIELDS | QUEST_FIELDS).values())]).tolist()
+SIZE: int = _STARTS[len(FIELDS)]
+QUEST_SIZE: int = _STARTS[-1]
+SLICES = {name: slice(*_STARTS[i : i + 2]) for i, name in enumerate(FIELDS | QUEST_FIELDS)}
 # The same layout as a record, through which compiled code writes the vector by name.
-RECORD = np.dtype([(name, "f4", (field.size,)) for name, field in FIELDS.items()])
+RECORD, QUEST_RECORD = (
+    np.dtype([(name, "f4", (field.size,)) for name, field in fields.items()])
+    for fields in (FIELDS, QUEST_FIELDS)
+)
 
 PRESENT, OFFSET, NEARNESS = range(3)
 WALL_DASH = SLICES["wall_dash"].start
 
 
-def space() -> spaces.Box:
-    return spaces.Box(-1, 1, (SIZE,), np.float32)
+def size(is_quest: bool) -> int:
+    return QUEST_SIZE if is_quest else SIZE
+
+
+def space(is_quest: bool = False) -> spaces.Box:
+    return spaces.Box(-1, 1, (size(is_quest),), np.float32)
+
+
+def fitted(vectors: np.ndarray, length: int) -> np.ndarray:
+    """A batch for a network that takes `length` entries: a quest's are cut off, or added as 0."""
+    if vectors.shape[1] >= length:
+        return np.ascontiguousarray(vectors[:, :length])
+    return np.pad(vectors, ((0, 0), (0, length - vectors.shape[1])))
 
 
 def check_version(version: object, source: object) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.doom.feats import MAX_FEATS
 from doom_hrl_envs.doom.grid import CELL
 from doom_hrl_envs.doom.planar import crossing, narrow_view
 
@@ -17,18 +18,22 @@ NOTHING, AN_OPENING = -1, -2
 
 _ENDS = [(name, "f4") for name in ("x1", "y1", "x2", "y2")]
 # The grids' lower left corner and their sizes, in cells and in blocks.
+# `plan` has each leg's feat, and then zeros for the leg to the exit.
 FRAME = np.dtype(
     [("x0", "f4"), ("y0", "f4")]
     + [(name, "i4") for name in ("rows", "columns", "block_rows", "block_columns", "doors")]
+    + [("plan", "u2", (MAX_FEATS + 1,))]
 )
 # Stops a walk that meets its front. `what` is WALL, HAZARD or the number of a door.
 EDGE = np.dtype([*_ENDS, ("what", "i4")])
-# A piece of wall to be recognised: a door, an exit switch or an exit sign.
+# A piece of wall to be recognised: a door, a switch or an exit sign. `door` is the one it works.
 FACE = np.dtype([*_ENDS, ("bottom", "f4"), ("top", "f4"), ("kind", "i2"), ("door", "i2")])
 # Sound passes between two zones, unless `door` is a shut door. Two muffling links stop it.
 LINK = np.dtype([("a", "i2"), ("b", "i2"), ("door", "i2"), ("muffles", "i2")])
-# `skills` has the bits of the skills at which the start suits its scenario.
-START = np.dtype([("x", "f4"), ("y", "f4"), ("degrees", "f4"), ("use", "i2"), ("skills", "i2")])
+# `skills` has the bits of the skills at which the start suits its scenario. `done` are feats.
+START = np.dtype(
+    [("x", "f4"), ("y", "f4"), ("degrees", "f4"), ("use", "i2"), ("skills", "i2"), ("done", "u2")]
+)
 
 
 class Level(NamedTuple):
@@ -40,7 +45,7 @@ class Level(NamedTuple):
     block_starts: np.ndarray  # block b's lines are block_lines[block_starts[b]:block_starts[b + 1]]
     block_lines: np.ndarray
     sector_cells: np.ndarray
-    distance_cells: np.ndarray  # path distance to the exit, or UNREACHED
+    distance_cells: np.ndarray  # a grid for each leg: path distance to the exit, or UNREACHED
     edges: np.ndarray  # EDGE's columns one after another, which vector units read fastest
     faces: np.ndarray
     zones: np.ndarray  # each sector's zone for sound
@@ -53,6 +58,15 @@ class Level(NamedTuple):
 def cell_at(frame: Any, x: float, y: float) -> int:
     row = min(max(int((y - frame.y0) / CELL), 0), frame.rows - 1)
     return row * frame.columns + min(max(int((x - frame.x0) / CELL), 0), frame.columns - 1)
+
+
+@inner
+def leg_of(frame: Any, done: int) -> int:
+    """The first leg of the plan whose feat is not among those `done`."""
+    leg = 0
+    while frame.plan[leg] & done:
+        leg += 1
+    return leg
 
 
 @inner
@@ -69,15 +83,21 @@ def block_of(frame: Any, x: float, y: float) -> tuple[int, int]:
 
 
 @inner
-def ceiling_of(sector: Any, doors: np.ndarray) -> float:
-    return sector.ceiling if sector.door < 0 else sector.floor + doors[sector.door].gap
+def heights_of(sector: Any, doors: np.ndarray) -> tuple[float, float]:
+    """A sector's floor and ceiling as they now stand."""
+    if sector.door < 0:
+        return sector.floor, sector.ceiling
+    gap = doors[sector.door].gap
+    return max(sector.shut_floor - gap, sector.floor), min(
+        sector.shut_ceiling + gap, sector.ceiling
+    )
 
 
 @inner
 def opening(sectors: np.ndarray, doors: np.ndarray, line: Any) -> tuple[float, float]:
     """The bottom and top of the gap in a two-sided line."""
-    front, back = sectors[line.front], sectors[line.back]
-    return max(front.floor, back.floor), min(ceiling_of(front, doors), ceiling_of(back, doors))
+    front, back = heights_of(sectors[line.front], doors), heights_of(sectors[line.back], doors)
+    return max(front[0], back[0]), min(front[1], back[1])
 
 
 @inner

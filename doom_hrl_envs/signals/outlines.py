@@ -47,10 +47,10 @@ def find_faces(geometry: Geometry) -> np.ndarray:
         if kind == structure.DOOR:
             top = min(ceiling, sectors["ceiling"][back] + 4)
             faces.append((x1, y1, x2, y2, floor, top, layout.DOOR, sectors["door"][back]))
-        elif kind == structure.EXIT_SWITCH:
+        elif kind in (structure.EXIT_SWITCH, structure.LEVER):
             is_pedestal = back >= 0 and sectors["floor"][back] > floor
             top = min(sectors["floor"][back] if is_pedestal else ceiling, floor + _SWITCH_HEIGHT)
-            faces.append((x1, y1, x2, y2, floor, top, layout.SWITCH, -1))
+            faces.append((x1, y1, x2, y2, floor, top, layout.SWITCH, line["door"]))
         if np.hypot(x2 - x1, y2 - y1) >= _MIN_SIGN_WIDTH:
             sidedefs = geometry.data.sidedefs
             for heights in _sign_heights(sidedefs[linedef["front"]], sectors, front, back):

@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from doom_hrl_envs.compiled import inlined, inner
 from doom_hrl_envs.doom.planar import side_of
-from doom_hrl_envs.signals.layout import RANGES, RAYS
+from doom_hrl_envs.signals.layout import KEY, LEVER, LOCK, RANGES, RAYS, SUPPLY, SWITCH
 from doom_hrl_envs.signals.level import HAZARD
 
 MAX_SIGHTINGS = 64
@@ -19,8 +19,11 @@ HALF_HEIGHT = 0.625
 # A door with this much room under it can be seen through, and counts as open.
 OPEN_GAP = 36.0
 
-# Screen positions run from -1 at the left edge to 1 at the right.
-SIGHTING = np.dtype([("kind", "i4"), ("left", "f4"), ("right", "f4"), ("distance", "f4")])
+# Screen positions run from -1 at the left edge to 1 at the right. `keys` are a lock's.
+SIGHTING = np.dtype(
+    [("kind", "i2"), ("role", "u1"), ("keys", "u1")]
+    + [(name, "f4") for name in ("left", "right", "distance")]
+)
 PERCEPT = np.dtype(
     [
         ("free", "f4", (RAYS,)),
@@ -140,7 +143,7 @@ def add_sighting(percept: Any, kind: int, left: float, right: float, distance: f
     if distance > RANGES[kind] or percept.count == MAX_SIGHTINGS:
         return False
     seen = percept.sightings[percept.count]
-    seen.kind, seen.distance = kind, distance
+    seen.kind, seen.role, seen.distance = kind, 0, distance
     seen.left, seen.right = min(max(left, -1.0), 1.0), min(max(right, -1.0), 1.0)
     percept.count += 1
     return True
@@ -148,18 +151,28 @@ def add_sighting(percept: Any, kind: int, left: float, right: float, distance: f
 
 @inner
 def add_body(percept: Any, kind: int, ahead: float, right: float) -> bool:
-    """Note a monster, item or barrel by where its centre is."""
+    """Note a monster, item, key or barrel by where its centre is."""
+    kind, role = (SUPPLY, KEY) if kind == KEY else (kind, 0)
     depth = max(ahead, NEAR_PLANE)
     half = _HALF_WIDTHS[kind]
     distance = math.sqrt(ahead * ahead + right * right)
-    return add_sighting(percept, kind, (right - half) / depth, (right + half) / depth, distance)
+    is_noted = add_sighting(percept, kind, (right - half) / depth, (right + half) / depth, distance)
+    if is_noted:
+        percept.sightings[percept.count - 1].role = role
+    return is_noted
 
 
 @inner
-def add_face(percept: Any, kind: int, left: float, right: float, a: float, b: float) -> bool:
+def add_face(
+    percept: Any, face: Any, doors: np.ndarray, left: float, right: float, a: float, b: float
+) -> None:
     """Note the visible span of a wall face whose plane `project` gave."""
     middle = (left + right) / 2
-    return add_sighting(percept, kind, left, right, math.sqrt(1 + middle**2) / (a + b * middle))
+    distance = math.sqrt(1 + middle**2) / (a + b * middle)
+    if add_sighting(percept, face.kind + 0, left, right, distance) and face.door >= 0:
+        seen = percept.sightings[percept.count - 1]
+        seen.keys = doors[face.door].lacks
+        seen.role = LEVER if face.kind == SWITCH else LOCK if seen.keys else 0
 
 
 @inner

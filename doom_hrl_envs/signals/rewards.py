@@ -7,7 +7,7 @@ import numpy as np
 
 from doom_hrl_envs.actions import ATTACK
 from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.signals.layout import OFFSET, PRESENT, RECORD
+from doom_hrl_envs.signals.layout import OFFSET, PRESENT, RECORD, SIZE, fitted
 
 WORKERS = ("motion", "attack", "tool", "resource")
 # Small enough that farming every term for 300 s earns less than the exit does.
@@ -22,7 +22,7 @@ def intrinsic_rewards(before: np.ndarray, after: np.ndarray, events: np.ndarray)
     The buttons are read from `after`, so they are those really pressed.
     """
     rewards = np.zeros((len(events), len(WORKERS)))
-    _fill(before, np.ascontiguousarray(after), events, rewards)
+    _fill(fitted(before, SIZE), fitted(after, SIZE), events, rewards)
     return rewards
 
 

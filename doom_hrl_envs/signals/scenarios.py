@@ -6,6 +6,7 @@ import numpy as np
 
 from doom_hrl_envs.doom import things
 from doom_hrl_envs.doom.geometry import Geometry
+from doom_hrl_envs.doom.planning import Leg
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.doors import DOOR_STATE
 from doom_hrl_envs.signals.level import START, Level, in_sight, sector_at
@@ -34,11 +35,14 @@ def no_start_error(scenario: str | None) -> ValueError:
 def find_starts(geometry: Geometry, level: Level) -> np.ndarray:
     """Scenario starts face their target, give or take 30 degrees, with a clear view of it."""
     rng = np.random.default_rng(0)
-    starts: list[tuple] = [(*geometry.structure.start, OWN, _ALL_SKILLS)]
-    spots, floors = _free_spots(geometry, rng)
-    starts += [
-        (*spot, rng.uniform(0, 360), ANYWHERE, _ALL_SKILLS) for spot in spots[:_STARTS_ANYWHERE]
-    ]
+    starts: list[tuple] = [(*geometry.structure.start, OWN, _ALL_SKILLS, 0)]
+    # The first leg comes last, as the scenarios start on it.
+    for leg in reversed(geometry.legs):
+        spots, floors = _free_spots(geometry, leg, rng)
+        starts += [
+            (*spot, rng.uniform(0, 360), ANYWHERE, _ALL_SKILLS, leg.done)
+            for spot in spots[:_STARTS_ANYWHERE]
+        ]
     shut_doors = np.zeros(max(level.frame["doors"][0], 1), DOOR_STATE)
     for use, x, y, skills in _targets(level):
         target_floor = float(level.sectors["floor"][sector_at(level, x, y)])
@@ -52,16 +56,19 @@ def find_starts(geometry: Geometry, level: Level) -> np.ndarray:
             if in_sight(level, shut_doors, eye, x, y, target_floor + 4, target_floor + 16):
                 degrees = math.degrees(math.atan2(y - eye[1], x - eye[0]))
                 degrees += rng.uniform(-_MAX_AIM_ERROR, _MAX_AIM_ERROR)
-                found.append((*eye[:2], degrees % 360, use, skills))
+                found.append((*eye[:2], degrees % 360, use, skills, 0))
         starts += found[:_STARTS_PER_TARGET]
     return np.array(starts, START)
 
 
-def _free_spots(geometry: Geometry, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _free_spots(
+    geometry: Geometry, leg: Leg, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """In random order, places that lead to the exit, on a harmless floor, clear of monsters."""
     own_floor = geometry.structure.sectors["floor"][geometry.sector]
     is_free = geometry.reachable & (geometry.hazard == 0) & (geometry.floor == own_floor)
-    is_free &= np.isfinite(geometry.distance) | np.isinf(geometry.route_length)
+    is_free &= np.isfinite(leg.distance) | np.isinf(geometry.route_length)
+    is_free &= geometry.structure.sectors["needs"][geometry.sector] == 0
     cells = rng.permutation(np.argwhere(is_free))[:6000]
     spots = geometry.centres(cells)
     monsters = things.of_types(things.present(geometry.data.things), things.MONSTERS)

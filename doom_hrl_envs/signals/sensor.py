@@ -9,11 +9,11 @@ import numpy as np
 
 from doom_hrl_envs.actions import USE
 from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.doom import things
-from doom_hrl_envs.doom.engine import ANGLE, ARMOR, DAMAGE_DEALT, EYE, HEALTH, STOCKS, X, Y
+from doom_hrl_envs.doom import feats, things
+from doom_hrl_envs.doom.engine import ANGLE, ARMOR, DAMAGE_DEALT, EYE, FEATS, HEALTH, STOCKS, X, Y
 from doom_hrl_envs.doom.game import Moment
 from doom_hrl_envs.signals import boxes, doors, layout
-from doom_hrl_envs.signals.encoding import COUNT_NAMES, encode
+from doom_hrl_envs.signals.encoding import COUNT_NAMES, encode, encode_quest
 from doom_hrl_envs.signals.events import (
     EVENTS,
     TRAIL,
@@ -43,6 +43,7 @@ KIND_OF_NAME = {
         (layout.SUPPLY, things.RESOURCES.values()),
         (layout.HEALTH, (things.HEALTH | things.ARMOR).values()),
         (layout.WEAPON, things.WEAPONS.values()),
+        (layout.KEY, [name for name, _ in feats.KEYS.values()]),
         (layout.BARREL, [things.BARREL_NAME]),
     )
     for name in names
@@ -50,7 +51,7 @@ KIND_OF_NAME = {
 _LABEL_COLUMNS = operator.attrgetter(
     "value", "x", "y", "width", "height", "object_position_x", "object_position_y"
 )
-_VARIABLES = 24
+_VARIABLES = 25
 _MEMORY = np.dtype(
     [
         ("camera", VIEW),
@@ -60,6 +61,7 @@ _MEMORY = np.dtype(
         ("boxes", "i4", (MAX_SIGHTINGS + 1, 4)),
         ("counts", "i8", (len(COUNT_NAMES),)),
         ("vector", layout.RECORD),
+        ("quest", layout.QUEST_RECORD),
         ("events", EVENTS),
         ("is_usable", "?"),
         ("has_depth", "?"),
@@ -85,6 +87,7 @@ class Sensor:
 
     def _make_views(self) -> None:
         self.vector = self._memory["vector"].view(np.float32)
+        self.quest = self._memory["quest"].view(np.float32)
         self.counts = self._memory["counts"][0]
         self.events = self._memory["events"]
         self.path_distance = self._memory["trail"]["distance"]
@@ -105,12 +108,15 @@ class Sensor:
             self._is_open = np.zeros(len(self._doors), bool)
         state = now.state
         # One flat array, as each argument of a compiled call has a price.
-        numbers = [*now.variables, *now.status(), *now.buttons]
+        numbers = [*now.variables, *now.status()[:4], *now.buttons]
+        numbers[FEATS] = now.feats
         for label in state.labels:
             kind = KIND_OF_NAME.get(label.object_name)
             if kind is not None:
                 numbers += (kind, *_LABEL_COLUMNS(label))
         self.vector.fill(0)
+        if now.needed is not None:
+            self.quest.fill(0)
         _read(
             *(
                 self._memory,
@@ -131,11 +137,15 @@ class Sensor:
         assert self._moment is not None
         return self._moment.state.depth_buffer
 
-    def sightings(self) -> np.ndarray:
-        """Rows of (kind, left, top, right, bottom, distance); the box in pixels, as for a slice."""
+    def sightings(self, roles: bool = True) -> np.ndarray:
+        """Rows of (kind, left, top, right, bottom, distance); the box in pixels, as for a slice.
+
+        Without `roles`, a key is a supply, a lever is a switch and a lock is a door.
+        """
         memory = self._memory[0]
         seen = memory["percept"]["sightings"][: memory["percept"]["count"]]
-        rows = np.column_stack([seen["kind"], memory["boxes"][: len(seen)], seen["distance"]])
+        kinds = np.maximum(seen["kind"], seen["role"] * roles)
+        rows = np.column_stack([kinds, memory["boxes"][: len(seen)], seen["distance"]])
         hidden = [layout.BARREL] if memory["has_exit_labels"] else [layout.BARREL, layout.SIGN]
         return rows[~np.isin(seen["kind"], hidden)].astype(np.float32)
 
@@ -159,16 +169,17 @@ def _read(
     memory, level = memories[0], Level(*arrays)
     percept, view, events = memory.percept, memory.camera, memory.events
     now, buttons = numbers[:_VARIABLES], numbers[_VARIABLES + 4 : _VARIABLES + 11]
-    angle = math.radians(now[ANGLE])
+    angle, done = math.radians(now[ANGLE]), int(now[FEATS])
     clear_events(events)
     look_from(view, now[X], now[Y], now[EYE], angle)
     if tics == 0:
         forget(percept)
         doors.shut_all(level, shadow_doors)
-        begin_trail(memory.trail, level, now[X], now[Y])
+        begin_trail(memory.trail, level, now[X], now[Y], done)
     else:
         if buttons[USE] and not percept.buttons[USE]:
             _follow_press(memory, level, shadow_doors, now, tics)
+        doors.follow_feats(shadow_doors, done)
         for door in shadow_doors:
             for _ in range(tics):
                 doors.move_door(door)
@@ -182,14 +193,16 @@ def _read(
         memory.counts[index] = 0
 
     percept.count = 0
-    for door_number in range(len(is_open)):
-        is_open[door_number] = False
+    for door_number, door in enumerate(shadow_doors):
+        is_open[door_number] = doors.is_remote(door) and door.gap > door.clear
     for start in range(_VARIABLES + 11, len(numbers), 8):
         boxes.sight_label(percept, memory.boxes, view, numbers[start : start + 8], owners, depth)
     for face in level.faces:
-        boxes.sight_face(percept, memory.boxes, view, face, depth, level, shadow_doors, is_open)
+        if not doors.is_spent(face, shadow_doors):
+            boxes.sight_face(percept, memory.boxes, view, face, depth, level, shadow_doors, is_open)
     cast_rays(percept, view, level.edges, is_open)
     encode(percept, memory.vector, memory.counts, memory.has_depth, memory.has_exit_labels)
+    encode_quest(percept, done, memory.quest, memory.has_depth)
 
     line = doors.line_to_use(level, shadow_doors, now[X], now[Y], angle)
     door_number = doors.door_behind(level, line)
@@ -213,7 +226,7 @@ def _follow_press(
     angle = math.radians(before[ANGLE] + turned / tics)
     line = doors.line_to_use(level, shadow_doors, before[X], before[Y], angle)
     door = doors.door_behind(level, line)
-    if door >= 0:
+    if door >= 0 and not doors.is_remote(shadow_doors[door]):
         memory.events.used = doors.would_open(level, shadow_doors, line)
         doors.press(shadow_doors[door])
 
@@ -222,10 +235,13 @@ def _follow_press(
 def _note_events(memory: Any, level: Level, now: np.ndarray, has_used_exit: bool) -> None:
     events, before = memory.events, memory.before
     events.stepped, events.usable = True, memory.is_usable
-    events.used |= has_used_exit
-    events.progress, events.new_ground = extend_trail(memory.trail, level, now[X], now[Y])
+    done = int(now[FEATS])
+    new_feats = done & ~int(before[FEATS])
+    events.used |= has_used_exit or new_feats > feats.ALL_KEYS
+    events.progress, events.new_ground = extend_trail(memory.trail, level, now[X], now[Y], done)
     events.health_change = max(now[HEALTH], 0) - before[HEALTH]
     events.damage_dealt = now[DAMAGE_DEALT] - before[DAMAGE_DEALT]
     events.picked_up = now[HEALTH] > before[HEALTH] or now[ARMOR] > before[ARMOR]
+    events.picked_up |= new_feats & feats.ALL_KEYS > 0
     for index in range(STOCKS, _VARIABLES):
         events.picked_up |= now[index] > before[index]

@@ -22,7 +22,7 @@ from doom_hrl_envs.signals.scenarios import find_starts
 _SOURCES = [
     Path(__file__).parents[1] / folder / f"{name}.py"
     for folder, names in (
-        ("doom", "geometry grid mapdata planar structure things"),
+        ("doom", "geometry feats grid mapdata planar planning structure things"),
         ("signals", "layout level outlines scenarios survey"),
     )
     for name in names.split()
@@ -47,8 +47,9 @@ def survey(geometry: Geometry) -> Level:
     block_rows, block_columns = (int(side * grid.CELL / BLOCK) + 1 for side in (rows, columns))
     doors = sectors["door"].max() + 1
     frame = np.array(
-        [(geometry.x0, geometry.y0, rows, columns, block_rows, block_columns, doors)], FRAME
+        [(geometry.x0, geometry.y0, rows, columns, block_rows, block_columns, doors, 0)], FRAME
     )
+    frame["plan"][0, : len(geometry.legs)] = [leg.feat for leg in geometry.legs]
     is_seam = sectors[lines["front"]] == sectors[lines["back"]]
     is_seam &= ~lines["impassable"] & ~lines["stops_monsters"] & (lines["special"] == 0)
     barriers = np.concatenate([lines[~is_seam], _sides_of_solids(geometry)])
@@ -60,7 +61,7 @@ def survey(geometry: Geometry) -> Level:
         sectors,
         *_index_by_block(barriers, geometry.x0, geometry.y0, block_rows, block_columns),
         geometry.sector.ravel(),
-        _spread(geometry.distance).ravel(),
+        np.ravel([_spread(leg.distance + np.float32(leg.later)) for leg in geometry.legs]),
         find_edges(geometry, barriers),
         find_faces(geometry),
         *_sound_zones(lines, sectors),
@@ -83,7 +84,7 @@ def _sides_of_solids(geometry: Geometry) -> np.ndarray:
     for own, solid in zip(sides, solids, strict=True):
         cell = np.clip(geometry.cell(solid["x"], solid["y"]), 0, last)
         own["front"] = own["back"] = max(geometry.sector[tuple(cell)], 0)
-    sides["impassable"] = True
+    sides["impassable"], sides["door"] = True, -1
     return sides.ravel()
 
 

@@ -8,16 +8,15 @@ import numpy as np
 
 from doom_hrl_envs.doom import things
 from doom_hrl_envs.doom.maps import GameMap
+from doom_hrl_envs.doom.structure import EXIT_TRIPWIRE, unmodelled_specials
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.survey import level_of
 from doom_hrl_envs.sketch import world
 from doom_hrl_envs.sketch.tables import BODIES, PICKUPS
 
-_MODELLED_SPECIALS = {1, 11, 48}
-_KEYS = dict.fromkeys((5, 6, 13, 38, 39, 40), "keys")
 _UNMODELLED_THINGS = {
     number: name
-    for number, name in (things.MONSTERS | things.RESOURCES | _KEYS).items()
+    for number, name in (things.MONSTERS | things.RESOURCES).items()
     if number not in BODIES["number"] and number not in PICKUPS["number"]
 }
 _MAPS_NAMED = 5
@@ -54,7 +53,8 @@ def build_atlas(maps: Sequence[GameMap]) -> Atlas:
 
 def unmodelled(level: Level) -> list[str]:
     names = {_UNMODELLED_THINGS.get(number) for number in level.things["type"].tolist()}
-    specials = sorted(set(level.lines["special"].tolist()) - _MODELLED_SPECIALS - {0})
+    tripwires = level.lines["special"][level.lines["kind"] == EXIT_TRIPWIRE]
+    specials = sorted({*unmodelled_specials(level.lines), *tripwires.tolist()})
     return sorted(name for name in names if name) + [f"line special {n}" for n in specials]
 
 

@@ -175,7 +175,8 @@ def _stride(world: Any, level: Level, index: int) -> bool:
         body.z = max(body.floor, world.bodies[0].z) if body.kind == LOST_SOUL else body.floor
         return True
     door = doors.door_behind(level, obstacle)
-    if door >= 0 and world.doors[door].phase in (doors.SHUT, doors.FALLING):
+    is_plain = door >= 0 and not world.doors[door].needs
+    if is_plain and world.doors[door].phase in (doors.SHUT, doors.FALLING):
         doors.press(world.doors[door])
         body.direction = NO_DIRECTION
         return True

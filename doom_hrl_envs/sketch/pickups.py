@@ -3,6 +3,7 @@
 from typing import Any
 
 from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.signals.doors import follow_feats
 from doom_hrl_envs.sketch import tables
 from doom_hrl_envs.sketch.tables import CLIP_SIZES, FIST, MAX_AMMO, PICKUPS, PISTOL, WEAPONS
 from doom_hrl_envs.sketch.weapons import best_weapon
@@ -48,6 +49,9 @@ def _take(world: Any, pickup: Any, is_dropped: bool) -> bool:
         world.armor, world.armor_share = amount, pickup.which
     elif effect == tables.AMMO:
         return _add_ammo(world, pickup.which, rounds)
+    elif effect == tables.KEY:
+        world.feats |= pickup.which
+        follow_feats(world.doors[: world.door_count], world.feats)
     elif effect == tables.BACKPACK:
         world.has_backpack = True
         for ammo in range(tables.NO_AMMO):

@@ -10,7 +10,7 @@ from doom_hrl_envs.doom.geometry import geometry_of
 from doom_hrl_envs.doom.maps import GameMap
 from doom_hrl_envs.doom.picture import COLOURS, MapPicture
 from doom_hrl_envs.signals.percept import RAY_SLOPES
-from doom_hrl_envs.sketch.tables import BARREL
+from doom_hrl_envs.sketch.tables import BARREL, KEY, PICKUPS
 from doom_hrl_envs.sketch.world import ASLEEP, DEAD
 
 SIZE = (640, 480)
@@ -32,7 +32,9 @@ def draw_slot(slot: np.void, game_map: GameMap) -> np.ndarray:
         end = picture.at(x + length * math.cos(angle), y + length * math.sin(angle))
         draw.line([picture.at(x, y), end], fill=_RAY)
     monsters = bodies[(bodies["kind"] != BARREL) & (bodies["state"] != DEAD)]
-    picture.dots(draw, world["items"][: world["item_count"]], COLOURS["resource"], 8)
+    items = world["items"][: world["item_count"]]
+    picture.dots(draw, items, COLOURS["resource"], 8)
+    picture.dots(draw, items[PICKUPS["effect"][items["kind"]] == KEY], COLOURS["subgoal"], 20)
     picture.dots(draw, monsters[monsters["state"] == ASLEEP], _SLEEPER, 20)
     picture.dots(draw, monsters[monsters["state"] != ASLEEP], COLOURS["monster"], 20)
     picture.dots(draw, world["missiles"][: world["missile_count"]], _MISSILE, 8)

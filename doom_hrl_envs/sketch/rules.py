@@ -8,6 +8,7 @@ import numpy as np
 from doom_hrl_envs import actions
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.doom.engine import START_TIC
+from doom_hrl_envs.doom.feats import ALL_KEYS
 from doom_hrl_envs.doom.planar import box_touches
 from doom_hrl_envs.doom.structure import DOOR
 from doom_hrl_envs.doom.things import AMBUSH
@@ -18,7 +19,7 @@ from doom_hrl_envs.sketch.missiles import fly_missiles
 from doom_hrl_envs.sketch.monsters import rest, run_monsters
 from doom_hrl_envs.sketch.movement import coast
 from doom_hrl_envs.sketch.pickups import collect
-from doom_hrl_envs.sketch.tables import BODIES, BULLETS, FIST, PICKUPS, PISTOL, PLAYER
+from doom_hrl_envs.sketch.tables import BODIES, BULLETS, FIST, KEY, PICKUPS, PISTOL, PLAYER
 from doom_hrl_envs.sketch.weapons import work_weapon
 from doom_hrl_envs.sketch.world import DEAD, EXIT, MAX_ZONES, RUNNING
 
@@ -30,12 +31,16 @@ SKILL_FLAGS = np.array([0, 1, 1, 2, 4, 4])
 
 
 @inner
-def populate(world: Any, level: Level, x: float, y: float, angle: float) -> None:
-    """Set the map up afresh, with the player at (x, y). The clock and the kills are left alone."""
-    world.outcome = RUNNING
+def populate(world: Any, level: Level, x: float, y: float, angle: float, done: int) -> None:
+    """Set the map up afresh, with the player at (x, y) and the feats `done`.
+
+    The clock and the kills are left alone.
+    """
+    world.outcome, world.feats = RUNNING, done
     world.body_count = world.item_count = world.missile_count = 0
     world.door_count = level.frame[0].doors
     doors.shut_all(level, world.doors)
+    doors.follow_feats(world.doors[: world.door_count], done)
     for zone in range(MAX_ZONES):
         world.heard[zone] = 0
     _equip(world)
@@ -49,7 +54,8 @@ def populate(world: Any, level: Level, x: float, y: float, angle: float) -> None
                 add_body(world, level, kind, at_x, at_y, math.radians(thing.angle))
                 world.bodies[world.body_count - 1].is_deaf = thing["flags"] & AMBUSH != 0
         for kind in range(len(PICKUPS)):
-            if PICKUPS[kind].number == thing.type:
+            pickup = PICKUPS[kind]
+            if pickup.number == thing.type and not (pickup.effect == KEY and pickup.which & done):
                 item = world.items[world.item_count]
                 item.x, item.y, item.kind, item.is_dropped = at_x, at_y, kind, False
                 item.z = level.sectors[sector_at(level, at_x, at_y)].floor
@@ -101,7 +107,7 @@ def run_tic(world: Any, level: Level, buttons: np.ndarray, handed: float) -> Non
         fly_missiles(world, level)
     for number in range(world.door_count):
         door = world.doors[number]
-        is_low = door.phase == doors.FALLING and door.gap < player.height + doors.SPEED
+        is_low = door.phase == doors.FALLING and door.gap < player.height + door.speed
         if is_low and _is_under(world, level, number):
             door.phase = doors.RISING
         doors.move_door(door)
@@ -130,6 +136,7 @@ def _use(world: Any, level: Level) -> None:
     door = doors.door_behind(level, line)
     if door >= 0:
         doors.press(world.doors[door])
+        world.feats |= world.doors[door].needs & ~ALL_KEYS
     elif line >= 0:
         world.outcome = EXIT
 
@@ -138,7 +145,7 @@ def _use(world: Any, level: Level) -> None:
 def _is_under(world: Any, level: Level, door: int) -> bool:
     """Whether a body stands in a doorway."""
     for line in level.lines:
-        if line.kind == DOOR and level.sectors[line.back].door == door:
+        if line.kind == DOOR and line.door == door:
             for index in range(world.body_count):
                 body = world.bodies[index]
                 if body.state != DEAD and box_touches(line, body.x, body.y, body.radius):

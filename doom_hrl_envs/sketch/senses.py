@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from doom_hrl_envs.compiled import inlined
-from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals import doors, layout
 from doom_hrl_envs.signals.layout import RANGES
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.percept import (
@@ -50,10 +50,10 @@ def perceive(slot: Any, level: Level) -> None:
         kind = PICKUPS[item.kind].sighted_as
         _sight_thing(slot, level, AT_ITEMS + index, kind, item.x, item.y, item.z, ITEM_HEIGHT)
     for door in range(world.door_count):
-        slot.is_open[door] = world.doors[door].gap > OPEN_GAP
+        slot.is_open[door] = world.doors[door].gap > world.doors[door].clear
     for index in range(len(level.faces)):
         face = level.faces[index]
-        if face.door < 0 or not slot.is_open[face.door]:
+        if face.door < 0 or not (slot.is_open[face.door] or doors.is_spent(face, world.doors)):
             _sight_face(slot, level, AT_FACES + _FACE_SAMPLES * index, face)
     cast_rays(percept, view, level.edges, slot.is_open)
 
@@ -74,7 +74,8 @@ def _sight_thing(
 ) -> None:
     view = slot.camera
     ahead, right = to_view(view, x, y)
-    if not (ahead > NEAR_PLANE) & (ahead < RANGES[kind]) & (abs(right) < ahead + 10):
+    reach = RANGES[layout.SUPPLY if kind == layout.KEY else kind]
+    if not (ahead > NEAR_PLANE) & (ahead < reach) & (abs(right) < ahead + 10):
         return
     # A monster is wide enough to show round a corner, so both of its sides are tried.
     aside = 12.0 if kind == layout.ENEMY else 0.0
@@ -95,8 +96,8 @@ def _sight_face(slot: Any, level: Level, number: int, face: Any) -> None:
     if width <= 0:
         return
     # A door counts by the height at which it would be seen through.
-    low = face.bottom + (OPEN_GAP if face.door >= 0 else 1.0)
-    high = low + 1 if face.door >= 0 else face.top - 1.0
+    low = face.bottom + (OPEN_GAP if face.kind == layout.DOOR else 1.0)
+    high = low + 1 if face.kind == layout.DOOR else face.top - 1.0
     seen_left, seen_right = 1.0, -1.0
     for sample in range(_FACE_SAMPLES):
         slope = left + (sample + 0.5) * width
@@ -110,4 +111,4 @@ def _sight_face(slot: Any, level: Level, number: int, face: Any) -> None:
         ):
             seen_left, seen_right = min(seen_left, slope - width / 2), slope + width / 2
     if seen_left < seen_right:
-        add_face(slot.percept, face.kind + 0, seen_left, seen_right, a, b)
+        add_face(slot.percept, face, slot.world.doors, seen_left, seen_right, a, b)

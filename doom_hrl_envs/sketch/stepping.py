@@ -10,7 +10,7 @@ from doom_hrl_envs.doom.engine import START_TIC
 from doom_hrl_envs.doom.things import EYE_HEIGHT
 from doom_hrl_envs.signals import doors
 from doom_hrl_envs.signals.dice import uniform
-from doom_hrl_envs.signals.encoding import encode
+from doom_hrl_envs.signals.encoding import encode, encode_quest
 from doom_hrl_envs.signals.events import TRAIL, begin_trail, extend_trail, point_the_way
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.percept import PERCEPT, VIEW, feel, forget, look_from
@@ -64,7 +64,7 @@ _BUSY_LINES = np.array(
     [
         *_lines(512),
         *_lines(768, "percept", "count"),
-        *_lines(64, "world", "doors"),
+        *_lines(128, "world", "doors"),
         *_lines(1792, "world", "bodies"),
         *_lines(640, "world", "items"),
         *_lines(64, "world", "heard"),
@@ -77,6 +77,7 @@ class Outputs(NamedTuple):
     """One row per slot. The caller zeroes them."""
 
     vectors: np.ndarray
+    quests: np.ndarray  # empty unless the env is a quest
     status: np.ndarray
     counts: np.ndarray
     events: np.ndarray
@@ -128,6 +129,8 @@ def run_slots(
         if orders[index] != LOOK:
             _sense(slot, level, rules)
         encode(slot.percept, out.vectors[index], out.counts[index], rules.depth, rules.exit_labels)
+        if len(out.quests):
+            encode_quest(slot.percept, slot.world.feats, out.quests[index], rules.depth)
         for part in range(4):
             out.status[index, part] = slot.percept.status[part]
 
@@ -158,14 +161,14 @@ def _appear(slot: Any, level: Level, use: int) -> None:
             to_skip -= 1
     start = level.starts[chosen]
     x, y = np.float64(start.x), np.float64(start.y)
-    populate(slot.world, level, x, y, math.radians(np.float64(start.degrees)))
+    populate(slot.world, level, x, y, math.radians(np.float64(start.degrees)), start.done + 0)
     # In the engine, monsters get a head start while the pistol comes up.
     for _ in range(START_TIC if use == OWN else 0):
         run_monsters(slot.world, level)
     player = slot.world.bodies[0]
     look_from(slot.camera, player.x, player.y, player.z + EYE_HEIGHT, player.angle)
     forget(slot.percept)
-    begin_trail(slot.trail, level, x, y)
+    begin_trail(slot.trail, level, x, y, slot.world.feats)
 
 
 @inlined
@@ -181,7 +184,9 @@ def _step(slot: Any, level: Level, rules: Any, buttons: np.ndarray, events: Any)
     events.stepped, events.usable, events.used = True, slot.is_usable, world.has_used
     events.picked_up, events.damage_dealt = world.has_picked_up, world.damage_dealt
     events.health_change = max(player.health, 0) - health
-    events.progress, events.new_ground = extend_trail(slot.trail, level, player.x, player.y)
+    events.progress, events.new_ground = extend_trail(
+        slot.trail, level, player.x, player.y, world.feats
+    )
     slot.percept.damage = max(-events.health_change, 0)
     look_from(view, player.x, player.y, player.z + EYE_HEIGHT, player.angle)
     feel(slot.percept, view, x, y, buttons, world.tic - tic)

@@ -13,7 +13,8 @@ from gymnasium.vector.utils import batch_space
 from doom_hrl_envs import batching, checks
 from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND
-from doom_hrl_envs.doom.game import REWARDS, Rules, draw_episode, make_rules, status_space
+from doom_hrl_envs.doom.feats import subgoal_info
+from doom_hrl_envs.doom.game import REWARDS, Rules, draw_episode, make_rules
 from doom_hrl_envs.machine import usable_cores
 from doom_hrl_envs.screen import RENDER_MODES, Screen
 from doom_hrl_envs.signals import layout
@@ -86,6 +87,7 @@ class SketchVectorEnv(VectorEnv):
         self.maps = rules.maps
         self._names = np.array([game_map.name for game_map in self.maps], object)
         self._atlas = build_atlas(self.maps)
+        self._needed = np.bitwise_or.reduce(self._atlas.arrays.frame["plan"], axis=1)
         levels = map(self._atlas.level, range(len(self.maps)))
         self._playable = np.flatnonzero(
             [len(scenario_starts(level, rules.scenario, rules.skill)) for level in levels]
@@ -94,7 +96,7 @@ class SketchVectorEnv(VectorEnv):
             raise no_start_error(rules.scenario)
 
         self.single_observation_space = gym.spaces.Dict(
-            awareness=layout.space(), status=status_space()
+            awareness=layout.space(rules.is_quest), status=rules.status_space()
         )
         self.single_action_space = DOOM_ACTIONS.space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -146,6 +148,7 @@ class SketchVectorEnv(VectorEnv):
             batching.add_finals(finals, ended, _observations(out), self._columns(out))
             out = Outputs(*(array.copy() for array in out))
             out.vectors[ended] = out.counts[ended] = 0
+            out.quests[ended[: len(out.quests)]] = 0
             self._draw(ended)
             self._run(np.where(ended, START, SKIP), buttons, out)
         observations, info = self._report(out)
@@ -177,6 +180,7 @@ class SketchVectorEnv(VectorEnv):
         count = self.num_envs
         out = out or Outputs(
             np.zeros(count, layout.RECORD),
+            np.zeros(count * self.rules.is_quest, layout.QUEST_RECORD),
             np.zeros((count, 4), np.float32),
             np.zeros((count, len(COUNT_NAMES)), np.int64),
             np.zeros(count, EVENTS),
@@ -191,13 +195,17 @@ class SketchVectorEnv(VectorEnv):
 
     def _columns(self, out: Outputs) -> dict[str, Any]:
         worlds = self.slots["world"]
-        return {
+        columns = {
             "outcome": OUTCOMES[worlds["outcome"]],
             "map": self._names[self.slots["map"]],
             "seconds": worlds["tic"] / TICS_PER_SECOND,
             "kills": worlds["kills"].astype(np.int64),
             "awareness": awareness_info(_vectors(out), out.counts),
         }
+        if self.rules.is_quest:
+            needed = self._needed[self.slots["map"]]
+            columns |= subgoal_info(needed, worlds["feats"], worlds["outcome"] == EXIT)
+        return columns
 
     def _report(self, out: Outputs) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         if self.render_mode == "human":
@@ -211,7 +219,13 @@ def _vectors(out: Outputs) -> np.ndarray:
 
 
 def _observations(out: Outputs) -> dict[str, np.ndarray]:
-    return {"awareness": _vectors(out), "status": out.status}
+    if not len(out.quests):
+        return {"awareness": _vectors(out), "status": out.status}
+    quests = out.quests.view(np.float32).reshape(len(out.quests), -1)
+    return {
+        "awareness": np.hstack([_vectors(out), quests]),
+        "status": np.hstack([out.status, out.quests["held"]]),
+    }
 
 
 def _settings(rules: Rules, strength: Any, depth: bool, exit_labels: bool) -> np.ndarray:

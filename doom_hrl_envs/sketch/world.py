@@ -35,7 +35,7 @@ WORLD = np.dtype(
         ("dice", "u8"),
         *_fields("f8", "strength armor damage_dealt"),
         *_fields("i8", "skill tic outcome kills body_count item_count missile_count door_count"),
-        *_fields("i8", "armor_share turn_tics weapon next_weapon weapon_wait shot_wait"),
+        *_fields("i8", "feats armor_share turn_tics weapon next_weapon weapon_wait shot_wait"),
         ("ammo", "i8", (5,)),
         ("owns", "u1", (9,)),
         *_fields("?", "is_firing is_refiring is_using has_backpack has_berserk"),

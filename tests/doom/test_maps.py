@@ -23,16 +23,16 @@ def geometry(path):
 def test_the_manifest_has_the_promised_splits_and_no_map_twice():
     entries = maps.shipped_manifest()
     counts = collections.Counter((entry["preset"], entry["split"]) for entry in entries)
-    for level in maps.PAPER_LEVELS:
+    for level in (*maps.PAPER_LEVELS, "quest"):
         assert [counts[level, split] for split in maps.SPLITS] == [20, 10, 20]
     assert [counts["navigation", split] for split in maps.SPLITS] == [20, 10, 50]
     assert [counts["competition", split] for split in maps.SPLITS] == [0, 0, 10]
-    assert len({e["sha256"] for e in entries}) == len({e["seed"] for e in entries}) == 340
+    assert len({e["sha256"] for e in entries}) == len({e["seed"] for e in entries}) == 390
     assert max(entry["seed"] for entry in entries) < generator.FIRST_FREE_SEED
 
 
 def test_every_shipped_map_has_its_hash_and_a_walk_to_its_exit(stardoom):
-    assert stardoom("maps", "check") == (0, "340 maps checked, 0 faults\n")
+    assert stardoom("maps", "check") == (0, "390 maps checked, 0 faults\n")
 
 
 def test_navigation_has_no_monsters_and_the_competition_has_the_most():

@@ -66,6 +66,13 @@ class LearnedSensor:
         return self._memory["vector"].view(np.float32)
 
     @property
+    def quest(self) -> np.ndarray:
+        """The detector knows no keys, levers or locks, so only the keys held are filled in."""
+        record = np.zeros(1, layout.QUEST_RECORD)
+        record["held"] = self._status[4:]
+        return record.view(np.float32)
+
+    @property
     def counts(self) -> np.ndarray:
         return self._memory["counts"][0]
 

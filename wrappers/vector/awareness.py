@@ -72,7 +72,7 @@ class Awareness(VectorWrapper):
             for slot in np.flatnonzero(ended):
                 sensor, final = self.sensors[slot], info["final_obs"][slot]
                 info["final_obs"][slot] = self.sensing.observation(
-                    final, sensor.vector.copy(), self.sensing.depth_of(sensor)
+                    final, self._senses.vector(slot), self.sensing.depth_of(sensor)
                 )
             self._senses.read([current(game) for game in self._base.games])
         observations, info = self._report(observations, info)
@@ -94,7 +94,7 @@ class Awareness(VectorWrapper):
             self.events[slot] = witness.events[0]
 
     def _vectors(self) -> np.ndarray:
-        return np.array([sensor.vector for sensor in self.sensors])
+        return np.array([self._senses.vector(slot) for slot in range(self.num_envs)])
 
     def _info(self, vectors: np.ndarray, mask: np.ndarray) -> dict[str, Any]:
         counts = np.array([sensor.counts for sensor in self.sensors])

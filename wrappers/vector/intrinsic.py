@@ -19,7 +19,8 @@ class IntrinsicReward(VectorWrapper):
         super().__init__(require_vector(env, "IntrinsicReward"))
         self._source = require_awareness(env, "IntrinsicReward")
         self._weights = weights_in_order(weights)
-        self._before = np.zeros((self.num_envs, layout.SIZE), np.float32)
+        is_quest = env.unwrapped.rules.is_quest  # type: ignore[attr-defined]
+        self._before = np.zeros((self.num_envs, layout.size(is_quest)), np.float32)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
