@@ -19,11 +19,14 @@ from doom_hrl_envs.agents.common.devices import in_precision
 # The quintic Newton-Schulz iteration that pushes every singular value toward 1.
 _A, _B, _C = 3.4445, -4.7750, 2.0315
 _ITERATIONS = 5
+# A dead unit's momentum fades toward denormal numbers, which Intel's CPUs multiply very slowly.
+_NEGLIGIBLE = 1e-7
 
 
 def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
     is_tall = matrix.shape[0] > matrix.shape[1]
     wide = (matrix.T if is_tall else matrix) / (matrix.norm() + 1e-12)
+    wide = torch.nn.functional.hardshrink(wide, _NEGLIGIBLE)
     for _ in range(_ITERATIONS):
         gram = wide @ wide.T
         wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=_B, alpha=_C), wide, beta=_A)

@@ -15,10 +15,7 @@ EVENTS = np.dtype(
         ("health_change", "f4"),
         ("damage_dealt", "f4"),
         ("stepped", "?"),  # False where an env was reset or stood still; all else is then zero
-        (
-            "usable",
-            "?",
-        ),  # on the frame before, use would have opened a shut door, near or far, or the exit
+        ("usable", "?"),  # on the frame before, use would have worked a shut door or a switch
         ("used", "?"),  # a press did so
         ("picked_up", "?"),
         ("new_ground", "?"),  # the player entered a 64-unit square for the first time

@@ -14,19 +14,12 @@ HALF_NEAR = 128.0
 
 # What can be sighted. A barrel is none of the detector's classes; it only shortens the rays.
 ENEMY, HEALTH, WEAPON, SUPPLY, DOOR, SWITCH, SIGN, BARREL = range(8)
-KIND_NAMES: tuple[str, ...] = (
-    "enemy",
-    "health",
-    "weapon",
-    "supply",
-    "door",
-    "switch",
-    "sign",
-    "barrel",
-)
 # What a SUPPLY, a SWITCH and a DOOR may be in a quest: the `role` of a sighting, or else 0.
 KEY, LEVER, LOCK = range(8, 11)
-KIND_NAMES += ("key", "lever", "lock")
+KIND_NAMES = (
+    *("enemy", "health", "weapon", "supply", "door", "switch", "sign", "barrel"),
+    *("key", "lever", "lock"),
+)
 # Beyond these distances a thing is a speck at 160x120, and counts as unseen.
 RANGES = np.array([1536.0, 768.0, 768.0, 768.0, 1536.0, 1280.0, 1024.0, 768.0])
 
