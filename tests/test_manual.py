@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from doom_hrl_envs.benchmarks.doom import tiers
 from doom_hrl_envs.signals import layout
 
 ROOT = Path(__file__).parents[1]
@@ -41,9 +42,16 @@ def test_links_lead_to_files():
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_awareness_page_has_the_layout():
-    page = (ROOT / "docs/awareness.md").read_text()
-    for name, field in layout.FIELDS.items():
+def test_the_environments_page_has_the_table_of_tiers():
+    assert tiers.table(ROOT / "benchmarks") in (ROOT / "docs/environments.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("topic", "fields"), [("awareness", layout.FIELDS), ("quest", layout.QUEST_FIELDS)]
+)
+def test_the_pages_have_the_awareness_layout(topic, fields):
+    page = (ROOT / f"docs/{topic}.md").read_text()
+    for name, field in fields.items():
         span = layout.SLICES[name]
         assert f"| {span.start}:{span.stop} | `{name}` | {field.meaning} |" in page
 

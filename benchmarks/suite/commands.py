@@ -14,7 +14,9 @@ _LONGEST_STEM = 100
 
 def benchmark(
     agents: Annotated[list[str], typer.Argument(help=f"each {AGENT_HELP}")],
-    protocol: Annotated[str, typer.Option(help="doom, navigation, competition or moba")] = "doom",
+    protocol: Annotated[
+        str, typer.Option(help="doom, navigation, competition, quest or moba")
+    ] = "doom",
     out: Annotated[Path, typer.Option(help="the folder for result files")] = Path("results"),
     quick: Annotated[bool, typer.Option("--quick", help="a small trial protocol")] = False,
     name: Annotated[

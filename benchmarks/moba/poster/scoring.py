@@ -39,8 +39,9 @@ def score(folder: Path, out: Path, scale: float = 1.0) -> list[str]:
     }
     for name in players.keys() - BOTS:
         result["runs"].setdefault(name, runs.history(folder / name))
-    # Policies that were scored and shipped earlier need not be trained again.
-    players = {name: name for name in SHIPPED_POLICIES if name in result["runs"]} | players
+    # The baselines are frozen, and a policy that was scored earlier need not be trained again.
+    known = {*runs.BASELINES, *result["runs"]}
+    players = {name: name for name in SHIPPED_POLICIES if name in known} | players
     for agent, opponent, is_tabled in cells():
         key = f"{agent} against {opponent}"
         if key not in result["cells"] and {agent, opponent} <= players.keys():
@@ -48,7 +49,7 @@ def score(folder: Path, out: Path, scale: float = 1.0) -> list[str]:
             result["cells"][key] = _play(players[agent], players[opponent], count)
             write_json(out, result)
             print(f"{key}: {result['cells'][key]['summary']['win_rate']:.1%}")
-    return [name for name in runs.NAMES if name not in result["runs"]]
+    return [name for name in runs.NAMES if name not in known]
 
 
 def _play(agent: str, opponent: str, count: int) -> dict[str, Any]:

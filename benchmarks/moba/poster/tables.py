@@ -51,7 +51,8 @@ def _markdown(rows: list[str]) -> str:
 
 def _shipped(result: dict[str, Any]) -> list[str]:
     rows = ["against | its decisions | wins | draws | K/D | worst hero | poster's wins | its K/D"]
-    steps = np.cumsum([result["runs"][name]["steps"] for name in runs.BASELINES])
+    shipped = {"steps": runs.UNIT}
+    steps = np.cumsum([result["runs"].get(name, shipped)["steps"] for name in runs.BASELINES])
     budgets = {
         name: f"{n / 1e6:.0f} million" for name, n in zip(runs.BASELINES, steps, strict=True)
     }
