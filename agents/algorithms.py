@@ -11,6 +11,8 @@ _ALGORITHMS = {
     "ppo": ("ppo.training", "agents"),
     "starnet": ("starnet.training", "agents"),
     "ppg": ("ppg.training", "agents"),
+    "doomnet": ("doomnet.training", "agents"),
+    "feudal": ("feudal.training", "agents"),
     "detector": ("perception.detector", "perception"),
     "depth": ("perception.depth", "agents"),
 }

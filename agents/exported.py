@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from doom_hrl_envs.agents import policy
+from doom_hrl_envs.agents import pixel_policy, policy
 from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
 from doom_hrl_envs.agents.moba_players import MobaAgent
 from doom_hrl_envs.agents.protocol import Agent
@@ -13,6 +13,9 @@ from doom_hrl_envs.onnx_models import OnnxModel
 
 def onnx_agent(path: Path) -> Agent:
     model = OnnxModel.read(path, "policy", MAX_POLICY_BYTES)
+    if model.metadata.get("format") == pixel_policy.FORMAT:
+        network = pixel_policy.OnnxPixelPolicy(model)
+        return pixel_policy.PixelAgent(network, network.memory_size)
     return MobaAgent(Policy(model)) if "observation" in model.inputs else _doom_agent(model)
 
 
@@ -21,7 +24,8 @@ def _doom_agent(model: OnnxModel) -> AwareAgent:
         network = OnnxPolicy(model, starnet.FORMAT, starnet.VERSION)
         return starnet.StarNetAgent(network, network.memory_size, network.sensing)
     network = OnnxPolicy(model, policy.FORMAT, policy.VERSION)
-    return policy.PolicyAgent(network, network.memory_size, network.sensing)
+    heads = model.metadata.get("heads", "groups")
+    return policy.PolicyAgent(network, network.memory_size, network.sensing, heads=heads)
 
 
 def shipped_agent(weights: str, source: str) -> AwareAgent:

@@ -1,10 +1,15 @@
 """Drawing actions from a policy's logits. Needs no torch, so shipped policies use it too."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from doom_hrl_envs.actions import ActionLayout, one_or_none
+from doom_hrl_envs import checks
+from doom_hrl_envs.actions import DOOM_ACTIONS, combine, one_or_none
+from doom_hrl_envs.wrappers.action_coding import ActionCoding
+
+DOOM_HEADS = ("groups", "multi_discrete", "discrete", "one_button", "joint")
 
 
 def gumbel_noise(rng: np.random.Generator, shape: Sequence[int]) -> np.ndarray:
@@ -13,11 +18,10 @@ def gumbel_noise(rng: np.random.Generator, shape: Sequence[int]) -> np.ndarray:
 
 
 class Heads:
-    """One categorical head per group of buttons: none of them, or one."""
+    """Independent categorical heads, each with a table of the buttons that its choices press."""
 
-    def __init__(self, layout: ActionLayout) -> None:
-        groups = [group for subspace in layout.subspaces for group in subspace.groups]
-        self._tables = [one_or_none(len(group)) for group in groups]
+    def __init__(self, tables: Sequence[np.ndarray]) -> None:
+        self._tables = tables
         self.sizes = [len(table) for table in self._tables]
         self.width = sum(self.sizes)
         self._borders = np.cumsum(self.sizes)[:-1]
@@ -28,3 +32,14 @@ class Heads:
 
     def buttons(self, choices: np.ndarray) -> np.ndarray:
         return np.concatenate([table[choices[:, i]] for i, table in enumerate(self._tables)], 1)
+
+
+@functools.cache
+def doom_heads(name: str = "groups") -> Heads:
+    """A head per group of buttons, those of an `ActionView`, or one for all 128 combinations."""
+    if checks.one_of("a policy's heads", name, DOOM_HEADS) == "groups":
+        groups = [group for subspace in DOOM_ACTIONS.subspaces for group in subspace.groups]
+        return Heads([one_or_none(len(group)) for group in groups])
+    if name == "joint":
+        return Heads([combine([one_or_none(1)] * len(DOOM_ACTIONS.buttons))])
+    return Heads(ActionCoding(DOOM_ACTIONS, name).tables)

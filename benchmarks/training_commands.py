@@ -9,7 +9,9 @@ from doom_hrl_envs import checks
 from doom_hrl_envs.benchmarks.options import Ray, Workers, given, spelled
 from doom_hrl_envs.files import check_writable
 
-Algorithm = Annotated[str, typer.Argument(help="ppo, starnet, ppg, detector or depth")]
+Algorithm = Annotated[
+    str, typer.Argument(help="ppo, starnet, ppg, doomnet, feudal, detector or depth")
+]
 Env = Annotated[
     str | None, typer.Option(help="an env id; by default Levels 1 to 5, or for ppg the MOBA")
 ]

@@ -58,13 +58,17 @@ def test_the_pages_have_the_awareness_layout(topic, fields):
 
 def test_the_training_pages_name_every_setting():
     pytest.importorskip("torch")
-    from doom_hrl_envs.agents.common.doom_config import DoomConfig
+    from doom_hrl_envs.agents.doomnet.config import DoomNetConfig
+    from doom_hrl_envs.agents.feudal.training import FeudalConfig
     from doom_hrl_envs.agents.perception.detector import DetectorConfig
     from doom_hrl_envs.agents.ppg.config import PpgConfig
+    from doom_hrl_envs.agents.ppo.config import PpoConfig
     from doom_hrl_envs.agents.starnet.config import StarNetConfig
 
     for config, pages in (
-        (DoomConfig, ["training"]),
+        (PpoConfig, ["training"]),
+        (DoomNetConfig, ["training", "baselines"]),
+        (FeudalConfig, ["training", "baselines"]),
         (StarNetConfig, ["training", "starnet"]),
         (PpgConfig, ["ppg"]),
         (DetectorConfig, ["perception"]),

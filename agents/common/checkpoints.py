@@ -32,7 +32,8 @@ class Checkpoint(NamedTuple):
 def save_checkpoint(path: Path, algorithm: str, state: dict[str, Any], **parts: Tensors) -> None:
     header = {"format": FORMAT, "version": VERSION, "algorithm": algorithm, "state": state}
     tensors = {
-        f"{name}/{key}": tensor.detach().cpu().contiguous()
+        # A copy, as safetensors refuses a weight that a network holds under two names.
+        f"{name}/{key}": tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
         for name, part in parts.items()
         for key, tensor in part.items()
     }

@@ -84,6 +84,10 @@ class DoomConfig:
     def is_quest(self) -> bool:
         return self.env == QUEST_ID
 
+    @property
+    def sees_pixels(self) -> bool:
+        return False
+
     def shaped(self, rewards: np.ndarray, events: np.ndarray, timed_out: np.ndarray) -> np.ndarray:
         """The env's sparse reward only tells exit from death. A time-out is bootstrapped."""
         return (

@@ -1,6 +1,6 @@
 """What the networks on the awareness vector share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,10 +9,13 @@ import torch
 from torch import nn
 
 from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
+from doom_hrl_envs.agents.common.config import build
+from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import checkpoint_in, load_weights
-from doom_hrl_envs.registration import QUEST_ID
+from doom_hrl_envs.files import write_atomically
 from doom_hrl_envs.signals import layout
 
+C = TypeVar("C")
 N = TypeVar("N", bound=nn.Module)
 # Aiming turns on tiny offsets, so a network also gets these magnified.
 _AIMED_AT = [layout.SLICES[name].start + layout.OFFSET for name in ("enemy", "door", "switch")]
@@ -84,13 +87,18 @@ def on_arrays(network: Any) -> Callable[[np.ndarray, np.ndarray], Sequence[np.nd
 
 
 def load_policy(
-    source: Path, algorithm: str, kind: Callable[[int, bool], N]
+    source: Path, algorithm: str, settings: type[C], kind: Callable[[C], N]
 ) -> tuple[N, dict[str, Any]]:
     """The policy of a checkpoint or of a run folder's best one, and the awareness it plays with."""
     path = checkpoint_in(source)
     state = load_checkpoint(path, algorithm).state
     layout.check_version(state.get("awareness_version"), path)
-    config = state.get("config", {})
-    policy = kind(config.get("width", 4), config.get("env") == QUEST_ID)
+    policy = kind(build(settings, state.get("config", {})))
     load_weights(policy, path, algorithm)
-    return policy, state.get("sensing", {})
+    return policy.eval(), state.get("sensing", {})
+
+
+def export_policy(network: Any, metadata: Mapping[str, object], out: Path) -> None:
+    sizes = {"awareness": network.awareness_size, "memory": network.memory_size}
+    inputs = {name: (torch.zeros(2, size), "batch") for name, size in sizes.items()}
+    write_atomically(out, onnx_bytes(network, inputs, ["logits", "next_memory"], metadata))

@@ -83,7 +83,7 @@ class Task:
         if stage.place != "sketch":
             sensing = sensing_in(config, stage.place)
             bare = DoomVectorEnv(stage.envs, **shared)
-            return Awareness(bare, screen=False, privileged=True, **sensing)
+            return Awareness(bare, screen=config.sees_pixels, privileged=True, **sensing)
         return SketchVectorEnv(
             stage.envs,
             # The learner has the other core.

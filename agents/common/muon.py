@@ -19,6 +19,7 @@ from doom_hrl_envs.agents.common.devices import in_precision
 # The quintic Newton-Schulz iteration that pushes every singular value toward 1.
 _A, _B, _C = 3.4445, -4.7750, 2.0315
 _ITERATIONS = 5
+_MOMENTUM, _LEAST_SIDE = 0.9, 16
 # A dead unit's momentum fades toward denormal numbers, which Intel's CPUs multiply very slowly.
 _NEGLIGIBLE = 1e-7
 
@@ -36,21 +37,44 @@ def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
 class Muon(torch.optim.Optimizer):
     """For hidden matrices and kernels. Its steps are scaled so that Adam's rate suits it."""
 
-    def __init__(
-        self, matrices: Iterable[torch.Tensor], momentum: float = 0.9, weight_decay: float = 0.0
-    ) -> None:
-        super().__init__(matrices, {"lr": 1e-3, "momentum": momentum, "weight_decay": weight_decay})
+    def __init__(self, matrices: Iterable[torch.Tensor], weight_decay: float = 0.0) -> None:
+        settings = {"lr": 1e-3, "momentum": _MOMENTUM, "weight_decay": weight_decay}
+        super().__init__(matrices, settings)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in (matrix for matrix in group["params"] if matrix.grad is not None):
-                average = self.state[matrix].setdefault("average", torch.zeros_like(matrix))
-                average.lerp_(matrix.grad, 1 - group["momentum"])
-                direction = matrix.grad.lerp(average, group["momentum"]).flatten(1)
-                size = group["lr"] * 0.2 * max(direction.shape) ** 0.5
-                matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.sub_(orthogonalised(direction).reshape(matrix.shape), alpha=size)
+                _step(matrix, self.state[matrix], group)
+
+
+class MuonAdam(torch.optim.AdamW):
+    """As `Optimizers`, for a library that takes one optimiser. Heads are known by being thin."""
+
+    def __init__(self, weights: Iterable[torch.Tensor], **settings: Any) -> None:
+        super().__init__(weights, **settings)
+        self.param_groups[0]["momentum"] = _MOMENTUM
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            is_hidden = weight.ndim > 1 and min(weight.flatten(1).shape) >= _LEAST_SIDE
+            if is_hidden and weight.grad is not None:
+                # Adam looks for a step count in every state that it loads.
+                self.state[weight].setdefault("step", torch.zeros(()))
+                _step(weight, self.state[weight], group)
+                weight.grad = None
+        super().step()
+
+
+def _step(matrix: Any, state: Tensors, group: dict[str, Any]) -> None:
+    average = state.setdefault("average", torch.zeros_like(matrix))
+    average.lerp_(matrix.grad, 1 - group["momentum"])
+    direction = matrix.grad.lerp(average, group["momentum"]).flatten(1)
+    size = group["lr"] * 0.2 * max(direction.shape) ** 0.5
+    matrix.mul_(1 - group["lr"] * group["weight_decay"])
+    matrix.sub_(orthogonalised(direction).reshape(matrix.shape), alpha=size)
 
 
 class Optimizers:

@@ -8,14 +8,13 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents.common.doom_config import DoomConfig
-from doom_hrl_envs.agents.heads import Heads
+from doom_hrl_envs.agents.heads import doom_heads
 from doom_hrl_envs.agents.ppg.arena import Step
 from doom_hrl_envs.wrappers.stack import find_attribute
 
 MAX_INPUTS, MAX_LOGITS = 16_384, 4096
-DOOM_HEADS = Heads(DOOM_ACTIONS)
+DOOM_HEADS = doom_heads()
 
 
 class GymArena:

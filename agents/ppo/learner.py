@@ -9,12 +9,13 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.common.distributions import entropy, log_likelihood, log_probabilities
 from doom_hrl_envs.agents.common.doom_config import DoomConfig
-from doom_hrl_envs.agents.common.doom_networks import on_arrays
 from doom_hrl_envs.agents.common.doom_stages import Stage
+from doom_hrl_envs.agents.common.flat_policies import flat_agent
 from doom_hrl_envs.agents.common.losses import clipped_policy_loss, normalised
 from doom_hrl_envs.agents.common.muon import Optimizers
+from doom_hrl_envs.agents.heads import doom_heads
 from doom_hrl_envs.agents.policy import PolicyAgent
-from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
+from doom_hrl_envs.agents.ppo.network import ActorCritic
 from doom_hrl_envs.agents.ppo.rollouts import Collector, Rollout
 
 
@@ -31,7 +32,7 @@ class Learner:
         return True
 
     def agent(self, sensing: dict[str, Any]) -> PolicyAgent:
-        return PolicyAgent(on_arrays(self.policy), self.policy.width, sensing, is_batched=True)
+        return flat_agent(self.policy, sensing, is_batched=True)
 
     def update(self, rollout: Rollout, stage: Stage, share: float) -> dict[str, float]:
         rate = stage.learning_rate * share
@@ -48,9 +49,10 @@ class Learner:
 
     def _descend(self, batch: Rollout, entropy_weight: float) -> list[float]:
         policy, config = self.policy, self._config
+        sizes = doom_heads(policy.heads).sizes
         features, _ = policy.unroll(batch.awareness, batch.memory[0], batch.ends)
-        logs = log_probabilities(policy.actor(features), HEADS.sizes)
-        log_ratios = log_likelihood(logs, batch.choices, HEADS.sizes) - batch.log_likelihoods
+        logs = log_probabilities(policy.actor(features), sizes)
+        log_ratios = log_likelihood(logs, batch.choices, sizes) - batch.log_likelihoods
         policy_loss = clipped_policy_loss(log_ratios, batch.advantages, config.clip)
         value_loss = (policy.value(features, batch.path_distance) - batch.returns).square().mean()
         compass_loss = (policy.compass(features) - batch.path_direction).square().mean()

@@ -2,22 +2,21 @@
 
 import torch
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents.common.doom_networks import Guided, dense
 from doom_hrl_envs.agents.common.gru import GruSequence, gru_step
-from doom_hrl_envs.agents.heads import Heads
-
-HEADS = Heads(DOOM_ACTIONS)
+from doom_hrl_envs.agents.heads import doom_heads
 
 
 class ActorCritic(Guided):
-    def __init__(self, width: int, is_quest: bool = False) -> None:
+    def __init__(self, width: int, is_quest: bool = False, heads: str = "groups") -> None:
         super().__init__(width, is_quest)
+        self.heads, self.memory_size = heads, width
         self.first = dense(self.inputs.size, 2 * width, 1.4)
         self.second = dense(2 * width, width, 1.4)
         self.from_input = dense(width, 3 * width)
         self.from_memory = dense(width, 3 * width, bias=False)
-        self.mixer, self.actor = dense(width, width), dense(width, HEADS.width, 0.01)
+        self.mixer = dense(width, width)
+        self.actor = dense(width, doom_heads(heads).width, 0.01)
 
     def hidden_matrices(self) -> list[torch.Tensor]:
         layers = (self.first, self.second, self.from_input, self.from_memory, self.mixer)

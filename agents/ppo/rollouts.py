@@ -9,8 +9,8 @@ from gymnasium.vector import VectorEnv
 from doom_hrl_envs.agents.common.distributions import log_likelihood, log_probabilities
 from doom_hrl_envs.agents.common.doom_config import DoomConfig
 from doom_hrl_envs.agents.common.returns import generalised_advantages
-from doom_hrl_envs.agents.heads import gumbel_noise
-from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
+from doom_hrl_envs.agents.heads import doom_heads, gumbel_noise
+from doom_hrl_envs.agents.ppo.network import ActorCritic
 from doom_hrl_envs.wrappers.stack import find_attribute
 
 
@@ -33,7 +33,7 @@ class Collector:
 
     def __init__(self, envs: VectorEnv, policy: ActorCritic, config: DoomConfig, seed: int) -> None:
         self.policy, self._envs, self._config = policy, envs, config
-        self._tensor = policy.tensor
+        self._tensor, self._heads = policy.tensor, doom_heads(policy.heads)
         self._rng = np.random.default_rng(seed)
         self._awareness = self._tensor(envs.reset(seed=seed)[0]["awareness"])
         self._distance = self._tensor(find_attribute(envs, "path_distance"))
@@ -52,7 +52,8 @@ class Collector:
         advantages = generalised_advantages(
             rewards, torch.cat([values, last_value[None]]), ends, config.gamma, config.gae_lambda
         )
-        likelihoods = log_likelihood(log_probabilities(logits, HEADS.sizes), choices, HEADS.sizes)
+        sizes = self._heads.sizes
+        likelihoods = log_likelihood(log_probabilities(logits, sizes), choices, sizes)
         return Rollout(
             *(awareness, distance, direction, first_memory[None], choices, likelihoods, ends),
             *(advantages, advantages + values),
@@ -64,8 +65,9 @@ class Collector:
         (features,), memory = self.policy.unroll(awareness[None], self._memory)
         logits = self.policy.actor(features)
         noise = gumbel_noise(self._rng, logits.shape)
-        choices = HEADS.choose(logits.cpu().numpy() + noise)
-        observations, sparse, terminated, truncated, info = self._envs.step(HEADS.buttons(choices))
+        choices = self._heads.choose(logits.cpu().numpy() + noise)
+        buttons = self._heads.buttons(choices)
+        observations, sparse, terminated, truncated, info = self._envs.step(buttons)
         events = find_attribute(self._envs, "events")
         rewards = self._tensor(self._config.shaped(sparse, events, truncated))
         if truncated.any():

@@ -6,21 +6,24 @@ import numpy as np
 import torch
 
 from doom_hrl_envs.agents.common.distributions import log_probabilities
-from doom_hrl_envs.agents.common.doom_networks import load_policy
-from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic
+from doom_hrl_envs.agents.heads import doom_heads
+from doom_hrl_envs.agents.ppo import training as ppo
 from doom_hrl_envs.agents.starnet.network import Motion
 from doom_hrl_envs.signals.layout import WALL_DASH, size
 
+_SIZES = doom_heads().sizes
 _FORWARD, _ATTACK, _USE = 4, slice(8, 10), slice(10, 12)
 # For each of the motion worker's choices, the teacher's logits of its strafe, forward and turn.
-_MOTION_PARTS = np.array(list(np.ndindex(*HEADS.sizes[:3]))) + np.cumsum([0, *HEADS.sizes[:2]])
+_MOTION_PARTS = np.array(list(np.ndindex(*_SIZES[:3]))) + np.cumsum([0, *_SIZES[:2]])
 # The teacher slides along walls, where the guard would spin StarNet round.
 _GUARD_AVERSION = 5.0
 
 
 class Teacher:
     def __init__(self, source: Path, width: int, is_quest: bool = False) -> None:
-        self.network = load_policy(source, "ppo", ActorCritic)[0].requires_grad_(False)
+        self.network = ppo.stored(source)[0].requires_grad_(False)
+        if self.network.heads != "groups":
+            raise ValueError(f"{source} can teach only if it trained with heads = 'groups'")
         if self.network.width != width:
             raise ValueError(f"{source} has width {self.network.width}; set width to the same")
         if self.network.awareness_size != size(is_quest):
@@ -46,5 +49,5 @@ class Teacher:
         """The log probabilities that it would have motion, attack and tool choose by."""
         logits = self.network.actor(features)
         logits[..., _FORWARD] -= _GUARD_AVERSION * awareness[..., WALL_DASH]
-        logs = log_probabilities(logits, HEADS.sizes)
+        logs = log_probabilities(logits, _SIZES)
         return [logs[..., _MOTION_PARTS].sum(-1), logs[..., _ATTACK], logs[..., _USE]]

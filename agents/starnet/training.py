@@ -5,20 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from doom_hrl_envs.agents.aware import policy_metadata
-from doom_hrl_envs.agents.common.doom_networks import load_policy, on_arrays
+from doom_hrl_envs.agents.common.doom_networks import export_policy, load_policy, on_arrays
 from doom_hrl_envs.agents.common.doom_stages import Stage, plan_stages
 from doom_hrl_envs.agents.common.doom_trainer import train_in_stages
-from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.run import run_config
 from doom_hrl_envs.agents.starnet.agent import FORMAT, VERSION, StarNetAgent
 from doom_hrl_envs.agents.starnet.config import StarNetConfig, implied_by
 from doom_hrl_envs.agents.starnet.learner import Learner
 from doom_hrl_envs.agents.starnet.network import StarNet
 from doom_hrl_envs.agents.starnet.teacher import Teacher
-from doom_hrl_envs.files import write_atomically
 
 ALGORITHM = "starnet"
 # Each worker's share of the pre-training, and its scenario. Motion practises on the whole maps.
@@ -37,7 +33,7 @@ def train(folder: Path, values: Mapping[str, Any], resume: bool = False) -> None
     )
 
     def new_policy() -> StarNet:
-        policy = StarNet(config.width, config.is_quest)
+        policy = _network(config)
         if teacher:
             teacher.hand_down(policy.motion)
         return policy
@@ -67,15 +63,14 @@ def _stages(config: StarNetConfig) -> list[Stage]:
 
 
 def load(source: Path) -> StarNetAgent:
-    network, sensing = load_policy(source, ALGORITHM, StarNet)
+    network, sensing = load_policy(source, ALGORITHM, StarNetConfig, _network)
     return StarNetAgent(on_arrays(network), network.memory_size, sensing)
 
 
 def export(source: Path, out: Path) -> None:
-    network, sensing = load_policy(source, ALGORITHM, StarNet)
-    inputs = {
-        "awareness": (torch.zeros(2, network.awareness_size), "batch"),
-        "memory": (torch.zeros(2, network.memory_size), "batch"),
-    }
-    metadata = policy_metadata(FORMAT, VERSION, sensing)
-    write_atomically(out, onnx_bytes(network.eval(), inputs, ["logits", "next_memory"], metadata))
+    network, sensing = load_policy(source, ALGORITHM, StarNetConfig, _network)
+    export_policy(network, policy_metadata(FORMAT, VERSION, sensing), out)
+
+
+def _network(config: StarNetConfig) -> StarNet:
+    return StarNet(config.width, config.is_quest)

@@ -8,7 +8,10 @@ torch = pytest.importorskip("torch")
 from doom_hrl_envs.agents.common import distributions, losses  # noqa: E402
 from doom_hrl_envs.agents.common.muon import orthogonalised  # noqa: E402
 from doom_hrl_envs.agents.common.returns import generalised_advantages  # noqa: E402
-from doom_hrl_envs.agents.ppo.network import HEADS, ActorCritic  # noqa: E402
+from doom_hrl_envs.agents.heads import doom_heads  # noqa: E402
+from doom_hrl_envs.agents.ppo.network import ActorCritic  # noqa: E402
+
+HEADS = doom_heads()
 from doom_hrl_envs.signals import layout  # noqa: E402
 
 

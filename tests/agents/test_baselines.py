@@ -1,0 +1,82 @@
+"""`stardoom train doomnet` and `feudal`, and the flat PPO under other action views."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+pytest.importorskip("sb3_contrib")
+
+from doom_hrl_envs.agents.common.run import LAST, Run  # noqa: E402
+from doom_hrl_envs.agents.doomnet.config import DoomNetConfig  # noqa: E402
+from doom_hrl_envs.agents.doomnet.network import PixelDoomNet  # noqa: E402
+from doom_hrl_envs.agents.heads import doom_heads  # noqa: E402
+
+SHOTGUN_GUY = 9
+AWARE = ("doomnet", "--set", "observe=awareness")
+PIXELS = ("doomnet", "--set", "engine_share=1", "--steps", 128)
+
+
+def logged(folder):
+    return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("words", [AWARE, ("feudal",)], ids=["doomnet", "feudal"])
+def test_a_baseline_learns_a_toy_task(stardoom, toy, words):
+    more = ("--steps", "1e5", "--set", "minibatches=4", "--set", "learning_rate=0.01")
+    assert stardoom("train", *words, "--config", toy, *more, "--out", "run")[0] == 0
+    rates = [row["train/pass_rate"] for row in logged("run") if "train/pass_rate" in row]
+    assert rates[1] < 0.5 and logged("run")[-1]["sketch_validation/pass_rate"] > 0.7
+
+
+@pytest.mark.parametrize(
+    "words", [PIXELS, AWARE, ("feudal",), ("ppo", "--set", "heads=discrete")], ids=str
+)
+def test_a_run_and_its_export_play_alike(stardoom, toy, corridor, words):
+    assert stardoom("train", *words, "--config", toy, "--out", "run")[0] == 0
+    assert stardoom("export", "run", "--out", "policy.onnx")[0] == 0
+    deadly = corridor(*((SHOTGUN_GUY, 400, y, 180) for y in (60, 128, 196)))
+    for agent, out in (("run", "a.json"), ("policy.onnx", "b.json")):
+        words = ("--env", "StarDoom-Level1-v0", "--maps", deadly, "--episodes", 2, "--json", out)
+        assert stardoom("evaluate", agent, *words)[0] == 0
+    first, second = (json.loads(Path(out).read_text())["episodes"] for out in ("a.json", "b.json"))
+    assert first == second
+
+
+@pytest.mark.parametrize("words", [AWARE, ("feudal",)], ids=["doomnet", "feudal"])
+def test_an_interrupted_baseline_resumes(stardoom, toy, monkeypatch, words):
+    words = ("train", *words, "--config", toy, "--set", "checkpoint_seconds=0", "--out", "run")
+    save = Run.save
+
+    def save_and_stop(run, *arguments, **parts):
+        save(run, *arguments, **parts)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "save", save_and_stop)
+        assert stardoom(*words)[0] != 0 and Path("run", LAST).exists()
+    assert stardoom(*words, "--resume")[0] == 0
+    assert [row["steps"] for row in logged("run") if "sb3/value_loss" in row] == [2048, 4096]
+
+
+def test_doomnets_own_step_is_that_of_its_sb3_policy():
+    network, rng = PixelDoomNet(DoomNetConfig(engine_share=1, width=16)), np.random.default_rng(0)
+    screen = rng.integers(0, 256, (2, 120, 160, 3), np.uint8)
+    senses, memory = torch.rand(2, 11), torch.randn(2, 32)
+    logits, after = network(torch.from_numpy(screen), senses, memory)
+    seen = network.learned.obs_to_tensor({"screen": screen, "senses": senses.numpy()})[0]
+    states = tuple(part[None].contiguous() for part in memory.chunk(2, 1))
+    drawn, states = network.learned.get_distribution(seen, states, torch.zeros(2))
+    assert torch.allclose(logits.log_softmax(1), drawn.distribution.logits, atol=1e-6)
+    assert torch.allclose(after, torch.cat(states, 2)[0], atol=1e-5)
+
+
+def test_pixels_need_vizdoom(stardoom):
+    code, output = stardoom("train", "doomnet", "--env", "StarDoom-Sketch-v0", "--out", "run")
+    assert code == 1 and "observe = 'awareness'" in output and not Path("run").exists()
+
+
+def test_the_joint_head_has_every_combination_of_buttons():
+    assert len(np.unique(doom_heads("joint").buttons(np.arange(128)[:, None]), axis=0)) == 128
