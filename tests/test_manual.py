@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import json
 import re
 import runpy
 import sys
@@ -23,11 +24,12 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
     exec("\n".join(re.findall("```python\n(.*?)```", page.read_text(), re.S)), {})
 
 
-def test_the_sb3_example_runs(tmp_path, monkeypatch):
+@pytest.mark.parametrize("topic", ["libraries", "baselines"])
+def test_an_sb3_example_runs(topic, tmp_path, monkeypatch):
     pytest.importorskip("stable_baselines3")
     monkeypatch.chdir(tmp_path)
-    exec(re.findall("```py\n(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.S)[0], {})
-    assert (tmp_path / "model.zip").exists()
+    exec(re.findall("```py\n(.*?)```", (ROOT / f"docs/{topic}.md").read_text(), re.S)[0], {})
+    assert list(tmp_path.glob("*.zip"))
 
 
 @pytest.mark.parametrize("module", ["wrappers", "wrappers.vector", "moba", "agents", "benchmarks"])
@@ -40,6 +42,16 @@ def test_the_api_page_has_every_public_name(module):
 def test_links_lead_to_files():
     links = [(p, link) for p in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", p.read_text())]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readmes_scores_are_those_of_the_result_files():
+    rows = re.findall(
+        r"^\| `([\w-]+)`, .*\| ([\d.]+%) \| ([\d.]+) s \|$", PAGES[0].read_text(), re.M
+    )
+    assert len(rows) >= 4
+    for agent, rate, seconds in rows:
+        summary = json.loads((ROOT / f"benchmarks/results/{agent}.json").read_text())["summary"]
+        assert (rate, seconds) == (f"{summary['pass_rate']:.1%}", f"{summary['pmat']:.1f}")
 
 
 def test_the_environments_page_has_the_table_of_tiers():

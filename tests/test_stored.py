@@ -21,7 +21,13 @@ def test_a_map_set(stardoom):
     assert stardoom("maps", "check", "maps") == (0, "1 maps checked, 0 faults\n")
 
 
-@pytest.mark.parametrize("agent", ["ppo.onnx", "sweep/seed=1", "starnet"])
+@pytest.mark.parametrize(
+    "agent",
+    [
+        *("ppo.onnx", "sweep/seed=1", "starnet"),
+        *("doomnet.onnx", "doomnet.safetensors", "feudal.safetensors"),
+    ],
+)
 def test_a_doom_policy(stardoom, agent):
     if "onnx" not in agent:
         pytest.importorskip("torch")
@@ -53,8 +59,9 @@ def test_a_result_and_an_unfinished_one(stardoom):
     assert [entry["episodes"][0] for entry in journal.done.values()] == episodes[:2]
 
 
-def test_frames(stardoom):
-    code, output = stardoom("perception", "score", "frames")
+def test_frames_and_perception_networks(stardoom):
+    networks = ("--detector", "detector.onnx", "--depth-model", "depth.onnx")
+    code, output = stardoom("perception", "score", "frames", *networks)
     assert code == 0 and "depth" in output, output
 
 

@@ -8,9 +8,12 @@ from typing import Any
 import sb3_contrib
 import stable_baselines3
 
+from doom_hrl_envs.agents.feudal import FeUdal
+
 MAX_BYTES = 2**30
 # A word in the policy's module -> a class that can load it. PPO's policy is A2C's and TRPO's too.
 _LOADERS: dict[str, Any] = {
+    "feudal": FeUdal,
     "maskable": sb3_contrib.MaskablePPO,
     "recurrent": sb3_contrib.RecurrentPPO,
     "qrdqn": sb3_contrib.QRDQN,
