@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from PIL import ImageDraw
+from PIL import ImageDraw, ImageOps
 
 from doom_hrl_envs import checks
 from doom_hrl_envs.benchmarks.options import Ray, Workers
@@ -26,6 +26,7 @@ Source = Annotated[
 Level = Annotated[str | None, typer.Option(help=f"only one of {', '.join(LEVELS)}")]
 Split = Annotated[str | None, typer.Option(help=f"only one of {', '.join(SPLITS)}")]
 _PICTURE_SIZE = (1200, 1000)
+_TITLE_HEIGHT, _LEGEND_HEIGHT = 64, 40
 
 
 @app.command()
@@ -106,7 +107,7 @@ def show(
 ) -> None:
     """Draw a map from above, with its start, exit, monsters, subgoals and shortest path."""
     from doom_hrl_envs.doom.geometry import geometry_of
-    from doom_hrl_envs.doom.picture import COLOURS, MapPicture
+    from doom_hrl_envs.doom.picture import BACKGROUND, COLOURS, MapPicture
 
     checks.whole_number("skill", skill, 1, 5)
     if maps is None and (Path(name).is_file() or name.lower().endswith(".wad")):
@@ -117,7 +118,10 @@ def show(
     out = out or Path(f"{game_map.name.replace(':', '-')}.png")
     checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), (".png", ".jpg"))
     geometry = geometry_of(game_map)
-    image, draw = MapPicture(geometry, *_PICTURE_SIZE).overview(skill)
+    width, height = _PICTURE_SIZE
+    image, _ = MapPicture(geometry, width, height - _TITLE_HEIGHT - _LEGEND_HEIGHT).overview(skill)
+    image = ImageOps.expand(image, (0, _TITLE_HEIGHT, 0, _LEGEND_HEIGHT), BACKGROUND)
+    draw = ImageDraw.Draw(image)
     length = geometry.route_length
     route = f"route {length:,.0f} units" if math.isfinite(length) else "no route found"
     draw.text((12, 10), f"{game_map.name}: {route}", fill="white", font_size=20)

@@ -21,7 +21,7 @@ COLOURS: dict[str, Colour] = {
     "monster": (255, 80, 80),
     "resource": (200, 140, 255),
     "hazard": (84, 110, 30),
-    "shortest path": (130, 150, 190),
+    "planned path": (130, 150, 190),
     "route": (255, 255, 255),
 }
 _WALL, _LEDGE, _SOLID = (205, 208, 215), (110, 114, 126), (140, 125, 105)
@@ -75,7 +75,7 @@ class MapPicture:
         """A canvas with the plan's path and subgoals, and the start, monsters and resources."""
         image, draw = self.canvas()
         start = self.geometry.structure.start
-        self.trail(draw, self.geometry.path(*start[:2]), COLOURS["shortest path"])
+        self.trail(draw, self.geometry.path(*start[:2]), COLOURS["planned path"])
         placed = things.present(self.geometry.data.things, skill)
         self.dots(draw, things.of_types(placed, things.RESOURCES), COLOURS["resource"], 8)
         self.dots(draw, things.of_types(placed, things.MONSTERS), COLOURS["monster"], 18)

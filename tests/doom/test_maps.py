@@ -126,7 +126,7 @@ def test_list_and_show(stardoom, tmp_path):
     name = output.splitlines()[1].split()[0]
     assert stardoom("maps", "show", name)[0] == 0
     above_legend = np.array(Image.open(tmp_path / f"{name}.png"))[:-50]
-    for part in ("start", "exit", "monster", "shortest path"):
+    for part in ("start", "exit", "monster", "planned path"):
         assert (above_legend == COLOURS[part]).all(axis=2).any()
 
 
