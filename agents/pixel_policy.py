@@ -15,7 +15,7 @@ FORMAT, VERSION = "stardoom-pixel-policy", 1
 SCREEN = (120, 160, 3)
 PORTS = ("screen", "senses", "memory")
 HEADS = "one_button"
-_STATUS_SCALES = np.float32([100, 100, 50, 7])
+_STATUS_SCALES = np.array([100, 100, 50, 7], np.float32)
 SENSES = len(_STATUS_SCALES) + len(DOOM_ACTIONS.buttons)
 # The arrays of PORTS -> (logits, next memory), each with a batch axis
 Forward = Callable[..., Sequence[np.ndarray]]

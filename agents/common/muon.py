@@ -56,7 +56,7 @@ class MuonAdam(torch.optim.AdamW):
         self.param_groups[0]["momentum"] = _MOMENTUM
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for weight in group["params"]:
             is_hidden = weight.ndim > 1 and min(weight.flatten(1).shape) >= _LEAST_SIDE

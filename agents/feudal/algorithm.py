@@ -83,7 +83,7 @@ class FeUdal(OnPolicyAlgorithm):
         self.set_random_seed(self.seed)
         shapes = (self.observation_space, self.action_space, self.lr_schedule)
         self.policy = self.policy_class(*shapes, **self.policy_kwargs).to(self.device)  # type: ignore[arg-type]
-        self.rollout_buffer = None  # type: ignore[assignment]
+        self.rollout_buffer = None
         self._memory = torch.zeros(self.n_envs, self.policy.memory_size, device=self.device)
         # The last steps' latent states and given goals. A goal of 0 earns nothing.
         shape = (2, self.policy.horizon, self.n_envs, self.policy.goal_size)
@@ -117,7 +117,7 @@ class FeUdal(OnPolicyAlgorithm):
             thought.append((now.values[0], now.states[0], now.given_goals[0], paid))
         columns = [torch.stack(column) for column in zip(*played, strict=True)]
         targets = self._targets(columns[1], *map(torch.stack, zip(*thought, strict=True)))
-        self._rollout = Rollout(*columns, first_memory[None], *targets)  # type: ignore[call-arg, arg-type]
+        self._rollout = Rollout(*columns, first_memory[None], *targets)  # type: ignore[call-arg]
         callback.on_rollout_end()
         return True
 
@@ -147,7 +147,7 @@ class FeUdal(OnPolicyAlgorithm):
         """Each critic's reward, [N, 3], with the value of what a time-out cuts off."""
         paid = self._tensor(rewards).float()[:, None].repeat(1, 3)
         paid[:, INTRINSIC] = 0
-        if cut := [n for n in np.flatnonzero(dones) if infos[n].get("TimeLimit.truncated")]:
+        if cut := [int(n) for n in np.flatnonzero(dones) if infos[n].get("TimeLimit.truncated")]:
             last = self._tensor(np.stack([infos[n]["terminal_observation"] for n in cut]))
             starts = self._tensor(np.zeros((1, len(cut)), bool))
             values = self.policy.unroll(last[None], self._memory[cut], starts).values[0]

@@ -44,7 +44,7 @@ class Rules:
         )
 
     def status_space(self) -> gym.spaces.Box:
-        high = np.float32([*STATUS_HIGH, *feats.keys_in(feats.ALL_KEYS) * self.is_quest])
+        high = np.array([*STATUS_HIGH, *feats.keys_in(feats.ALL_KEYS) * self.is_quest], np.float32)
         return gym.spaces.Box(np.zeros_like(high), high)
 
 

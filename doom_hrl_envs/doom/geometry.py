@@ -51,7 +51,8 @@ class Geometry:
     @property
     def subgoals(self) -> list[tuple[str, float, float]]:
         """Each one's name, and the place from which the plan reaches it."""
-        return [(leg.name, *self.centres(np.array(leg.end)).tolist()) for leg in self.legs]
+        places = [self.centres(np.array(leg.end)).tolist() for leg in self.legs]
+        return [(leg.name, x, y) for leg, (x, y) in zip(self.legs, places, strict=True)]
 
     @property
     def doors(self) -> np.ndarray:

@@ -69,7 +69,7 @@ class Awareness(VectorWrapper):
         if "final_obs" in info:
             ended = info["_final_obs"]
             info["final_info"] = info["final_info"] | self._info(self._vectors(), ended)
-            for slot in np.flatnonzero(ended):
+            for slot in np.flatnonzero(ended).tolist():
                 sensor, final = self.sensors[slot], info["final_obs"][slot]
                 info["final_obs"][slot] = self.sensing.observation(
                     final, self._senses.vector(slot), self.sensing.depth_of(sensor)
