@@ -59,7 +59,7 @@ else:
     tune.register_env("stardoom", lambda _: make_env(game))
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-ray.init(include_dashboard=False)
+ray.init(include_dashboard=False, ignore_reinit_error=True)
 algorithm = config.build_algo()
 for _ in range(-(-steps // config.train_batch_size_per_learner)):
     algorithm.train()

@@ -100,6 +100,8 @@ def stardoom(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    # Progress lines would make the output depend on the machine's speed.
+    monkeypatch.setattr("doom_hrl_envs.progress._SECONDS_BETWEEN_LINES", float("inf"))
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["stardoom", *map(str, words)])
@@ -133,6 +135,9 @@ def ray_environment(tmp_path_factory):
     even with usage statistics off.
     """
     pytest.importorskip("ray")
+    # A node gives its agent 15 s to start, which is too little if Python must first compile it.
+    warm_up = "import ray.dashboard.agent, ray.dashboard.modules.reporter.reporter_agent"
+    subprocess.run([sys.executable, "-c", warm_up], check=True)
     home = tmp_path_factory.mktemp("home")
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return os.environ | {

@@ -9,6 +9,13 @@ from pathlib import Path
 import pytest
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+# In one process, as starting Ray and importing RLlib take longer than the updates.
+EACH_RLLIB_GAME = """
+import runpy, sys
+for game in ("doom", "moba", "duel"):
+    sys.argv = ["rllib_ppo.py", game, "4096"]
+    runpy.run_path("rllib_ppo.py")
+"""
 
 
 @pytest.mark.parametrize("game", ["doom", "moba"])
@@ -29,8 +36,9 @@ def test_an_example_trains(monkeypatch, capsys, game, library, example, more):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("tree"), reason="needs RLlib's dependencies")
-@pytest.mark.parametrize("game", ["doom", "moba", "duel"])
-def test_rllib_trains(ray_environment, game):
-    command = [sys.executable, EXAMPLES / "rllib_ppo.py", game, "4096"]
-    done = subprocess.run(command, env=ray_environment, capture_output=True, text=True, timeout=400)
-    assert done.returncode == 0 and "episodes" in done.stdout, done.stderr[-3000:]
+def test_rllib_trains(ray_environment):
+    command = [sys.executable, "-c", EACH_RLLIB_GAME]
+    done = subprocess.run(
+        command, cwd=EXAMPLES, env=ray_environment, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0 and done.stdout.count(" episodes") == 3, done.stderr[-3000:]

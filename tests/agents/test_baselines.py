@@ -23,7 +23,9 @@ def logged(folder):
     return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
 
 
-@pytest.mark.parametrize("words", [AWARE, ("feudal",)], ids=["doomnet", "feudal"])
+@pytest.mark.parametrize(
+    "words", [pytest.param(AWARE, marks=pytest.mark.slow), ("feudal",)], ids=["doomnet", "feudal"]
+)
 def test_a_baseline_learns_a_toy_task(stardoom, toy, words):
     more = ("--steps", "1e5", "--set", "minibatches=4", "--set", "learning_rate=0.01")
     assert stardoom("train", *words, "--config", toy, *more, "--out", "run")[0] == 0

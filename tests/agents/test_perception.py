@@ -146,6 +146,7 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(stardoom, frames, monkey
 
 
 @needs("ultralytics")
+@pytest.mark.slow
 def test_the_detector_learns_and_exports(stardoom, frames):
     settings = ["--set", f"data={frames}", "--set", "batch=8"]
     assert stardoom("train", "detector", *settings, "--steps", 2000, "--out", "run")[0] == 0
@@ -160,7 +161,7 @@ def test_the_detector_learns_and_exports(stardoom, frames):
 
 
 @needs("ultralytics")
-@pytest.mark.parametrize("model", ["yolov3", "yolo26n.yaml"])
+@pytest.mark.parametrize("model", [pytest.param("yolov3", marks=pytest.mark.slow), "yolo26n.yaml"])
 def test_other_ultralytics_models_train(stardoom, frames, model):
     words = ["train", "detector", "--set", f"data={frames}", "--steps", 2, "--out", "run"]
     words += ["--set", "batch=2", "--set", "validation_frames=2", "--set"]

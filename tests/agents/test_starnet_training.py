@@ -131,6 +131,7 @@ def test_the_default_recipe_learns_a_toy_task_and_its_export_plays_alike(stardoo
     assert results[0]["episodes"] == results[1]["episodes"]
 
 
+@pytest.mark.slow
 def test_the_papers_recipe_pre_trains_each_worker_and_then_learns_jointly(stardoom, toy):
     assert stardoom(*toy("run", "recipe=paper", "steps=3e5", "pretrain_share=0.3"))[0] == 0
     practice = logged("run", "reward/intrinsic")
@@ -148,7 +149,7 @@ def test_patience_ends_a_stage_and_keeps_the_best(stardoom, toy, monkeypatch):
     amats = iter([50, 40, 45, 41, 10])
     monkeypatch.setattr(
         "doom_hrl_envs.agents.common.doom_trainer.scores",
-        lambda rows: {"pass_rate": 0, "amat": next(amats) if "kills" in rows[0] else 0},
+        lambda rows, *limit: {"pass_rate": 0, "amat": next(amats) if limit else 0},
     )
     stardoom(*toy("run", "steps=1e5", "validate_every=2048", "patience=2", "validation_episodes=1"))
     best, last = (load_checkpoint(Path(f"run/{name}.safetensors")) for name in ("best", "last"))

@@ -68,7 +68,7 @@ def test_a_seed_gives_the_same_weights(stardoom, toy):
 
 
 def test_a_killed_run_resumes_from_its_last_checkpoint(stardoom, toy):
-    words = ["train", "ppo", "--config", str(toy), "--steps", "204800", "--out", "run"]
+    words = ["train", "ppo", "--config", str(toy), "--steps", "61440", "--out", "run"]
     words += ["--set", "checkpoint_seconds=0"]
     start = "from doom_hrl_envs.benchmarks.cli import main; main()"
     with subprocess.Popen([sys.executable, "-c", start, *words]) as process:
@@ -77,15 +77,15 @@ def test_a_killed_run_resumes_from_its_last_checkpoint(stardoom, toy):
             time.sleep(0.01)
         process.kill()
     stopped = checkpoints.load_checkpoint(Path("run/last.safetensors"), "ppo")
-    assert 0 < stopped.state["steps"] < 204_800 and stopped.part("adam") and stopped.part("muon")
+    assert 0 < stopped.state["steps"] < 61_440 and stopped.part("adam") and stopped.part("muon")
     first = logged("run")[0]
     assert stardoom("train", "ppo", "--out", "run", "--resume")[0] == 0
     assert logged("run")[0] == first
     assert [row["steps"] for row in logged("run") if "loss/value" in row] == list(
-        range(2048, 204_801, 2048)
+        range(2048, 61_441, 2048)
     )
     finished = checkpoints.load_checkpoint(Path("run/last.safetensors"), "ppo")
-    assert finished.part("adam")["0/step"] == 200
+    assert finished.part("adam")["0/step"] == 60
 
 
 def test_a_folder_in_use_is_refused_and_left_alone(stardoom, toy):

@@ -28,6 +28,8 @@ def test_the_released_protocols_never_change():
         "navigation-quick-v1": "41185291",
         "competition-v1": "aaad90f4",
         "competition-quick-v1": "5438a57d",
+        "quest-v1": "5fc7c0f5",
+        "quest-quick-v1": "22b1775c",
         "moba-v1": "0d746881",
         "moba-quick-v1": "977fb56c",
     }

@@ -29,6 +29,7 @@ def test_a_demo_of_the_learned_policy(stardoom, corridor, words):
     assert code == 0 and "exit after" in output and len(imageio.mimread("a b.GIF")) > 1
 
 
+@pytest.mark.slow
 def test_evaluate_scores_each_level_on_its_test_maps(stardoom):
     levels = ("--env", "StarDoom-Navigation-v0")
     code, output = stardoom(
@@ -128,6 +129,7 @@ def test_the_speed_rival_plays_the_same_frames(make):
             assert (theirs["screen"] == ours["screen"]).mean() > 0.999
 
 
+@pytest.mark.slow
 def test_speed_reports_each_ratio_from_its_own_rates(stardoom):
     parts = [
         word

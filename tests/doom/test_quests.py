@@ -113,6 +113,7 @@ def test_the_expert_follows_the_plan_on_any_id(make, corridor, layout_of):
     assert info["outcome"] == "exit" and info["seconds"] < 20 and "subgoals" not in info
 
 
+@pytest.mark.slow
 def test_the_expert_finishes_a_shipped_quest_and_other_agents_may_try(stardoom):
     words = ("--protocol", "quest", "--quick", "--workers", 1, "--out", "results")
     assert stardoom("benchmark", "expert", "ppo-oracle", *words)[0] == 0

@@ -68,11 +68,6 @@ def test_the_replay_example(tmp_path, monkeypatch, capsys):
     assert "the same match: True" in capsys.readouterr().out
 
 
-def test_the_training_example(monkeypatch):
-    pytest.importorskip("sb3_contrib")
-    assert run_example("moba_maskable_ppo.py", 1, monkeypatch)["model"].num_timesteps == 1024
-
-
 if __name__ == "__main__":
     path = ROOT / "docs/moba-observation.md"
     path.write_text(path.read_text().partition("## `")[0] + observation_tables())

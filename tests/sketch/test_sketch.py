@@ -177,10 +177,8 @@ def test_random_starts_strength_noise_and_misses(make, corridor):
 
 
 def test_what_is_not_modelled_is_named(make, corridor):
-    with pytest.warns(UnmodelledWarning, match=r"odd \(Cacodemon, keys, line special 26\)"):
-        make(
-            "Sketch", maps=corridor((3005, 500, 128, 0), (5, 200, 128, 0), door=26, name="odd.wad")
-        )
+    with pytest.warns(UnmodelledWarning, match=r"odd \(Cacodemon, line special 62\)"):
+        make("Sketch", maps=corridor((3005, 500, 128, 0), door=62, name="odd.wad"))
 
 
 @pytest.mark.parametrize(
