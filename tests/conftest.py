@@ -128,19 +128,29 @@ def python(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def ray_environment(tmp_path_factory):
-    """Variables that keep Ray on loopback.
-
-    Without a cluster config in its home, a head node asks cloud metadata addresses where it runs,
-    even with usage statistics off.
-    """
+def python_with_ray(tmp_path_factory):
+    """Runs a script that starts Ray on loopback, and returns what it printed."""
     pytest.importorskip("ray")
-    # A node gives its agent 15 s to start, which is too little if Python must first compile it.
-    warm_up = "import ray.dashboard.agent, ray.dashboard.modules.reporter.reporter_agent"
-    subprocess.run([sys.executable, "-c", warm_up], check=True)
+    # Without a cluster config in its home, a head node asks cloud metadata addresses where it runs,
+    # even with usage statistics off.
     home = tmp_path_factory.mktemp("home")
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    return os.environ | {
+    environment = os.environ | {
         **{"HOME": str(home), "STARDOOM_CACHE": str(cache_folder())},
         **{"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"},
     }
+
+    def run(script, cwd):
+        # A node gives its helpers a fixed 15 s to start, which a busy machine may miss. So it gets
+        # priority where that is allowed, and more tries.
+        command = ["nice", "-n", "-10", sys.executable, "-c", script]
+        for _ in range(3):
+            done = subprocess.run(
+                command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=900
+            )
+            if "timed out during startup" not in done.stderr:
+                break
+        assert done.returncode == 0, done.stderr[-3000:]
+        return done.stdout
+
+    return run

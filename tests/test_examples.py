@@ -2,7 +2,6 @@
 
 import importlib.util
 import runpy
-import subprocess
 import sys
 from pathlib import Path
 
@@ -36,9 +35,5 @@ def test_an_example_trains(monkeypatch, capsys, game, library, example, more):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("tree"), reason="needs RLlib's dependencies")
-def test_rllib_trains(ray_environment):
-    command = [sys.executable, "-c", EACH_RLLIB_GAME]
-    done = subprocess.run(
-        command, cwd=EXAMPLES, env=ray_environment, capture_output=True, text=True, timeout=600
-    )
-    assert done.returncode == 0 and done.stdout.count(" episodes") == 3, done.stderr[-3000:]
+def test_rllib_trains(python_with_ray):
+    assert python_with_ray(EACH_RLLIB_GAME, EXAMPLES).count(" episodes") == 3

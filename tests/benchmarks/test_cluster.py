@@ -1,8 +1,5 @@
 """A two-node Ray cluster on loopback gives what a local run gives, also when a node dies."""
 
-import subprocess
-import sys
-
 import pytest
 
 SCRIPT = """
@@ -89,15 +86,6 @@ finally:
 """
 
 
-def test_a_cluster_gives_the_local_results_though_a_node_dies(ray_environment, tmp_path):
+def test_a_cluster_gives_the_local_results_though_a_node_dies(python_with_ray, tmp_path):
     pytest.importorskip("torch")
-    done = subprocess.run(
-        [sys.executable, "-c", SCRIPT],
-        cwd=tmp_path,
-        env=ray_environment,
-        capture_output=True,
-        text=True,
-        timeout=500,
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
-    assert {"benchmark", "failure", "sweep"} <= set(done.stdout.splitlines())
+    assert {"benchmark", "failure", "sweep"} <= set(python_with_ray(SCRIPT, tmp_path).splitlines())
