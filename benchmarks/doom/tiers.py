@@ -17,9 +17,9 @@ _SKILL = 3
 _SOURCES = {
     "`rule`": ("results/rule.json", "references/rule.*.json"),
     "`expert`": ("results/expert.json", "references/expert.*.json"),
-    "flat PPO": (
+    "`ppo-oracle`": (
         *(f"results/ppo-oracle{part}.json" for part in ("", "-navigation", "-competition")),
-        "references/ppo-quest-*.json",
+        "references/ppo-oracle.quest-v1.json",
     ),
 }
 
