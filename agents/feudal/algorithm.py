@@ -82,8 +82,8 @@ class FeUdal(OnPolicyAlgorithm):
         self._setup_lr_schedule()
         self.set_random_seed(self.seed)
         shapes = (self.observation_space, self.action_space, self.lr_schedule)
-        self.policy = self.policy_class(*shapes, **self.policy_kwargs).to(self.device)  # type: ignore[arg-type]
-        self.rollout_buffer = None
+        self.policy = self.policy_class(*shapes, **self.policy_kwargs).to(self.device)
+        self.rollout_buffer = None  # type: ignore[assignment]
         self._memory = torch.zeros(self.n_envs, self.policy.memory_size, device=self.device)
         # The last steps' latent states and given goals. A goal of 0 earns nothing.
         shape = (2, self.policy.horizon, self.n_envs, self.policy.goal_size)

@@ -64,8 +64,10 @@ def read_curve(path: Path) -> list[tuple[float, float]]:
         rows = [json.loads(line) for line in log if b"validation/" in line]
         return [(row["steps"], row[key]) for row in rows for key in row if key.endswith(_LOGGED)]
     text = read_limited(path, "curve", MAX_CURVE_BYTES).decode("utf-8-sig", "replace")
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     points = []
-    for number, cells in enumerate(filter(None, csv.reader(io.StringIO(text, newline=""))), 1):
+    for number, cells in enumerate((row for row in table if "".join(row).strip()), 1):
         try:
             points.append((float(cells[0]), float(cells[1])))
         except (ValueError, IndexError):
@@ -73,4 +75,6 @@ def read_curve(path: Path) -> list[tuple[float, float]]:
                 raise ValueError(
                     f"row {number} of {path} does not begin with two numbers"
                 ) from None
+    if not points:
+        raise ValueError(f"{path} has no rows of steps and a score")
     return points
