@@ -59,7 +59,8 @@ else:
     tune.register_env("stardoom", lambda _: make_env(game))
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-ray.init(include_dashboard=False, ignore_reinit_error=True)
+# Without "local", Ray joins any cluster that happens to run on this machine.
+ray.init("local", include_dashboard=False, ignore_reinit_error=True)
 algorithm = config.build_algo()
 for _ in range(-(-steps // config.train_batch_size_per_learner)):
     algorithm.train()
