@@ -28,7 +28,8 @@ def _doom_agent(model: OnnxModel) -> AwareAgent:
     return policy.PolicyAgent(network, network.memory_size, network.sensing, heads=heads)
 
 
-def shipped_agent(weights: str, source: str) -> AwareAgent:
-    agent = _doom_agent(OnnxModel.read(WEIGHTS / f"{weights}.onnx", "policy", MAX_POLICY_BYTES))
-    agent.sensing["source"] = source
+def shipped_agent(weights: str, source: str = "engine") -> Agent:
+    agent = onnx_agent(WEIGHTS / f"{weights}.onnx")
+    if isinstance(agent, AwareAgent):
+        agent.sensing["source"] = source
     return agent

@@ -12,6 +12,8 @@ from doom_hrl_envs.registration import QUEST_ID
 
 # What a quest changes in the defaults.
 _QUEST = {"episode_seconds": 300.0, "random_start": 0.7, "validation_episodes": 16}
+# For a policy with one head. Under the usual weights it learns to stay in its first room.
+BOLD_REWARD = {"death_cost": 0.5, "health_reward": 0.002, "progress_reward": 0.003}
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from doom_hrl_envs.agents.common.config import choice, setting
-from doom_hrl_envs.agents.common.doom_config import DoomConfig, implied_by_env
+from doom_hrl_envs.agents.common.doom_config import BOLD_REWARD, DoomConfig, implied_by_env
 from doom_hrl_envs.registration import SKETCH_ID
 
 # What each observation changes in the shared defaults.
 _IMPLIED: dict[str, dict[str, Any]] = {
     "pixels": {
-        **{"steps": 2_000_000, "engine_share": 1.0, "width": 256, "learning_rate": 1e-3},
-        **{"envs": 32, "minibatches": 4, "validate_every": 500_000, "episode_seconds": 60.0},
-        "engine_validation_episodes": 1,
+        **{"steps": 1_600_000, "engine_share": 1.0, "pixel_stride": 2, "episode_seconds": 45.0},
+        **{"envs": 64, "engine_envs": 64, "minibatches": 4, "learning_rate": 2e-3},
+        **{"gamma": 0.93, "gae_lambda": 0.85, "entropy": 0.03, "facing_reward": 0.15},
+        **{"validate_every": 1_600_000, "engine_validation_episodes": 1},
     },
-    "awareness": {"steps": 8_000_000, "engine_share": 0.0, "validate_every": 2_000_000},
+    "awareness": {
+        **{"steps": 8_000_000, "engine_share": 0.0, "validate_every": 2_000_000},
+        "learning_rate": 6e-3,
+    },
 }
 
 
@@ -23,6 +27,8 @@ _IMPLIED: dict[str, dict[str, Any]] = {
 class DoomNetConfig(DoomConfig):
     observe: str = choice(*_IMPLIED)
     epochs: int = setting(1, 1, 100)
+    pixel_stride: int = setting(1, 1, 2)
+    facing_reward: float = setting(0.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,4 +45,4 @@ class DoomNetConfig(DoomConfig):
 
 def implied_by(values: Mapping[str, Any]) -> dict[str, Any]:
     observe = str(values.get("observe", DoomNetConfig.observe)).lower()
-    return _IMPLIED.get(observe, {}) | implied_by_env(values)
+    return BOLD_REWARD | _IMPLIED.get(observe, {}) | implied_by_env(values)

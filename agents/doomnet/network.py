@@ -20,6 +20,15 @@ from doom_hrl_envs.signals import layout
 _CHANNELS = (3, 16, 32, 32, 64, 64)
 
 
+def thinned(screens: Any, stride: int) -> Any:
+    """Every `stride`th row and column."""
+    return screens[..., ::stride, ::stride, :]
+
+
+def thinned_shape(stride: int) -> tuple[int, ...]:
+    return thinned(np.empty(SCREEN), stride).shape
+
+
 def pixel_space(screen: tuple[int, ...]) -> spaces.Dict:
     return spaces.Dict(
         screen=spaces.Box(0, 255, screen, np.uint8), senses=spaces.Box(0, np.inf, (SENSES,))
@@ -27,14 +36,15 @@ def pixel_space(screen: tuple[int, ...]) -> spaces.Dict:
 
 
 class FrameFeatures(BaseFeaturesExtractor):
-    """Five convolutions of stride 2 and a dense layer, which also gets the senses."""
+    """Convolutions of stride 2, down to 4 x 5, and a dense layer, which also gets the senses."""
 
     def __init__(self, space: spaces.Dict, width: int) -> None:
         super().__init__(space, width)
-        self.eye = nn.Sequential()
-        for before, after in itertools.pairwise(_CHANNELS):
+        self.eye, shape = nn.Sequential(), space["screen"].shape or ()
+        channels = _CHANNELS if shape[1] == SCREEN[0] else _CHANNELS[:-1]
+        for before, after in itertools.pairwise(channels):
             self.eye.extend([nn.Conv2d(before, after, 3, 2, 1), nn.ReLU()])
-        seen = self.eye(torch.zeros(1, *(space["screen"].shape or ()))).numel()
+        seen = self.eye(torch.zeros(1, *shape)).numel()
         self.dense = nn.Linear(seen + SENSES, width)
 
     def forward(self, observations: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -44,13 +54,29 @@ class FrameFeatures(BaseFeaturesExtractor):
         return self.dense(seen).relu()
 
 
+class _LstmPolicy(RecurrentActorCriticPolicy):
+    @staticmethod
+    def _process_sequence(
+        features: torch.Tensor, states: Any, starts: torch.Tensor, lstm: nn.LSTM
+    ) -> Any:
+        """SB3 steps slowly through any batch in which an episode starts.
+
+        Its buffer cuts sequences at every start, so clearing their first states does the same.
+        """
+        by_sequence = starts.reshape(states[0].shape[1], -1)
+        if not by_sequence[:, 1:].any():
+            states = tuple(state * (1 - by_sequence[:, :1]) for state in states)
+            starts = torch.zeros_like(starts)
+        return RecurrentActorCriticPolicy._process_sequence(features, states, starts, lstm)
+
+
 class _DoomNet(nn.Module):
     heads = HEADS
 
     def __init__(self, config: DoomNetConfig, space: spaces.Space, features: type) -> None:
         super().__init__()
         self.memory_size = 2 * config.width
-        self.learned = RecurrentActorCriticPolicy(
+        self.learned = _LstmPolicy(
             *(space, spaces.Discrete(doom_heads(HEADS).width), lambda _: config.learning_rate),
             net_arch=[config.width],
             activation_fn=nn.ReLU,
@@ -86,10 +112,13 @@ class AwareDoomNet(_DoomNet):
 
 class PixelDoomNet(_DoomNet):
     def __init__(self, config: DoomNetConfig) -> None:
+        *sides, colours = thinned_shape(config.pixel_stride)
         # SB3 puts the colours first.
-        super().__init__(config, pixel_space((SCREEN[2], *SCREEN[:2])), FrameFeatures)
+        super().__init__(config, pixel_space((colours, *sides)), FrameFeatures)
+        self._stride = config.pixel_stride
 
     def forward(
         self, screen: torch.Tensor, senses: torch.Tensor, memory: torch.Tensor
     ) -> tuple[torch.Tensor, ...]:
-        return self._step({"screen": screen.permute(0, 3, 1, 2) / 255, "senses": senses}, memory)
+        frames = thinned(screen, self._stride).permute(0, 3, 1, 2) / 255
+        return self._step({"screen": frames, "senses": senses}, memory)

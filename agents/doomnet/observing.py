@@ -6,29 +6,31 @@ import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from doom_hrl_envs.agents.doomnet.network import pixel_space
-from doom_hrl_envs.agents.pixel_policy import SCREEN, senses_of
+from doom_hrl_envs.agents.doomnet.network import pixel_space, thinned, thinned_shape
+from doom_hrl_envs.agents.pixel_policy import senses_of
 
 
 class FramesAndSenses(VectorWrapper):
-    """The frame, `status` and the last buttons, as `PixelAgent` gives them to its network."""
+    """The frame, `status` and the last buttons, as the network sees them in play."""
 
-    def __init__(self, env: VectorEnv) -> None:
+    def __init__(self, env: VectorEnv, stride: int) -> None:
         super().__init__(env)
-        self.single_observation_space = pixel_space(SCREEN)
+        self._stride = stride
+        self.single_observation_space = pixel_space(thinned_shape(stride))
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
-        return _view(observations, np.zeros(self.action_space.shape or ())), info
+        return self._view(observations, np.zeros(self.action_space.shape or ())), info
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         ended = terminated | truncated
         for slot in np.flatnonzero(ended):
-            info["final_obs"][slot] = _view(info["final_obs"][slot], actions[slot])
-        return _view(observations, actions * ~ended[:, None]), rewards, terminated, truncated, info
+            info["final_obs"][slot] = self._view(info["final_obs"][slot], actions[slot])
+        observations = self._view(observations, actions * ~ended[:, None])
+        return observations, rewards, terminated, truncated, info
 
-
-def _view(observations: Any, buttons: np.ndarray) -> dict[str, np.ndarray]:
-    return {"screen": observations["screen"], "senses": senses_of(observations["status"], buttons)}
+    def _view(self, observations: Any, buttons: np.ndarray) -> dict[str, np.ndarray]:
+        screen = np.ascontiguousarray(thinned(observations["screen"], self._stride))
+        return {"screen": screen, "senses": senses_of(observations["status"], buttons)}

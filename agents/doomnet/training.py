@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.vector import VectorEnv
 from sb3_contrib import RecurrentPPO
 
 from doom_hrl_envs.agents import pixel_policy
@@ -17,6 +18,7 @@ from doom_hrl_envs.agents.common.exporting import onnx_bytes
 from doom_hrl_envs.agents.common.flat_policies import export_flat, flat_agent
 from doom_hrl_envs.agents.common.run import run_config
 from doom_hrl_envs.agents.doomnet.config import DoomNetConfig, implied_by
+from doom_hrl_envs.agents.doomnet.facing import Facing
 from doom_hrl_envs.agents.doomnet.network import AwareDoomNet, PixelDoomNet
 from doom_hrl_envs.agents.doomnet.observing import FramesAndSenses
 from doom_hrl_envs.agents.protocol import Agent
@@ -30,7 +32,13 @@ Network = AwareDoomNet | PixelDoomNet
 
 def train(folder: Path, values: Mapping[str, Any], resume: bool = False) -> None:
     config = run_config(folder, ALGORITHM, DoomNetConfig, values, resume, implied_by(values))
-    view = FramesAndSenses if config.sees_pixels else AwarenessView
+    frames = partial(FramesAndSenses, stride=config.pixel_stride)
+    view = frames if config.sees_pixels else AwarenessView
+
+    def wrap(envs: VectorEnv) -> VectorEnv:
+        shaped = Shaped(view(envs), config, pixel_policy.HEADS)
+        return Facing(shaped, config.facing_reward) if config.facing_reward else shaped
+
     train_in_stages(
         *(folder, ALGORITHM, config, plan_stages(config, config.steps)),
         new_policy=lambda: _network(config),
@@ -38,7 +46,7 @@ def train(folder: Path, values: Mapping[str, Any], resume: bool = False) -> None
             network,
             config,
             algorithm=partial(RecurrentPPO, n_epochs=config.epochs),
-            wrap=lambda envs: Shaped(view(envs), config, network.heads),
+            wrap=wrap,
             agent=partial(_agent, network, is_batched=True),
         ),
     )

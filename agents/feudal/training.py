@@ -13,7 +13,7 @@ from gymnasium.vector import VectorEnv
 from torch import nn
 
 from doom_hrl_envs.agents.common.config import setting
-from doom_hrl_envs.agents.common.doom_config import DoomConfig, implied_by_env
+from doom_hrl_envs.agents.common.doom_config import BOLD_REWARD, DoomConfig, implied_by_env
 from doom_hrl_envs.agents.common.doom_networks import load_policy
 from doom_hrl_envs.agents.common.doom_stages import plan_stages
 from doom_hrl_envs.agents.common.doom_trainer import train_in_stages
@@ -30,7 +30,10 @@ from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.wrappers.vector import AwarenessView, IntrinsicReward
 
 ALGORITHM = "feudal"
-_IMPLIED = {"steps": 8_000_000, "engine_share": 0.0, "validate_every": 2_000_000}
+_IMPLIED = {
+    **{"steps": 8_000_000, "engine_share": 0.0, "validate_every": 2_000_000},
+    **{"learning_rate": 6e-3, **BOLD_REWARD},
+}
 
 
 @dataclass(frozen=True)

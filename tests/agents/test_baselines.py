@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -11,6 +12,7 @@ pytest.importorskip("sb3_contrib")
 
 from doom_hrl_envs.agents.common.run import LAST, Run  # noqa: E402
 from doom_hrl_envs.agents.doomnet.config import DoomNetConfig  # noqa: E402
+from doom_hrl_envs.agents.doomnet.facing import Facing  # noqa: E402
 from doom_hrl_envs.agents.doomnet.network import PixelDoomNet  # noqa: E402
 from doom_hrl_envs.agents.heads import doom_heads  # noqa: E402
 
@@ -63,16 +65,37 @@ def test_an_interrupted_baseline_resumes(stardoom, toy, monkeypatch, words):
     assert [row["steps"] for row in logged("run") if "sb3/value_loss" in row] == [2048, 4096]
 
 
-def test_doomnets_own_step_is_that_of_its_sb3_policy():
-    network, rng = PixelDoomNet(DoomNetConfig(engine_share=1, width=16)), np.random.default_rng(0)
-    screen = rng.integers(0, 256, (2, 120, 160, 3), np.uint8)
+@pytest.mark.parametrize("stride", [1, 2])
+def test_doomnets_own_step_is_that_of_its_sb3_policy(stride):
+    network = PixelDoomNet(DoomNetConfig(engine_share=1, width=16, pixel_stride=stride))
+    screen = np.random.default_rng(0).integers(0, 256, (2, 120, 160, 3), np.uint8)
     senses, memory = torch.rand(2, 11), torch.randn(2, 32)
     logits, after = network(torch.from_numpy(screen), senses, memory)
-    seen = network.learned.obs_to_tensor({"screen": screen, "senses": senses.numpy()})[0]
+    shown = {"screen": screen[:, ::stride, ::stride], "senses": senses.numpy()}
+    seen = network.learned.obs_to_tensor(shown)[0]
     states = tuple(part[None].contiguous() for part in memory.chunk(2, 1))
     drawn, states = network.learned.get_distribution(seen, states, torch.zeros(2))
     assert torch.allclose(logits.log_softmax(1), drawn.distribution.logits, atol=1e-6)
     assert torch.allclose(after, torch.cat(states, 2)[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("first_start", [0, 2])
+def test_doomnets_lstm_runs_as_sb3s_own(first_start):
+    policy = PixelDoomNet(DoomNetConfig(engine_share=1, width=8)).learned
+    starts = torch.zeros(3, 5)
+    starts[1, first_start] = 1
+    inputs = (torch.randn(15, 8), torch.randn(2, 1, 3, 8).unbind(), starts.flatten())
+    ours = policy._process_sequence(*inputs, policy.lstm_actor)
+    theirs = type(policy).__base__._process_sequence(*inputs, policy.lstm_actor)
+    torch.testing.assert_close(ours, theirs)
+
+
+def test_turning_toward_the_path_pays_and_turning_away_costs(corridor):
+    envs = Facing(gym.make_vec("StarDoom-Sketch-v0", 1, maps=corridor()), weight=1.0)
+    envs.reset(seed=0)
+    left, right = np.eye(7, dtype=np.int8)[[3, 4], None]
+    away, back = ([envs.step(turn)[1][0] for _ in range(4)] for turn in (left, right))
+    assert sum(away) < -0.5 and sum(away) + sum(back) == pytest.approx(0, abs=0.2)
 
 
 def test_pixels_need_vizdoom(stardoom):
