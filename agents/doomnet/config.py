@@ -21,6 +21,7 @@ _IMPLIED: dict[str, dict[str, Any]] = {
         "learning_rate": 6e-3,
     },
 }
+_TAUGHT = {"entropy": 5.0, "minibatches": 8}
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,12 @@ class DoomNetConfig(DoomConfig):
     epochs: int = setting(1, 1, 100)
     pixel_stride: int = setting(1, 1, 2)
     facing_reward: float = setting(0.0)
+    teacher: str = ""
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.teacher and not self.sees_pixels:
+            raise ValueError("setting teacher needs observe = 'pixels'")
         if self.sees_pixels and (self.engine_share < 1 or self.env == SKETCH_ID):
             raise ValueError(
                 "only ViZDoom draws frames: keep engine_share = 1 and a ViZDoom env, "
@@ -45,4 +49,5 @@ class DoomNetConfig(DoomConfig):
 
 def implied_by(values: Mapping[str, Any]) -> dict[str, Any]:
     observe = str(values.get("observe", DoomNetConfig.observe)).lower()
-    return BOLD_REWARD | _IMPLIED.get(observe, {}) | implied_by_env(values)
+    taught = _TAUGHT if values.get("teacher") else {}
+    return BOLD_REWARD | _IMPLIED.get(observe, {}) | taught | implied_by_env(values)

@@ -29,10 +29,10 @@ def thinned_shape(stride: int) -> tuple[int, ...]:
     return thinned(np.empty(SCREEN), stride).shape
 
 
-def pixel_space(screen: tuple[int, ...]) -> spaces.Dict:
-    return spaces.Dict(
-        screen=spaces.Box(0, 255, screen, np.uint8), senses=spaces.Box(0, np.inf, (SENSES,))
-    )
+def pixel_space(screen: tuple[int, ...], has_advice: bool) -> spaces.Dict:
+    advice = {"advice": spaces.Box(0, 1, (doom_heads(HEADS).width,))} if has_advice else {}
+    senses = spaces.Box(0, np.inf, (SENSES,))
+    return spaces.Dict({"screen": spaces.Box(0, 255, screen, np.uint8), "senses": senses, **advice})
 
 
 class FrameFeatures(BaseFeaturesExtractor):
@@ -55,6 +55,13 @@ class FrameFeatures(BaseFeaturesExtractor):
 
 
 class _LstmPolicy(RecurrentActorCriticPolicy):
+    def evaluate_actions(self, obs: Any, *others: Any) -> Any:  # type: ignore[override]
+        """With advice, SB3's entropy bonus pulls toward the teacher and not toward chance."""
+        values, log_likelihoods, bonus = super().evaluate_actions(obs, *others)
+        if isinstance(obs, dict) and "advice" in obs:
+            bonus = (obs["advice"] * self.action_dist.distribution.logits).sum(1)
+        return values, log_likelihoods, bonus
+
     @staticmethod
     def _process_sequence(
         features: torch.Tensor, states: Any, starts: torch.Tensor, lstm: nn.LSTM
@@ -114,7 +121,8 @@ class PixelDoomNet(_DoomNet):
     def __init__(self, config: DoomNetConfig) -> None:
         *sides, colours = thinned_shape(config.pixel_stride)
         # SB3 puts the colours first.
-        super().__init__(config, pixel_space((colours, *sides)), FrameFeatures)
+        space = pixel_space((colours, *sides), bool(config.teacher))
+        super().__init__(config, space, FrameFeatures)
         self._stride = config.pixel_stride
 
     def forward(

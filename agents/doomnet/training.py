@@ -21,6 +21,7 @@ from doom_hrl_envs.agents.doomnet.config import DoomNetConfig, implied_by
 from doom_hrl_envs.agents.doomnet.facing import Facing
 from doom_hrl_envs.agents.doomnet.network import AwareDoomNet, PixelDoomNet
 from doom_hrl_envs.agents.doomnet.observing import FramesAndSenses
+from doom_hrl_envs.agents.doomnet.teacher import Teacher
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.sb3.learner import Sb3Learner, Shaped
 from doom_hrl_envs.files import write_atomically
@@ -32,7 +33,8 @@ Network = AwareDoomNet | PixelDoomNet
 
 def train(folder: Path, values: Mapping[str, Any], resume: bool = False) -> None:
     config = run_config(folder, ALGORITHM, DoomNetConfig, values, resume, implied_by(values))
-    frames = partial(FramesAndSenses, stride=config.pixel_stride)
+    teacher = Teacher(config.teacher) if config.teacher else None
+    frames = partial(FramesAndSenses, stride=config.pixel_stride, teacher=teacher)
     view = frames if config.sees_pixels else AwarenessView
 
     def wrap(envs: VectorEnv) -> VectorEnv:

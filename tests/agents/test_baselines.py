@@ -10,6 +10,9 @@ import pytest
 torch = pytest.importorskip("torch")
 pytest.importorskip("sb3_contrib")
 
+from sb3_contrib.common.recurrent.type_aliases import RNNStates  # noqa: E402
+
+from doom_hrl_envs.agents.aware import WEIGHTS  # noqa: E402
 from doom_hrl_envs.agents.common.run import LAST, Run  # noqa: E402
 from doom_hrl_envs.agents.doomnet.config import DoomNetConfig  # noqa: E402
 from doom_hrl_envs.agents.doomnet.facing import Facing  # noqa: E402
@@ -96,6 +99,41 @@ def test_turning_toward_the_path_pays_and_turning_away_costs(corridor):
     left, right = np.eye(7, dtype=np.int8)[[3, 4], None]
     away, back = ([envs.step(turn)[1][0] for _ in range(4)] for turn in (left, right))
     assert sum(away) < -0.5 and sum(away) + sum(back) == pytest.approx(0, abs=0.2)
+
+
+def test_advice_changes_the_loss_and_not_the_policy():
+    policy = PixelDoomNet(DoomNetConfig(engine_share=1, width=8, teacher="any")).learned
+    seen = {"screen": torch.rand(1, 3, 120, 160), "senses": torch.rand(1, 11)}
+    memory = torch.zeros(2, 1, 1, 8).unbind()
+    rest = (torch.tensor([2]), RNNStates(memory, memory), torch.zeros(1))
+    same, other = (
+        policy.evaluate_actions(seen | {"advice": torch.eye(7)[[button]]}, *rest)
+        for button in (2, 5)
+    )
+    assert same[:2] == other[:2] and same[2] == same[1] != other[2]
+
+
+def test_a_taught_doomnet_plays_without_its_teacher(stardoom, toy, corridor):
+    assert stardoom("train", *AWARE, "--config", toy, "--out", "aware")[0] == 0
+    assert stardoom("export", "aware", "--out", "teacher.onnx")[0] == 0
+    taught = ("--set", "teacher=teacher.onnx", "--set", "episode_seconds=1")
+    assert stardoom("train", *PIXELS, *taught, "--config", toy, "--out", "run")[0] == 0
+    Path("teacher.onnx").unlink()
+    assert stardoom("export", "run", "--out", "policy.onnx")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ((*PIXELS, "--set", f"teacher={WEIGHTS / 'ppo-oracle.onnx'}"), "heads are not"),
+        ((*PIXELS, "--set", "teacher=absent.onnx"), "absent.onnx"),
+        ((*AWARE, "--set", "teacher=doomnet-oracle"), "observe = 'pixels'"),
+    ],
+    ids=["other heads", "no file", "no pixels"],
+)
+def test_an_unfit_teacher_is_refused(stardoom, words, cause):
+    code, output = stardoom("train", *words, "--out", "run")
+    assert code == 1 and cause in output and not Path("run").exists()
 
 
 def test_pixels_need_vizdoom(stardoom):
