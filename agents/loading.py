@@ -18,6 +18,10 @@ BUILT_IN: dict[str, tuple[str, str, tuple[Any, ...]]] = {
     "starnet": ("exported", "shipped_agent", ("starnet", "learned")),
     "starnet-oracle": ("exported", "shipped_agent", ("starnet", "engine")),
     **{
+        name: ("exported", "shipped_agent", (name,))
+        for name in ("doomnet", "doomnet-oracle", "feudal")
+    },
+    **{
         name: ("moba_players", "MobaAgent", (name,))
         for name in ("easy", "normal", "hard", "ppg", "baseline-1", "baseline-2", "baseline-3")
     },

@@ -52,6 +52,9 @@ BUILT_IN_TRAINING = {
     **{name: Training("scripted") for name in ("easy", "normal", "hard")},
     **{"starnet": _STARNET, "starnet-oracle": _STARNET},
     "ppo-oracle": Training("sketch", 128_000_000, 980),
+    "feudal": Training("sketch", 8_000_000, 100),
+    "doomnet-oracle": Training("sketch", 15_000_000, 100),
+    "doomnet": Training("sketch", 16_600_000, 100),
     "ppg": Training("shaped", 36_000_000),
     **{f"baseline-{n}": Training("shaped", n * 6_000_000) for n in (1, 2, 3)},
 }
