@@ -65,18 +65,15 @@ def probability_of_improvement(first: np.ndarray, second: np.ndarray) -> float:
     return (np.sign(ours[:, :, None] - theirs[:, None]).mean() + 1) / 2
 
 
-def stratified_estimate(
-    statistic: Callable[..., Any],
-    samples: Sequence[np.ndarray],
-    strata: np.ndarray,
-    shares: str = "units",
-) -> tuple[float, float, float]:
-    """A statistic of samples [runs, units, repeats], and the two ends of its 95% interval.
+def stratified_resamples(
+    samples: Sequence[np.ndarray], strata: np.ndarray, shares: str = "units"
+) -> list[np.ndarray]:
+    """Each of the samples [runs, units, repeats], drawn RESAMPLES times along a new first axis.
 
     It resamples the runs, and the units within each stratum. Two samples share their "units", as
     two agents on the same maps do, or their "runs", as one agent on two sets of maps does.
     """
-    rng, values = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
     members = [np.flatnonzero(strata == name) for name in np.unique(strata)]
 
     def draw_units() -> np.ndarray:
@@ -86,10 +83,18 @@ def stratified_estimate(
     units = [draw_units() for _ in samples]
     shared = runs if shares == "runs" else units
     shared[1:] = shared[:1] * (len(samples) - 1)
-    for draw in range(RESAMPLES):
-        parts = zip(samples, runs, units, strict=True)
-        values.append(statistic(*(sample[r[draw], u[draw]] for sample, r, u in parts)))
+    return [sample[r, u[:, None]] for sample, r, u in zip(samples, runs, units, strict=True)]
+
+
+def stratified_estimate(
+    statistic: Callable[..., Any],
+    samples: Sequence[np.ndarray],
+    strata: np.ndarray,
+    shares: str = "units",
+) -> tuple[float, float, float]:
+    """A statistic of the samples, and the two ends of its 95% interval."""
     if math.isnan(value := float(statistic(*samples))):
         return value, value, value
+    values = list(map(statistic, *stratified_resamples(samples, strata, shares)))
     low, high = np.nanpercentile(values, (2.5, 97.5))
     return value, float(low), float(high)

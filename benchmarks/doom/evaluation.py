@@ -18,6 +18,7 @@ from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.scores import facts_of, scores, subgoal_share
 from doom_hrl_envs.agents.starnet.agent import StarNetAgent
+from doom_hrl_envs.benchmarks.doom.nearing import Nearing
 from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.game import make_rules
@@ -43,9 +44,13 @@ def evaluate(
     *,
     episodes: int,
     seed: int,
+    nearing: bool = False,
     **arguments: Any,
 ) -> dict[str, Any]:
-    """Play `episodes` on each map of each env. `arguments` go to the envs."""
+    """Play `episodes` on each map of each env. `arguments` go to the envs.
+
+    With `nearing`, each episode also has `seconds_to_near`, or None if it never neared the exit.
+    """
     checks.whole_number("episodes", episodes, 1, MAX_EPISODES)
     checks.whole_number("seed", seed, 0)
     rules = {env_id: make_rules(**ENVS[env_id][1] | arguments) for env_id in env_ids}
@@ -62,11 +67,15 @@ def evaluate(
             own: dict[str, Any] = arguments | {"maps": maps, "autoreset_mode": "disabled"}
             bare = gym.make_vec(env_id, count, **own)
             with contextlib.closing(bare):
-                for index, info in run_episodes(agent, agent.attach(bare), plans):
+                watched = Nearing(bare) if nearing else None
+                for index, info in run_episodes(agent, agent.attach(watched or bare), plans):
                     game_map = maps[index // episodes]
                     played[index] = {"env": env_id, "level": game_map.level, "map": info["map"]}
                     played[index] |= {"sha256": game_map.sha256, "seed": plans[index].seed}
                     played[index] |= facts_of(info)
+                    if watched:
+                        key = (game_map.sha256, plans[index].seed)
+                        played[index]["seconds_to_near"] = watched.seconds.get(key)
                     bar(advance=1)
             rows += [played[index] for index in range(len(plans))]
     levels = dict.fromkeys(row["level"] for row in rows)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from doom_hrl_envs.benchmarks.reports.spelling import markdown_table
 from doom_hrl_envs.doom import maps, things
 from doom_hrl_envs.doom.mapdata import parse_map
 from doom_hrl_envs.doom.quests import needed_feats
@@ -28,13 +29,12 @@ def table(folder: Path) -> str:
     """In Markdown: medians over the test maps, and pass rates."""
     rates = [_pass_rates(folder, patterns) for patterns in _SOURCES.values()]
     rows = [["tier", "route, map units", "monsters", "subgoals", *_SOURCES]]
-    rows.append(["---"] * len(rows[0]))
     for tier in _TIERS:
         medians = np.median([_facts(one) for one in maps.shipped_maps(tier, "test")], axis=0)
         sizes = [f"{round(medians[0], -2):,.0f}", *(f"{value:g}" for value in medians[1:])]
         name = tier.title().replace("Level", "Level ")
         rows.append([name, *sizes, *(f"{rate[tier]:.0%}" for rate in rates)])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return markdown_table(rows)
 
 
 def _facts(game_map: maps.GameMap) -> tuple[int, int, int]:

@@ -27,6 +27,12 @@ def shown(cell: Cell) -> str:
     return "".join(sign if sign.isprintable() else " " for sign in text)
 
 
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """For our own manual, so the cells are Markdown already. The first row is the header."""
+    lines = [f"| {' | '.join(row)} |\n" for row in rows]
+    return "".join([lines[0], "|---" * len(rows[0]) + "|\n", *lines[1:]])
+
+
 def markdown(title: str, tables: Sequence[Table]) -> str:
     def line(cells: Any) -> str:
         texts = (re.sub(r"([\\`*_\[\]<>|&~$!#])", r"\\\1", shown(cell)) for cell in cells)

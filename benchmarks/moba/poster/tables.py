@@ -7,6 +7,7 @@ import numpy as np
 from doom_hrl_envs.benchmarks.moba.poster import runs
 from doom_hrl_envs.benchmarks.moba.poster.scoring import LADDER
 from doom_hrl_envs.benchmarks.reports.charts import Chart, svg_of
+from doom_hrl_envs.benchmarks.reports.spelling import markdown_table
 from doom_hrl_envs.benchmarks.statistics import elo_ratings, nested_interval
 
 _POSTER = {
@@ -21,8 +22,8 @@ _ANCHOR, _ANCHOR_RATING = "normal", 1000
 def tables(result: dict[str, Any]) -> dict[str, str]:
     """Each table in Markdown, by name. The ablation has the arms whose seeds are all scored."""
     makers = {"shipped": _shipped, "ablation": _ablation, "elo": _elo, "stages": _stages}
-    made = {name: make(result) for name, make in makers.items()}
-    return {name: _markdown(rows) for name, rows in made.items() if len(rows) > 1}
+    made = {name: [row.split(" | ") for row in make(result)] for name, make in makers.items()}
+    return {name: markdown_table(rows) for name, rows in made.items() if len(rows) > 1}
 
 
 def curves(result: dict[str, Any]) -> str:
@@ -41,12 +42,6 @@ def curves(result: dict[str, Any]) -> str:
             for name, title in titles.items()
         ]
     )
-
-
-def _markdown(rows: list[str]) -> str:
-    rule = "|" + "---|" * (rows[0].count("|") + 1)
-    lines = [f"| {row} |" for row in rows]
-    return "\n".join([lines[0], rule, *lines[1:]]) + "\n"
 
 
 def _shipped(result: dict[str, Any]) -> list[str]:

@@ -1,0 +1,81 @@
+"""An entrant's episodes as an array, and scores with intervals over its runs and maps."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from doom_hrl_envs.benchmarks.doom.evaluation import FORMAT, VERSION
+from doom_hrl_envs.benchmarks.doom.paper.entrants import Entrant
+from doom_hrl_envs.benchmarks.statistics import stratified_resamples
+from doom_hrl_envs.doom.game import TIME_LIMIT
+from doom_hrl_envs.files import read_json
+
+Estimate = tuple[float, float, float]
+_EPISODES = (-3, -2, -1)
+
+
+class Sample(NamedTuple):
+    """`seconds` is [runs, maps, repeats], and NaN for a failure. `levels` has each map's."""
+
+    seconds: np.ndarray
+    levels: np.ndarray
+
+    def on(self, level: str) -> "Sample":
+        return Sample(self.seconds[:, self.levels == level], self.levels[self.levels == level])
+
+
+class Results:
+    """A folder of result files. A trial that has not run yet is left out."""
+
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise FileNotFoundError(f"there is no folder of results at {folder}")
+        self._folder = folder
+
+    def files(self, entrant: Entrant, task: str) -> list[dict[str, Any]]:
+        paths = (trial.file(self._folder, task) for trial in entrant.trials)
+        return [read_json(path, FORMAT, VERSION) for path in paths if path.exists()]
+
+    def sample(self, entrant: Entrant, task: str, nearing: bool = False) -> Sample | None:
+        if not (runs := [file["episodes"] for file in self.files(entrant, task)]):
+            return None
+        if len({tuple(episode["sha256"] for episode in run) for run in runs}) > 1:
+            raise ValueError(f"the {task} files of {entrant.name} do not have the same episodes")
+        levels = np.array(list({one["sha256"]: one["level"] for one in runs[0]}.values()))
+        seconds = np.array([[_seconds(one, nearing) for one in run] for run in runs], float)
+        return Sample(seconds.reshape(len(runs), len(levels), -1), levels)
+
+
+def pass_rate(seconds: np.ndarray) -> np.ndarray:
+    return np.isfinite(seconds).mean(_EPISODES)
+
+
+def pmat(seconds: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.nansum(seconds, _EPISODES) / np.isfinite(seconds).sum(_EPISODES)
+
+
+def amat(seconds: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(seconds, nan=TIME_LIMIT).mean(_EPISODES)
+
+
+def estimates(scores: list[Callable[..., Any]], *samples: Sample) -> list[Estimate]:
+    """Each score of the samples, which share their maps, and the ends of its 95% interval."""
+    seconds = [sample.seconds for sample in samples]
+    drawn = stratified_resamples(seconds, samples[0].levels)
+    found = []
+    for score in scores:
+        value = float(score(*seconds))
+        low, high = (
+            (value,) * 2 if np.isnan(value) else np.nanpercentile(score(*drawn), (2.5, 97.5))
+        )
+        found.append((value, float(low), float(high)))
+    return found
+
+
+def _seconds(episode: dict[str, Any], nearing: bool) -> float | None:
+    if nearing:
+        return episode["seconds_to_near"]
+    return episode["seconds"] if episode["outcome"] == "exit" else None
