@@ -55,11 +55,12 @@ class FrameFeatures(BaseFeaturesExtractor):
 
 
 class _LstmPolicy(RecurrentActorCriticPolicy):
-    def evaluate_actions(self, obs: Any, *others: Any) -> Any:  # type: ignore[override]
+    def evaluate_actions(self, obs: Any, *others: Any) -> Any:
         """With advice, SB3's entropy bonus pulls toward the teacher and not toward chance."""
         values, log_likelihoods, bonus = super().evaluate_actions(obs, *others)
         if isinstance(obs, dict) and "advice" in obs:
-            bonus = (obs["advice"] * self.action_dist.distribution.logits).sum(1)
+            buttons: Any = self.action_dist.distribution
+            bonus = (obs["advice"] * buttons.logits).sum(1)
         return values, log_likelihoods, bonus
 
     @staticmethod

@@ -27,7 +27,7 @@ RECIPE: dict[str, Any] = {
 }
 RECIPE |= BOLD_REWARD
 STOCK_PPO = "stock-ppo"
-_SPARSE = {"shaping": False, "pretrain_share": 0.25, "motion_learning_rate": 0.001}
+_SPARSE: dict[str, Any] = {"shaping": False, "pretrain_share": 0.25, "motion_learning_rate": 0.001}
 
 
 @dataclass(frozen=True)
