@@ -97,6 +97,13 @@ def test_nearing_comes_before_leaving_and_changes_no_episode(corridor, name):
     )
 
 
+@pytest.mark.parametrize("name", ["doomnet", "doomnet-oracle", "feudal"])
+def test_a_shipped_baseline_finishes_unseen_maps(name):
+    rules = {"split": "validation", "time_limit": 20, "episodes": 1, "seed": 0}
+    result = evaluation.evaluate(load_agent(name), name, ["StarDoom-Navigation-v0"], **rules)
+    assert result["summary"]["pass_rate"] > 0
+
+
 @pytest.mark.parametrize("name", ["noexit-1", "stock-ppo-1"])
 def test_a_trial_trains_and_is_scored_once(name, toy, corridor, tmp_path, monkeypatch):
     pytest.importorskip("stable_baselines3")

@@ -112,6 +112,7 @@ SCRIPTED = (
     _built_in("rule", "its position", 1, 1, 1, **_SCRIPT),
     _built_in("expert", "the map and the engine", 2, 1, **_SCRIPT),
 )
+_TAUGHT = {"place": "ViZDoom, taught by `doomnet-oracle`", "shaping": "path and facing"}
 SHIPPED = (
     Entrant(
         *(STOCK_PPO, "SB3's stock PPO", "pixels", _each(1, 1), "ViZDoom", "none"),
@@ -119,7 +120,7 @@ SHIPPED = (
         settings={"steps": 50_000},
         seeds=SEEDS[:1],
     ),
-    _built_in("doomnet", "pixels", 2, 1, 1, 1, place="ViZDoom, taught by `doomnet-oracle`"),
+    _built_in("doomnet", "pixels", 2, 1, 1, 1, **_TAUGHT),
     _built_in("starnet", "pixels", 3, 3, 3, 2),
     _variant(
         "ppo-learned", "`ppo-oracle --awareness learned`", "pixels", 3, "ppo-oracle", "learned"
