@@ -14,6 +14,8 @@ from doom_hrl_envs.doom.wad import Lump, wad_bytes
 from doom_hrl_envs.files import cache_folder
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+# Tests run side by side, so torch's threads must sleep, not spin, while they wait for each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 LEVER_TAG = 41
