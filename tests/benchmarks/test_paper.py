@@ -104,7 +104,7 @@ def test_a_shipped_baseline_finishes_unseen_maps(name):
     assert result["summary"]["pass_rate"] > 0
 
 
-@pytest.mark.parametrize("name", ["noexit-1", "stock-ppo-1"])
+@pytest.mark.parametrize("name", ["nodepth-1", "stock-ppo-1"])
 def test_a_trial_trains_and_is_scored_once(name, toy, corridor, tmp_path, monkeypatch):
     pytest.importorskip("stable_baselines3")
     trial = entrants.TRIALS[name]
@@ -119,7 +119,7 @@ def test_a_trial_trains_and_is_scored_once(name, toy, corridor, tmp_path, monkey
 
     monkeypatch.setattr(running, "evaluate", briefly)
     running.complete(trial, tmp_path / "runs", tmp_path)
-    first, second = (
+    first, second, *_ = (
         json.loads(trial.file(tmp_path, task).read_text()) for task in entrant.episodes
     )
     assert (first["skill"], second["skill"]) == (3, 1)

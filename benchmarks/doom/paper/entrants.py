@@ -27,6 +27,7 @@ RECIPE: dict[str, Any] = {
 }
 RECIPE |= BOLD_REWARD
 STOCK_PPO = "stock-ppo"
+_NAVIGATING = ("starnet", "nodepth")
 _SPARSE: dict[str, Any] = {"shaping": False, "pretrain_share": 0.25, "motion_learning_rate": 0.001}
 
 
@@ -78,7 +79,7 @@ def _each(*episodes: int) -> dict[str, int]:
 
 def _trained(name: str, label: str, algorithm: str, seeds: int = 3, **own: Any) -> Entrant:
     return Entrant(
-        *(name, label, "engine awareness", _each(1, 1, name in ("starnet", "nodepth"))),
+        *(name, label, "engine awareness", _each(1, 1, int(name in _NAVIGATING))),
         shaping="path" if own.get("shaping", True) else "none",
         algorithm=algorithm,
         settings=RECIPE | own,
