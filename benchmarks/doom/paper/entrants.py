@@ -28,6 +28,8 @@ RECIPE: dict[str, Any] = {
 RECIPE |= BOLD_REWARD
 STOCK_PPO = "stock-ppo"
 _NAVIGATING = ("starnet", "nodepth")
+# Conclusions rest on these views, so they get every seed.
+_VIEW_SEEDS = dict.fromkeys(("groups", "one_button", "joint"), len(SEEDS))
 _SPARSE: dict[str, Any] = {"shaping": False, "pretrain_share": 0.25, "motion_learning_rate": 0.001}
 
 
@@ -105,7 +107,8 @@ COMPARED = (
     _trained("unshaped", "StarNet, unshaped", "starnet", **_SPARSE),
 )
 VIEWS = tuple(
-    _trained(f"ppo-{heads}", f"flat PPO, `{heads}`", "ppo", 1, heads=heads) for heads in DOOM_HEADS
+    _trained(f"ppo-{heads}", f"flat PPO, `{heads}`", "ppo", _VIEW_SEEDS.get(heads, 1), heads=heads)
+    for heads in DOOM_HEADS
 )
 _SCRIPT = {"place": "", "shaping": ""}
 SCRIPTED = (
