@@ -75,7 +75,8 @@ class Engine:
         game.set_doom_scenario_path(str(files.addition or ""))
         game.set_doom_map(marker)
         self._commands: list[str] = []
-        self._call(self._start)
+        with supervisor().turn_to_launch(watch):
+            self._call(self._start)
 
     @property
     def is_usable(self) -> bool:

@@ -1,5 +1,6 @@
 """Keeps engines in hand: a private folder each, a watchdog for hangs, and no orphans."""
 
+import contextlib
 import ctypes
 import hashlib
 import os
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +19,7 @@ import vizdoom
 from doom_hrl_envs.doom import reaper
 from doom_hrl_envs.files import atomic_path, cache_folder
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _LAUNCH_POLL_SECONDS = 0.5, 0.002
 
 # ViZDoom starts its engine in the caller's folder and does not tell its process id. This script
 # stands in for the engine: it records the id, and moves to the folder of the `-config` file.
@@ -45,6 +47,8 @@ class Supervisor:
     def __init__(self) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="stardoom-"))
         self.watches: set[Watch] = set()
+        self._launch_lock = threading.Lock()
+        self._launching: list[Watch] = []
         read_end, self.lifeline = os.pipe()
         self._reaper = subprocess.Popen(
             [sys.executable, "-I", "-S", reaper.__file__, self.root],
@@ -64,6 +68,21 @@ class Supervisor:
         watch = Watch(Path(tempfile.mkdtemp(dir=self.root)), game, patience)
         self.watches.add(watch)
         return watch
+
+    @contextlib.contextmanager
+    def turn_to_launch(self, watch: Watch) -> Iterator[None]:
+        """Engines load side by side, but each waits until those before it have been forked.
+
+        Two forks at once can deadlock in OpenBLAS's fork handler, which NumPy and SciPy install.
+        """
+        with self._launch_lock:
+            while not all(reaper.launch_record(other.folder) for other in self._launching.copy()):
+                time.sleep(_LAUNCH_POLL_SECONDS)
+            self._launching.append(watch)
+        try:
+            yield
+        finally:
+            self._launching.remove(watch)
 
     def _kill_hung(self) -> None:
         # Counts polls, not clock time, so that a suspended process is not taken for a hung one.

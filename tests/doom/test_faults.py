@@ -103,6 +103,28 @@ def test_a_vector_env_recovers_from_one_dead_engine(make):
     assert (envs.reset(seed=0)[0]["screen"] == expected).all()
 
 
+def test_engines_that_start_together_fork_one_at_a_time(python):
+    script = """
+import ctypes, time
+from concurrent.futures import ThreadPoolExecutor
+import gymnasium as gym, doom_hrl_envs
+
+marks = []
+
+@ctypes.CFUNCTYPE(None)
+def before_fork():
+    marks.append("(")
+    time.sleep(0.3)
+    marks.append(")")
+
+envs = [gym.make("StarDoom-Level1-v0") for _ in range(3)]
+ctypes.CDLL(None).__register_atfork(before_fork, None, None, None)
+list(ThreadPoolExecutor(3).map(lambda env: env.reset(seed=0), envs))
+print("".join(marks))
+"""
+    assert python(script).strip() == "()()()"
+
+
 @pytest.mark.parametrize("env_id", ["StarDoom-Level1-v0", "StarDoom-Sketch-v0"])
 def test_a_vector_env_goes_on_in_a_forked_child_and_in_its_parent(python, env_id):
     count = 2 if "Level" in env_id else 128
