@@ -16,12 +16,15 @@ from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom import reaper, watcher
 from doom_hrl_envs.doom.bundle import EngineFiles
 from doom_hrl_envs.doom.supervisor import Watch, launcher, supervisor
+from doom_hrl_envs.machine import after_fork
 
 TICS_PER_SECOND = 35
 HANG_SECONDS = 60.0
 PRIVILEGES = ("pose", "depth", "labels", "objects", "sectors", "placement")
 # The engine ignores movement at first, and raises the pistol until this tic.
 START_TIC = 15
+# The weapon's sway outlives a map. It is at most 16, and falls by 1 with each frame drawn at rest.
+_SWAY_FRAMES = 16
 
 RESOLUTIONS = {
     tuple(int(side) for side in name.removeprefix("RES_").split("X")): resolution
@@ -63,8 +66,15 @@ class EngineSettings:
 
 
 class Engine:
-    def __init__(self, settings: EngineSettings, files: EngineFiles, marker: str) -> None:
-        self.settings, self.files = settings, files
+    """`draws_fuzz` gives spectres their fuzz, whose pattern no later episode can start afresh.
+
+    Without it, they are translucent.
+    """
+
+    def __init__(
+        self, settings: EngineSettings, files: EngineFiles, marker: str, draws_fuzz: bool = False
+    ) -> None:
+        self.settings, self.files, self.draws_fuzz = settings, files, draws_fuzz
         self._game = game = vizdoom.DoomGame()
         self._watch = watch = supervisor().watch(game, HANG_SECONDS)
         self.close = weakref.finalize(self, _shut_down, watch)
@@ -74,7 +84,11 @@ class Engine:
         game.set_doom_game_path(str(files.game))
         game.set_doom_scenario_path(str(files.addition or ""))
         game.set_doom_map(marker)
+        # The frame that the engine draws as it starts moves the fuzz on.
+        game.set_seed(0)
+        game.add_game_args(f"+r_drawfuzz {int(draws_fuzz)}")
         self._commands: list[str] = []
+        self._is_new = True
         with supervisor().turn_to_launch(watch):
             self._call(self._start)
 
@@ -89,13 +103,21 @@ class Engine:
         assert record is not None
         return record[0]
 
-    def begin(self, marker: str, seed: int, tags: Mapping[int, int] | None = None) -> Any:
-        """`tags` has the feat of each tag that a switch works."""
+    def begin(
+        self, marker: str, seed: int, tags: Mapping[int, int] | None = None, settles: bool = True
+    ) -> Any:
+        """`tags` has the feat of each tag that a switch works.
+
+        With `settles`, the frames are those that a new engine would draw.
+        """
         # Sent with the first step, or they would outlive an episode that takes none.
         self._commands = [watcher.watch_command(*pair) for pair in (tags or {}).items()]
         self._game.set_seed(seed)
         # Setting the map starts an episode, so `new_episode` would only load it again.
-        self._call(self._game.set_doom_map, marker)
+        self._call(
+            self._settle if settles and not self._is_new else self._game.set_doom_map, marker
+        )
+        self._is_new = False
         return self._live_state()
 
     def place(self, x: float, y: float, degrees: float) -> Any:
@@ -120,6 +142,10 @@ class Engine:
         variables = [game.get_game_variable(v) for v in game.get_available_game_variables()]
         return game.is_player_dead(), game.get_episode_time(), variables
 
+    def position(self) -> tuple[float, float]:
+        read = self._game.get_game_variable
+        return read(GameVariable.POSITION_X), read(GameVariable.POSITION_Y)
+
     def send(self, command: str) -> None:
         """A console command, which takes effect with the next tic."""
         self._call(self._game.send_game_command, command)
@@ -129,6 +155,20 @@ class Engine:
         if state is None:
             raise EngineError(f"map {self._game.get_doom_map()} ends before the first step")
         return state
+
+    def _settle(self, marker: str) -> None:
+        """Load a map, and draw it while paused until the weapon has stopped swaying."""
+        game = self._game
+        game.set_episode_start_time(1)
+        game.set_doom_map(marker)
+        game.set_episode_start_time(START_TIC)
+        game.set_action([0.0] * game.get_available_buttons_size())
+        game.send_game_command("pause")
+        for _ in range(_SWAY_FRAMES - 1):
+            game.advance_action(1)
+        game.send_game_command("pause")
+        while (left := START_TIC - game.get_episode_time()) > 0 and not game.is_episode_finished():
+            game.advance_action(1, left == 1)
 
     def _start(self) -> None:
         # ViZDoom would silently load this file over our settings.
@@ -203,4 +243,4 @@ def _new_lock_after_fork() -> None:
     _folder_change = threading.Lock()
 
 
-os.register_at_fork(after_in_child=_new_lock_after_fork)
+after_fork(_new_lock_after_fork)

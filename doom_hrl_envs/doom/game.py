@@ -9,19 +9,24 @@ import gymnasium as gym
 import numpy as np
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.doom import engine, feats
+from doom_hrl_envs.doom import engine, feats, things
 from doom_hrl_envs.doom.bundle import locate_maps
+from doom_hrl_envs.doom.contents import distance_to_exit
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND, Engine, EngineSettings
-from doom_hrl_envs.doom.maps import GameMap, MapSource, map_index, select_maps
+from doom_hrl_envs.doom.mapdata import map_format
+from doom_hrl_envs.doom.maps import GameMap, MapSource, contents_of, map_index, select_maps
 from doom_hrl_envs.doom.quests import needed_feats, watched_tags
+from doom_hrl_envs.doom.structure import USE_RANGE
 
 TIME_LIMIT, QUEST_TIME_LIMIT = 300.0, 600.0
-REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0}
+REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0, "script": 0.0}
 STATUS_HIGH = np.array([200, 200, 600, 9], np.float32)
 # The workers' practice scenarios, with their time limits.
 SCENARIOS = {"attack": 10.0, "tool": 5.0, "resource": 5.0}
 
 _NO_BUTTONS = [0] * 7
+# A switch's reach, and a tic's run past it.
+_EXIT_REACH = USE_RANGE + 32
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,23 @@ def make_rules(
 def draw_episode(maps: Sequence[GameMap], rng: np.random.Generator, choice: Any) -> tuple[int, int]:
     """A map's index and an episode seed. Choosing the map does not change the seed."""
     drawn, seed = int(rng.integers(len(maps))), int(rng.integers(2**31))
-    return drawn if choice is None else map_index(maps, choice), seed
+    index = drawn if choice is None else map_index(maps, choice)
+    maps[index].check_unchanged()
+    return index, seed
+
+
+def shows_fuzz(game_map: GameMap) -> bool:
+    if game_map.level not in ("quest", "custom"):
+        return False
+    is_named = game_map.file is not None and game_map.file.names_fuzz
+    return is_named or bool(contents_of(game_map).thing_types & things.FUZZY)
+
+
+def _has_scripts(game_map: GameMap) -> bool:
+    if game_map.file is None:
+        return False
+    has_code = {"DECORATE", "LOADACS"} & {*game_map.file.rule_lumps}
+    return bool(has_code) or map_format(game_map.lumps()) != "Doom"
 
 
 @dataclass(slots=True)
@@ -103,6 +124,12 @@ class Moment:
     outcome: str = "running"
     # In a quest, the feats of the map's plan; elsewhere None.
     needed: int | None = None
+    # The number of the game's episode, and of the player's life in it.
+    life: tuple[int, int] = (0, 0)
+
+    def tics_since(self, before: "Moment | None") -> int | None:
+        """None if `before` is of another life. A wrapper may have skipped the moments between."""
+        return self.tic - before.tic if before and before.life == self.life else None
 
     @property
     def feats(self) -> int:
@@ -110,7 +137,7 @@ class Moment:
 
     @property
     def terminated(self) -> bool:
-        return self.outcome in ("exit", "death")
+        return self.outcome in ("exit", "death", "script")
 
     @property
     def truncated(self) -> bool:
@@ -159,7 +186,7 @@ class Game:
         self._locations: list[Any] = []
         self._map = 0
         self._history: list[list[int]] = []
-        self._lives = 0
+        self._episodes = self._lives = 0
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"engine": None, "_locations": []}
@@ -174,6 +201,10 @@ class Game:
             self.close()
 
     def reset(self, map_number: int, seed: int) -> Moment:
+        self._episodes += 1
+        return self._begin(map_number, seed)
+
+    def _begin(self, map_number: int, seed: int) -> Moment:
         self.moment = None
         self._map, self.seed, self._history, self._lives = map_number, seed, [], 0
         reuses_engine = self.engine is not None
@@ -209,7 +240,7 @@ class Game:
         if now.tic >= self.rules.tic_limit and now.outcome == "running":
             now.outcome = "timeout"
             now.reward += REWARDS["timeout"]
-        self.moment, now.needed = now, before.needed
+        self.moment, now.needed, now.life = now, before.needed, (self._episodes, self._lives)
         return now
 
     def close(self) -> None:
@@ -227,6 +258,10 @@ class Game:
             now.reward = REWARDS["death"]
             return now
         outcome = "death" if has_died else "exit"
+        if not has_died and _has_scripts(before.game_map):
+            exits = contents_of(before.game_map).exits
+            if distance_to_exit(exits, *self.engine.position()) > _EXIT_REACH:
+                outcome = "script"
         return Moment(
             *(before.game_map, before.state, before.screen.copy(), variables, buttons, False),
             *(tic, kills, REWARDS[outcome], outcome),
@@ -240,17 +275,22 @@ class Game:
             self._locations = locate_maps(self.rules.maps)
         start = self._scenario_start()
         files, marker = self._locations[self._map]
+        game_map, is_first_life = self.rules.maps[self._map], self._lives == 0
+        has_fuzz = shows_fuzz(game_map)
+        if current is not None and is_first_life:
+            has_engine &= not (has_fuzz or current.draws_fuzz)
         if current is None or not has_engine or current.files != files:
             self.close()
-            self.engine = current = Engine(self.settings, files, marker)
-        game_map = self.rules.maps[self._map]
-        state = current.begin(marker, self.seed + self._lives, watched_tags(game_map))
+            self.engine = current = Engine(self.settings, files, marker, has_fuzz)
+        seed, tags = self.seed + self._lives, watched_tags(game_map)
+        state = current.begin(marker, seed, tags, settles=is_first_life)
         if start is not None:
             state = current.place(*start)
         self._lives += 1
         variables = state.game_variables.tolist()
         now = Moment(game_map, state, state.screen_buffer, variables, _NO_BUTTONS, True, tic, kills)
         now.needed = needed_feats(game_map) if self.rules.is_quest else None
+        now.life = (self._episodes, self._lives)
         return now
 
     def _scenario_start(self) -> tuple[float, float, float] | None:
@@ -271,7 +311,7 @@ class Game:
 
     def _replay(self) -> Moment:
         history = self._history
-        moment = self.reset(self._map, self.seed)
+        moment = self._begin(self._map, self.seed)
         for buttons in history:
             moment = self.step(buttons)
         return moment

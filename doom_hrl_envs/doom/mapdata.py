@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def parse_map(lumps: Sequence[Lump], source: str) -> MapData:
     if (found := map_format(lumps)) != "Doom":
         raise WadError(f"{source} is a {found}-format map; geometry needs the Doom format")
     by_name = dict(lumps)
-    data = MapData(*(_records(by_name, name, source) for name in _RECORDS))
+    data = MapData(*(records(by_name, *kind, source) for kind in _RECORDS.items()))
     lines = data.linedefs
     references = {
         "vertex": (np.concatenate([lines["start"], lines["end"]]), len(data.vertexes)),
@@ -63,8 +64,8 @@ def parse_map(lumps: Sequence[Lump], source: str) -> MapData:
     return data
 
 
-def _records(by_name: dict[str, bytes], name: str, source: str) -> np.ndarray:
-    record = np.dtype(_RECORDS[name])
+def records(by_name: dict[str, bytes], name: str, fields: Any, source: str) -> np.ndarray:
+    record = np.dtype(fields)
     data = by_name.get(name)
     if not data:
         raise WadError(f"{source} is damaged: its {name} lump is missing or empty")

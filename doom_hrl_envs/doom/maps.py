@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import warnings
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.doom.mapdata import map_format, parse_map
+from doom_hrl_envs.doom.contents import Contents, read_contents
 from doom_hrl_envs.doom.wad import Lump, WadError, parse_wad, read_wad
+from doom_hrl_envs.doom.wad_files import WadFile
 from doom_hrl_envs.files import read_json
 
 DATA = Path(__file__).parent / "data"
@@ -37,9 +39,23 @@ class GameMap:
     has_own_resources: bool = False
     # Kept, so that the map stays what `sha256` says even if its file changes.
     loaded_lumps: tuple[Lump, ...] = field(default=(), compare=False, repr=False)
+    file: WadFile | None = field(default=None, compare=False, repr=False)
 
     def lumps(self) -> tuple[Lump, ...]:
         return self.loaded_lumps or _shipped_wad_lumps(self.name)
+
+    def check_unchanged(self) -> None:
+        if not (self.file and self.file.was_edited()):
+            return
+        edited = f"{self.path} has changed since the env was made"
+        if self.has_own_resources:
+            raise WadError(f"{edited}; make the env again")
+        warnings.warn(f"{edited}, which goes on playing the map as it was", stacklevel=2)
+
+
+@functools.lru_cache(maxsize=1024)
+def contents_of(game_map: GameMap) -> Contents:
+    return read_contents(game_map.lumps(), f"map {game_map.name}")
 
 
 MapSource = str | os.PathLike[str] | GameMap
@@ -149,15 +165,14 @@ def maps_in_file(path: Path) -> list[GameMap]:
     if not wad.maps:
         raise WadError(f"{path} holds no maps")
     has_own_resources = wad.resources != shared_resources()
-    found = []
+    found, file = [], WadFile.of(path, wad)
     for marker, lumps in wad.maps.items():
         if not (marker.isascii() and marker.replace("_", "").replace("-", "").isalnum()):
             raise WadError(f"{path} has a map named {marker!r}; use letters, digits, _ and -")
-        if map_format(lumps) == "Doom":
-            parse_map(lumps, f"map {marker} of {path}")
+        read_contents(lumps, f"map {marker} of {path}")
         name = path.stem if len(wad.maps) == 1 else f"{path.stem}:{marker}"
         found.append(
-            GameMap(name, hash_lumps(lumps), "custom", path, marker, has_own_resources, lumps)
+            GameMap(name, hash_lumps(lumps), "custom", path, marker, has_own_resources, lumps, file)
         )
     return found
 

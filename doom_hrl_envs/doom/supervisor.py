@@ -18,6 +18,7 @@ import vizdoom
 
 from doom_hrl_envs.doom import reaper
 from doom_hrl_envs.files import atomic_path, cache_folder
+from doom_hrl_envs.machine import after_fork
 
 _POLL_SECONDS, _LAUNCH_POLL_SECONDS = 0.5, 0.002
 
@@ -134,4 +135,4 @@ def _disown_after_fork() -> None:
     _supervisor, _lock = None, threading.Lock()
 
 
-os.register_at_fork(after_in_child=_disown_after_fork)
+after_fork(_disown_after_fork)

@@ -42,9 +42,12 @@ POWERS |= {2026: "Allmap", 2045: "Infrared"}
 RESOURCES = HEALTH | ARMOR | AMMUNITION | WEAPONS | POWERS
 
 # Lamps, pillars, trees and the like, with their radii. Hanging bodies are left out, as the
-# player passes under them.
+# player passes under most of them.
 OBSTACLES = dict.fromkeys([*range(25, 34), 35, 36, 37, *range(41, 49), 55, 56, 57], 16.0)
 OBSTACLES |= {70: 16.0, 85: 16.0, 86: 16.0, 2028: 16.0, 54: 32.0}
+SOLID_HANGING_BODIES = (*range(49, 54), *range(73, 79))
+# The spectre, the blur sphere, and the boss's spawner, whose cubes can bring a spectre.
+FUZZY = frozenset({58, 2024, 89})
 
 _MULTIPLAYER_ONLY = 16
 AMBUSH = 8

@@ -94,13 +94,10 @@ class Sensor:
 
     def read(self, now: Moment) -> None:
         before, self._moment = self._moment, now
-        if now is before:
+        if (tics := now.tics_since(before)) == 0:
             self.events.fill(0)
             return
-        # A wrapper further in may have stepped past the episode's first moment.
-        is_same_map = before is not None and now.game_map is before.game_map
-        tics = max(now.tic - before.tic, 0) if before and is_same_map and not now.is_fresh else 0
-        if tics == 0:
+        if tics is None:
             level = level_of(now.game_map)
             # numba recognises a plain tuple's type much faster than a named one's.
             self._level = tuple(level)
@@ -125,7 +122,7 @@ class Sensor:
                 self._is_open,
                 np.frombuffer(array.array("d", numbers)),
             ),
-            *(state.labels_buffer, state.depth_buffer, tics, now.outcome == "exit"),
+            *(state.labels_buffer, state.depth_buffer, tics or 0, now.outcome == "exit"),
         )
 
     @property

@@ -95,8 +95,7 @@ class LearnedSensor:
     def follow(self, now: Moment) -> np.ndarray:
         """Take in a step, and return its frame at the networks' size."""
         before, self.moment = self.moment, now
-        # A wrapper further in may have stepped past the episode's first moment.
-        self._tics = max(now.tic - before.tic, 0) if before and not now.is_fresh else 0
+        self._tics = now.tics_since(before) or 0
         self._buttons, self._size = np.array(now.buttons, np.int8), now.screen.shape[1::-1]
         self._status = np.array(now.status(), np.float32)
         # Copied, since whoever gets the observation may draw on it.
@@ -130,7 +129,7 @@ class Perception:
         """The frames that are new go through the networks, in one batch per core."""
         fresh = []
         for sensor, now in zip(sensors, moments, strict=True):
-            if now is sensor.moment:
+            if now.tics_since(sensor.moment) == 0:
                 sensor.events.fill(0)
             else:
                 fresh.append((sensor, now))
