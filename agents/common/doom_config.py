@@ -8,6 +8,7 @@ import numpy as np
 
 from doom_hrl_envs.agents.common.config import choice, setting
 from doom_hrl_envs.agents.common.devices import DEVICES
+from doom_hrl_envs.doom.game import REWARDS
 from doom_hrl_envs.registration import QUEST_ID
 
 # What a quest changes in the defaults.
@@ -91,15 +92,24 @@ class DoomConfig:
         return False
 
     def shaped(self, rewards: np.ndarray, events: np.ndarray, timed_out: np.ndarray) -> np.ndarray:
-        """The env's sparse reward only tells exit from death. A time-out is bootstrapped."""
+        """The env's sparse reward only tells exit from death."""
+        rewards = without_time_outs(rewards, timed_out)
         return (
             self.exit_reward * (rewards > 0)
-            - self.death_cost * ((rewards < 0) & ~timed_out)
+            - self.death_cost * (rewards < 0)
             - self.step_cost
             + self.progress_reward * events["progress"]
             + self.health_reward * events["health_change"]
             + self.damage_reward * events["damage_dealt"]
         ).astype(np.float32)
+
+
+def without_time_outs(rewards: np.ndarray, timed_out: np.ndarray) -> np.ndarray:
+    """The env's reward, less its penalty for a time-out.
+
+    No agent observes the clock, so a learner bootstraps a time-out, as if the episode went on.
+    """
+    return rewards - REWARDS["timeout"] * timed_out
 
 
 def implied_by_env(values: Mapping[str, Any]) -> dict[str, Any]:

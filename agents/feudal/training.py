@@ -13,7 +13,12 @@ from gymnasium.vector import VectorEnv
 from torch import nn
 
 from doom_hrl_envs.agents.common.config import setting
-from doom_hrl_envs.agents.common.doom_config import BOLD_REWARD, DoomConfig, implied_by_env
+from doom_hrl_envs.agents.common.doom_config import (
+    BOLD_REWARD,
+    DoomConfig,
+    implied_by_env,
+    without_time_outs,
+)
 from doom_hrl_envs.agents.common.doom_networks import load_policy
 from doom_hrl_envs.agents.common.doom_stages import plan_stages
 from doom_hrl_envs.agents.common.doom_trainer import train_in_stages
@@ -51,7 +56,9 @@ class FeudalConfig(DoomConfig):
     manager_gamma: float = setting(0.997, 0, 1)
 
     def shaped(self, rewards: np.ndarray, events: np.ndarray, timed_out: np.ndarray) -> np.ndarray:
-        return super().shaped(rewards, events, timed_out) if self.shaping else rewards
+        if self.shaping:
+            return super().shaped(rewards, events, timed_out)
+        return without_time_outs(rewards, timed_out)
 
 
 class Network(nn.Module):

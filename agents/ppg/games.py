@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.agents.common.doom_config import DoomConfig
+from doom_hrl_envs.agents.common.doom_config import DoomConfig, implied_by_env
 from doom_hrl_envs.agents.common.doom_networks import on_arrays
 from doom_hrl_envs.agents.common.doom_stages import Stage, Task
 from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
@@ -69,7 +69,7 @@ class Moba(Game):
 class Doom(Game):
     def __init__(self, config: PpgConfig) -> None:
         super().__init__(config)
-        self._task = Task(DoomConfig(env=config.env))
+        self._task = Task(DoomConfig(env=config.env, **implied_by_env({"env": config.env})))
         place = "sketch" if config.env == SKETCH_ID else "engine"
         repeats = -(-config.validation_episodes // len(self._task.validation_maps))
         self._stage = Stage(place, place, 0, config.envs, 0, repeats)

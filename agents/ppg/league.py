@@ -98,12 +98,9 @@ class League:
         if episodes:
             self._uses = self._bare.group_masks()[own]
             self._veteran.forget(ended[self._seats.get(POOL, slice(0))])
-        cut = own[truncated[own]]
-        cut_off = np.stack(info["final_obs"][cut]) if len(cut) else None
-        own_rewards = rewards[own].astype(np.float32)
-        return Step(
-            self._views[own], own_rewards, terminated[own], truncated[own], cut_off, episodes
-        )
+        # The players see the clock, so a draw at the time limit is a true end: nothing follows it.
+        own_rewards, never = rewards[own].astype(np.float32), np.zeros(len(own), bool)
+        return Step(self._views[own], own_rewards, ended[own], never, None, episodes)
 
     def close(self) -> None:
         self.envs.close()

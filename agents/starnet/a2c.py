@@ -39,7 +39,8 @@ class Ledger:
         self._rows: Decisions | None = None
 
     def add(self, steps: Steps) -> None:
-        returns, discounts = episode_returns(steps.extrinsic, steps.ends, self._gamma)
+        cut_off = self._gamma * steps.next_values[..., MANAGER] * steps.ends
+        returns, discounts = episode_returns(steps.extrinsic + cut_off, steps.ends, self._gamma)
         where = steps.choices[..., MANAGER] != IDLE
         columns = (steps.awareness, steps.masks, steps.choices[..., MANAGER], returns, discounts)
         new = Decisions(where.nonzero()[:, 0], *(column[where] for column in columns))
@@ -80,9 +81,8 @@ class A2C:
             steps = batch.steps
             for role, acts in replay(self._policy, batch, roles).items():
                 rewards = extrinsic * steps.extrinsic + intrinsic * steps.intrinsic[..., role]
-                returns = option_returns(
-                    rewards, steps.next_values[..., role], steps.option_ends, config.gamma
-                )
+                onward = steps.worker_bootstraps(extrinsic)[..., role]
+                returns = option_returns(rewards, onward, steps.option_ends, config.gamma)
                 loss = actor_critic_loss(*acts[1:], returns[acts.where], config.entropy)
                 self.optimizers[ROLES[role]].descend(loss, config.max_gradient)
                 losses[f"loss/{ROLES[role]}"].append(loss.item())

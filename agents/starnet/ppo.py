@@ -46,7 +46,7 @@ class PPO:
         ).T
         weight = config.intrinsic_weight * config.joint_intrinsic
         own = option_returns(
-            *(weight * steps.intrinsic[..., :MANAGER], steps.next_values[..., :MANAGER]),
+            *(weight * steps.intrinsic[..., :MANAGER], steps.worker_bootstraps(0)),
             *(steps.option_ends[..., None], config.gamma),
         )
         extra = (own - steps.values[..., :MANAGER]) * config.joint_intrinsic

@@ -6,15 +6,18 @@ import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
 
+from doom_hrl_envs.agents.common.doom_config import without_time_outs
 from doom_hrl_envs.agents.heads import gumbel_noise
 from doom_hrl_envs.agents.starnet.agent import LOGITS, OPTIONS, Hierarchy
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
 from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet, Step
 from doom_hrl_envs.agents.starnet.snail import Memory
 from doom_hrl_envs.agents.starnet.teacher import Teacher
+from doom_hrl_envs.signals import conditions
 from doom_hrl_envs.wrappers.option_runner import IDLE
 from doom_hrl_envs.wrappers.stack import find_attribute
 from doom_hrl_envs.wrappers.vector import IntrinsicReward
+from doom_hrl_envs.wrappers.vector.episodes import before_autoreset
 
 
 class Steps(NamedTuple):
@@ -28,11 +31,21 @@ class Steps(NamedTuple):
     log_likelihoods: torch.Tensor  # by role
     extrinsic: torch.Tensor  # shaped, if the config says so
     intrinsic: torch.Tensor  # by role, unweighted
+    may_act_next: torch.Tensor  # by worker: its option goes on, or could start, after the step
     option_ends: torch.Tensor
     ends: torch.Tensor
     values: torch.Tensor
     next_values: torch.Tensor  # zero after an exit or a death
     taught: torch.Tensor  # the teacher's features, if there is one
+
+    def worker_bootstraps(self, extrinsic_weight: float) -> torch.Tensor:
+        """What each worker's return goes on with after each step, [N, T, workers].
+
+        A worker's critic learns only where the worker can act. Anywhere else the worker earns no
+        intrinsic reward, and the manager's critic knows the extrinsic return.
+        """
+        elsewhere = extrinsic_weight * self.next_values[..., MANAGER, None]
+        return torch.where(self.may_act_next, self.next_values[..., :MANAGER], elsewhere)
 
 
 class Rollout(NamedTuple):
@@ -99,6 +112,8 @@ class Collector:
         events, ends = find_attribute(self._source, "events"), terminated | truncated
         if self._config.shaping:
             sparse = self._config.shaped(sparse, events, truncated)
+        else:
+            sparse = without_time_outs(sparse, truncated)
         values = self._all_values(step, distance)
         after = torch.zeros_like(values)
         if truncated.any():
@@ -117,7 +132,11 @@ class Collector:
         self._memory = [step.memory[0] * goes_on[..., None], *step.memory[1:]]
         self._awareness = tensor(observations["awareness"])
         arrays = (masks, choices, likelihoods, sparse.astype(np.float32), intrinsic)
-        tensors = map(tensor, (*arrays, info["option"]["ended"] | ends, ends))
+        option_ends = info["option"]["ended"] | ends
+        reached = before_autoreset({"awareness": observations["awareness"]}, info)["awareness"]
+        goes_on_acting = (choices[:, :MANAGER] != IDLE) & ~option_ends[:, None]
+        may_act_next = goes_on_acting | conditions.reasons(reached)
+        tensors = map(tensor, (*arrays, may_act_next, option_ends, ends))
         return Steps._make([awareness, distance, direction, *tensors, values, after, taught])
 
     def _choose(self, logits: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
