@@ -88,9 +88,11 @@ class Engine:
         game.set_seed(0)
         game.add_game_args(f"+r_drawfuzz {int(draws_fuzz)}")
         self._commands: list[str] = []
-        self._is_new = True
         with supervisor().turn_to_launch(watch):
             self._call(self._start)
+        # A player who is hit in the engine's first frame already sways.
+        speeds = (GameVariable.VELOCITY_X, GameVariable.VELOCITY_Y)
+        self._is_new = not any(map(game.get_game_variable, speeds))
 
     @property
     def is_usable(self) -> bool:
@@ -112,12 +114,12 @@ class Engine:
         """
         # Sent with the first step, or they would outlive an episode that takes none.
         self._commands = [watcher.watch_command(*pair) for pair in (tags or {}).items()]
+        if settles and not self._is_new:
+            self._call(self._settle, marker)
+        self._is_new = False
         self._game.set_seed(seed)
         # Setting the map starts an episode, so `new_episode` would only load it again.
-        self._call(
-            self._settle if settles and not self._is_new else self._game.set_doom_map, marker
-        )
-        self._is_new = False
+        self._call(self._game.set_doom_map, marker)
         return self._live_state()
 
     def place(self, x: float, y: float, degrees: float) -> Any:
@@ -157,18 +159,20 @@ class Engine:
         return state
 
     def _settle(self, marker: str) -> None:
-        """Load a map, and draw it while paused until the weapon has stopped swaying."""
+        """Load a map, and draw it while paused until the weapon has stopped swaying.
+
+        The episode needs a load of its own, as each console command removes particles.
+        """
         game = self._game
         game.set_episode_start_time(1)
         game.set_doom_map(marker)
         game.set_episode_start_time(START_TIC)
-        game.set_action([0.0] * game.get_available_buttons_size())
         game.send_game_command("pause")
-        for _ in range(_SWAY_FRAMES - 1):
+        for _ in range(_SWAY_FRAMES - 2):
             game.advance_action(1)
+        # ViZDoom knows that a new map has loaded by the clock, so that must run again.
         game.send_game_command("pause")
-        while (left := START_TIC - game.get_episode_time()) > 0 and not game.is_episode_finished():
-            game.advance_action(1, left == 1)
+        game.advance_action(2)
 
     def _start(self) -> None:
         # ViZDoom would silently load this file over our settings.
