@@ -10,6 +10,7 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs import checks
 from doom_hrl_envs.agents.aware import AwareAgent
+from doom_hrl_envs.agents.normalisation import normaliser_of
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.batching import unbatch
 from doom_hrl_envs.wrappers import vector
@@ -68,6 +69,7 @@ class Sb3Agent(FunctionAgent):
     def __init__(self, model: Any, awareness: str | None = None, view: str | None = None) -> None:
         # The policy alone, as the model holds its training envs.
         self._policy, self._awareness, self._view = model.policy, awareness, view
+        self._normalise = normaliser_of(model)
         self._seen, self._done = model.observation_space, model.action_space
         self._takes_masks = "action_masks" in inspect.signature(model.policy.predict).parameters
 
@@ -93,6 +95,8 @@ class Sb3Agent(FunctionAgent):
             observation = observation[self._key]
         elif isinstance(observation, dict):
             observation = {key: observation[key] for key in self._seen.spaces}
+        if self._normalise:
+            observation = self._normalise(observation)
         masks = {} if self._masks is None else {"action_masks": self._masks[slot]}
         policy: Any = self._policy
         action, self._states[slot] = policy.predict(observation, self._states[slot], **masks)

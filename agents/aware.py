@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.agents.heads import checked_logits
 from doom_hrl_envs.onnx_models import OnnxModel
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, observation_keys
@@ -69,7 +70,7 @@ class AwareAgent(ABC):
         for slots in running[None] if self._is_batched else running[:, None]:
             awareness = observations["awareness"][slots]
             logits[slots], self._memory[slots] = self._forward(awareness, self._memory[slots])
-        return logits
+        return checked_logits(logits)
 
 
 def policy_metadata(kind: str, version: int, sensing: Mapping[str, Any]) -> dict[str, object]:

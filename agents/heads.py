@@ -12,9 +12,20 @@ from doom_hrl_envs.wrappers.action_coding import ActionCoding
 DOOM_HEADS = ("groups", "multi_discrete", "discrete", "one_button", "joint")
 
 
+class NotFiniteError(ValueError):
+    """A network's output, loss or gradient is NaN or infinite."""
+
+
 def gumbel_noise(rng: np.random.Generator, shape: Sequence[int]) -> np.ndarray:
     """In the form that numpy draws fastest. The largest logit after it is a sample."""
     return -np.log(rng.standard_exponential(tuple(shape), np.float32) + 1e-30)
+
+
+def checked_logits(logits: np.ndarray) -> np.ndarray:
+    """With NaN, the first choice would always win, and the policy would seem merely bad."""
+    if not (logits < np.inf).all():
+        raise NotFiniteError("the policy gave NaN or infinite logits")
+    return logits
 
 
 class Heads:

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.agents.heads import doom_heads
+from doom_hrl_envs.agents.heads import checked_logits, doom_heads
 from doom_hrl_envs.onnx_models import OnnxModel
 from doom_hrl_envs.wrappers.stack import observation_keys
 
@@ -51,7 +51,7 @@ class PixelAgent:
             inputs = (observations["screen"][slot], senses[slot], self._memory[slot])
             logits, self._memory[slot] = self._forward(*inputs)
             noise = self._rngs[slot[0]].gumbel(size=heads.width)
-            self._buttons[slot] = heads.buttons(heads.choose(logits + noise))
+            self._buttons[slot] = heads.buttons(heads.choose(checked_logits(logits) + noise))
         return self._buttons.copy()
 
 

@@ -12,7 +12,7 @@ from doom_hrl_envs.signals import conditions, layout
 from doom_hrl_envs.signals.layout import NEARNESS, OFFSET, PRESENT, field
 from doom_hrl_envs.signals.percept import RAY_SLOPES
 from doom_hrl_envs.signals.rewards import WORKERS, resource_reward
-from doom_hrl_envs.wrappers.workers import Worker
+from doom_hrl_envs.wrappers.workers import RAW_AWARENESS, AwarenessWorker, Worker
 
 SKIP, COLLECT = range(2)
 _ARMS_LENGTH = layout.nearness(64)
@@ -33,7 +33,7 @@ def scripted_workers(policies: Mapping[str, Callable[..., Any]] | None = None) -
     for name, policy in (policies or {}).items():
         chosen[checks.one_of("a worker's name", name, WORKERS)] = policy
     return [
-        Worker(
+        AwarenessWorker(
             name,
             2 if name == "resource" else name,
             chosen[name],
@@ -50,7 +50,7 @@ def scripted_workers(policies: Mapping[str, Callable[..., Any]] | None = None) -
 def vectors_in(observations: Any) -> np.ndarray:
     if not isinstance(observations, dict) or "awareness" not in observations:
         raise TypeError("these workers need obs['awareness']; wrap the env in Awareness first")
-    return observations["awareness"]
+    return observations[RAW_AWARENESS if RAW_AWARENESS in observations else "awareness"]
 
 
 def _can_start(worker: int, observations: Any) -> np.ndarray:

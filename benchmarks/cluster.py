@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import pickle
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -15,10 +16,19 @@ _RETRIES = 10
 
 
 def on_cluster(address: str, packed: bytes, jobs: Mapping[K, Any]) -> Iterator[tuple[K, Any]]:
-    """Each job is one Ray task, and Ray hands over one result for each, however often it ran."""
+    """Each job is one Ray task, and Ray hands over one result for each, however often it ran.
+
+    A job whose `gpus` is 1 gets a GPU; Ray hides them from any other.
+    """
     with _connected(address) as ray:
+        gpus = {key: getattr(job, "gpus", 0) for key, job in jobs.items()}
+        if any(gpus.values()) and not ray.cluster_resources().get("GPU"):
+            print("waiting for a node with a GPU, as the cluster has none", file=sys.stderr)
         task, work = ray.remote(num_cpus=1, max_retries=_RETRIES)(_do), ray.put(packed)
-        keys = {task.remote(__version__, work, job): key for key, job in jobs.items()}
+        keys = {
+            task.options(num_gpus=gpus[key]).remote(__version__, work, job): key
+            for key, job in jobs.items()
+        }
         try:
             while keys:
                 (ready,), _ = ray.wait(list(keys))

@@ -1,11 +1,14 @@
 """Running jobs in this process, in one process per core, or on a Ray cluster."""
 
 import contextlib
+import multiprocessing
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +16,7 @@ import cloudpickle
 from loky import ProcessPoolExecutor
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.machine import core_count, usable_cores
 
 K = TypeVar("K")
 MAX_WORKERS = 256
@@ -29,7 +32,7 @@ def spread(
     """
     if ray and workers is not None:
         raise ValueError("with ray, the cluster's CPUs set the number of workers; leave it out")
-    count = len(usable_cores()) if workers is None else workers
+    count = core_count() if workers is None else workers
     count = min(checks.whole_number("workers", count, 1, MAX_WORKERS), len(jobs))
     if ray:
         from doom_hrl_envs.benchmarks.cluster import on_cluster
@@ -84,7 +87,12 @@ def _in_processes(packed: bytes, jobs: Mapping[K, Any], count: int) -> Iterator[
     cores, waiting = usable_cores(), iter(jobs.items())
     # With cores to spare, several commands would all crowd onto the first ones.
     shares = [[cores[n % len(cores)]] if count >= len(cores) else cores for n in range(count)]
-    pools = [ProcessPoolExecutor(1, initializer=_start, initargs=(packed, s)) for s in shares]
+    # Nothing is sent through it. It closes when this process ends, however that comes.
+    parent_end, lifeline = multiprocessing.Pipe(duplex=False)
+    pools = [
+        ProcessPoolExecutor(1, initializer=_start, initargs=(packed, share, parent_end))
+        for share in shares
+    ]
     running: dict[Future, tuple[K, Any]] = {}
 
     def hand_out(pool: Any) -> None:
@@ -100,13 +108,30 @@ def _in_processes(packed: bytes, jobs: Mapping[K, Any], count: int) -> Iterator[
                 result = future.result()
                 hand_out(pool)
                 yield key, result
-    finally:
+        wait([pool.submit(_close) for pool in pools])
         for pool in pools:
-            pool.shutdown(kill_workers=True)
+            pool.shutdown()
+    finally:
+        # loky's own killing would also take the processes that clean up after the engines.
+        lifeline.close()
+        for pool in pools:
+            pool.shutdown()
+        parent_end.close()
 
 
-def _start(packed: bytes, cores: list[int]) -> None:
+def _exit_with(parent_end: Connection) -> None:
+    with contextlib.suppress(EOFError, OSError):
+        parent_end.recv()
+    os._exit(1)
+
+
+def _close() -> None:
+    getattr(_own_work, "close", bool)()
+
+
+def _start(packed: bytes, cores: list[int], parent_end: Connection) -> None:
     global _own_work
+    threading.Thread(target=_exit_with, args=(parent_end,), daemon=True).start()
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, cores)
     _own_work = packed

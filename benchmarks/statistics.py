@@ -7,22 +7,17 @@ from typing import Any
 import numpy as np
 
 RESAMPLES = 2000
+_Z = 1.959964
+# A value, and the two ends of its 95% interval.
+Estimate = tuple[float, float, float]
 
 
-def bootstrap_interval(
-    values: Any, statistic: Callable[[np.ndarray], Any] = np.mean
-) -> tuple[float, float]:
-    """The 95% percentile interval of `statistic`, resampling the first axis with a fixed seed.
-
-    Resamples on which the statistic is NaN are left out.
-    """
-    values = np.asarray(values)
-    rng = np.random.default_rng(0)
-    samples = [
-        statistic(values[rng.integers(len(values), size=len(values))]) for _ in range(RESAMPLES)
-    ]
-    low, high = np.nanpercentile(samples, (2.5, 97.5))
-    return float(low), float(high)
+def wilson_interval(rate: float, count: float) -> tuple[float, float]:
+    """The 95% score interval of a rate. Unlike a bootstrap's, it has a width at 0% and 100%."""
+    spread = _Z**2 / count
+    centre = (rate + spread / 2) / (1 + spread)
+    half = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
+    return 0.0 if rate == 0 else centre - half, 1.0 if rate == 1 else centre + half
 
 
 def nested_interval(values: np.ndarray) -> tuple[float, float]:
@@ -73,6 +68,9 @@ def stratified_resamples(
     It resamples the runs, and the units within each stratum. Two samples share their "units", as
     two agents on the same maps do, or their "runs", as one agent on two sets of maps does.
     """
+    if samples[0].shape[1] == 1:  # the episodes on a lone map are all there is to resample
+        samples = [sample.swapaxes(1, 2) for sample in samples]
+        strata = np.zeros(samples[0].shape[1])
     rng = np.random.default_rng(0)
     members = [np.flatnonzero(strata == name) for name in np.unique(strata)]
 
@@ -91,10 +89,39 @@ def stratified_estimate(
     samples: Sequence[np.ndarray],
     strata: np.ndarray,
     shares: str = "units",
-) -> tuple[float, float, float]:
+) -> Estimate:
     """A statistic of the samples, and the two ends of its 95% interval."""
     if math.isnan(value := float(statistic(*samples))):
         return value, value, value
     values = list(map(statistic, *stratified_resamples(samples, strata, shares)))
     low, high = np.nanpercentile(values, (2.5, 97.5))
     return value, float(low), float(high)
+
+
+def share_estimate(
+    statistic: Callable[..., Any], samples: Sequence[np.ndarray], strata: np.ndarray
+) -> Estimate:
+    """As `stratified_estimate`, from 0 to 1. Units that all agree still leave room for doubt."""
+    value, low, high = stratified_estimate(statistic, samples, strata)
+    if math.isclose(low, high):
+        low, high = wilson_interval(value, _units(samples[0]))
+    return value, low, high
+
+
+def rate_estimate(outcomes: np.ndarray, strata: np.ndarray) -> Estimate:
+    """The mean of outcomes of 0 or 1, [runs, units, repeats], with Wilson's interval.
+
+    Episodes that share a run or a unit are alike. So they count as the number of independent ones
+    whose mean would vary as the bootstrap's does, and at 0% or 100% as one for each unit.
+    """
+    rate, count = float(outcomes.mean()), float(outcomes.size)
+    if rate in (0, 1):
+        count = _units(outcomes)
+    elif outcomes.size > _units(outcomes):
+        (drawn,) = stratified_resamples([outcomes], strata)
+        count = min(count, rate * (1 - rate) / max(drawn.mean((1, 2, 3)).var(), 1e-12))
+    return rate, *wilson_interval(rate, count)
+
+
+def _units(sample: np.ndarray) -> int:
+    return sample.shape[1] if sample.shape[1] > 1 else sample.shape[2]

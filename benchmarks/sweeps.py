@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import json
 import re
 import shutil
 import tempfile
@@ -13,20 +14,28 @@ from typing import Any, NamedTuple
 
 from doom_hrl_envs.agents.algorithms import load_algorithm
 from doom_hrl_envs.agents.common.config import gather
+from doom_hrl_envs.agents.common.inputs import (
+    PATH_SETTINGS,
+    fingerprints,
+    paths_in,
+    require_unchanged,
+)
 from doom_hrl_envs.benchmarks.spreading import spread
 from doom_hrl_envs.files import exclusive_folder, read_json, require_unused, write_json
 
 FORMAT, VERSION = "stardoom-sweep", 1
 MAX_RUNS, MAX_INPUT_BYTES = 1000, 2**30
 _RECORD = "sweep.json"
-# The settings that name files, which a node has to be sent.
-_PATHS = ("init", "teacher", "rewards", "maps", "extra_maps", "validation_maps", "data")
 
 
 class _Run(NamedTuple):
     algorithm: str
     values: dict[str, Any]
     folder: Path
+
+    @property
+    def gpus(self) -> int:
+        return int(str(self.values.get("device")).lower() == "cuda")
 
 
 def plan_runs(base: Mapping[str, Any], varied: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -55,6 +64,12 @@ def sweep(
     load_algorithm(algorithm, "training")
     plan = {"format": FORMAT, "version": VERSION, "algorithm": algorithm.lower(), "runs": runs}
     record = _record_in(out, plan)
+    # Or the runs still to come would not be comparable with those that are done.
+    named = {
+        json.dumps([values.get(key) for key in PATH_SETTINGS]): values for values in runs.values()
+    }
+    inputs = {name: own for values in named.values() for name, own in fingerprints(values).items()}
+    require_unchanged(record.setdefault("inputs", inputs), inputs, out)
     waiting = {
         name: _Run(algorithm, values, out.absolute() / name)
         for name, values in runs.items()
@@ -76,7 +91,7 @@ def sweep(
 def _record_in(out: Path, plan: dict[str, Any]) -> dict[str, Any]:
     if not (out / _RECORD).exists():
         require_unused(out)
-    elif len(list(out.iterdir())) > 1:  # a record alone is of a sweep whose settings were refused
+    elif len(list(out.glob("[!.]*"))) > 1:  # a record alone is of a sweep that was refused
         record = read_json(out / _RECORD, FORMAT, VERSION)
         if any(record.get(key) != value for key, value in plan.items()):
             raise FileExistsError(f"{out} holds another sweep; choose another folder")
@@ -102,8 +117,8 @@ class _Remote:
     def __call__(self, run: _Run) -> bytes:
         with tempfile.TemporaryDirectory(prefix="stardoom-") as scratch, contextlib.chdir(scratch):
             values = dict(run.values)
-            for key in values.keys() & _PATHS:
-                copies = [self._copy(path) for path in _listed(values[key])]
+            for key in values.keys() & PATH_SETTINGS:
+                copies = [self._copy(path) for path in paths_in(values[key])]
                 values[key] = copies if isinstance(values[key], list) else "".join(copies)
             _train(run._replace(values=values, folder=Path("run")))
             return Path(shutil.make_archive("run", "zip", "run")).read_bytes()
@@ -116,12 +131,10 @@ class _Remote:
         return str(home)
 
 
-def _listed(value: Any) -> list[str]:
-    return [str(path) for path in (value if isinstance(value, list) else [value]) if path]
-
-
 def _inputs(runs: Mapping[str, _Run]) -> dict[str, dict[str, bytes]]:
-    named = {p for run in runs.values() for key in _PATHS for p in _listed(run.values.get(key))}
+    named = {
+        p for run in runs.values() for key in PATH_SETTINGS for p in paths_in(run.values.get(key))
+    }
     files = {}
     for name in sorted(named):
         if not (path := Path(name).expanduser()).exists():

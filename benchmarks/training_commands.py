@@ -27,7 +27,7 @@ def train(
     config: Config = None,
     steps: Steps = None,
     seed: Annotated[int | None, typer.Option()] = None,
-    device: Annotated[str | None, typer.Option(help="auto, cpu or cuda")] = None,
+    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps")] = None,
     flags: Flags = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="go on from the last checkpoint")

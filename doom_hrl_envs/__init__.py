@@ -1,12 +1,12 @@
 """StarDoom: Gymnasium environments for hierarchical RL. Importing it registers the ids."""
 
-import pkgutil
-
-# Python started in a checkout finds this folder first, while `agents`, `wrappers` and
-# `benchmarks` exist under this name only in the installed copy.
-__path__ = pkgutil.extend_path(__path__, __name__)
+from pathlib import Path
 
 from doom_hrl_envs.registration import register_envs
+
+# In a checkout, `agents`, `wrappers` and `benchmarks` lie beside this folder, not inside it.
+if not Path(__file__).with_name("wrappers").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 __version__ = "0.1.0"
 

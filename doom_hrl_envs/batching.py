@@ -25,19 +25,20 @@ def per_env(name: str, value: Any, count: int) -> list[Any]:
 
 
 def reseed(
-    rngs: list[np.random.Generator],
+    rngs: list[Any],
     seed: int | Sequence[int | None] | None,
     mask: np.ndarray,
     stream: int = 0,
 ) -> None:
     """Seed env i as Gymnasium's vector envs do: with `seed + i`, or with `seed[i]`.
 
-    A wrapper asks for another `stream`, so that its numbers are not the env's own.
+    One that has neither a seed nor a generator gets a random one. A wrapper asks for another
+    `stream`, so that its numbers are not the env's own.
     """
     if isinstance(seed, int | np.integer):
         seed = [int(seed) + slot for slot in range(len(rngs))]
     for slot, own in enumerate(per_env("seed", seed, len(rngs))):
-        if own is not None and mask[slot]:
+        if mask[slot] and (own is not None or rngs[slot] is None):
             rngs[slot] = seeding.np_random(int(own) if isinstance(own, np.integer) else own)[0]
             if stream:
                 rngs[slot] = rngs[slot].spawn(stream)[-1]

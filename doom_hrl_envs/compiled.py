@@ -1,20 +1,18 @@
 """The `kernel` decorator: numba with a disk cache that cannot go stale.
 
-numba's own cache notices a change only in the function's own file, and wants to write beside it.
-Ours lies in the user's cache folder, under a hash of every source that a kernel may reach.
+A kernel is stored under a hash of every source that it may reach.
 """
 
 import functools
 import hashlib
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
 
-from doom_hrl_envs.files import cache_folder
+from doom_hrl_envs.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,19 +27,15 @@ _REACHES = {
     "perception": (*_GEOMETRY, "signals/*.py", "sketch/*.py"),
 }
 
-# GNU OpenMP, numba's usual choice, kills a child that is forked after a parallel call.
-if "NUMBA_THREADING_LAYER" not in os.environ:
-    numba.config.THREADING_LAYER = "workqueue"
-
 
 @functools.cache
-def cache_for(folder: Path) -> Path:
-    """A cache folder whose name changes with the sources in `folder` and those they reach."""
+def cache_for(folder: Path) -> str:
+    """A name that changes with the sources in `folder` and those they reach."""
     sources = sorted(folder.glob("*.py"))
     for pattern in _REACHES.get(folder.name, ()):
         sources += sorted(Path(__file__).parent.glob(pattern))
     sources += [Path(__file__), Path(__file__).with_name("actions.py")]
-    return cache_folder() / "kernels" / f"{folder.name}-{digest_of(*sources)}"
+    return f"{folder.name}-{digest_of(*sources)}"
 
 
 @functools.cache
@@ -57,14 +51,10 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """Compile a function at its first call. `options` go to `numba.njit`."""
     if function is None:
         return functools.partial(kernel, **options)
-    # numba reads this setting while it decorates; the user's own functions keep theirs.
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_for(Path(inspect.getfile(function)).parent))
-    try:
-        defaults = {"cache": True, "nogil": True, "error_model": "numpy"}
-        return numba.njit(**(defaults | options))(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    compiled = numba.njit(**({"nogil": True, "error_model": "numpy"} | options))(function)
+    if compiled is not function:  # it is, under NUMBA_DISABLE_JIT
+        compiled._cache = KernelCache(function, cache_for(Path(inspect.getfile(function)).parent))
+    return compiled
 
 
 def inner(function: F, **options: Any) -> F:

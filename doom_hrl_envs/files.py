@@ -1,26 +1,37 @@
-"""Atomic writes and the per-user cache folder."""
+"""Reading with limits, atomic writes, and locks."""
 
 import contextlib
-import fcntl
 import json
 import os
 import secrets
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 
 @contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name `path` in any failure of the system in the block, as a full disk's names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or str(error.strerror).startswith("cannot write"):
+            raise
+        other = error.filename if error.filename and path.name not in str(error.filename) else None
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror}", other) from None
+
+
+@contextlib.contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A scratch path that replaces `path` once the block succeeds. It keeps the suffix."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 def check_writable(path: Path) -> None:
@@ -79,52 +90,32 @@ def check_format(content: Any, kind: str, version: int, source: Path) -> None:
         )
 
 
-@contextlib.contextmanager
-def exclusive_folder(folder: Path) -> Iterator[None]:
+def exclusive_folder(folder: Path) -> contextlib.AbstractContextManager[None]:
     """Create `folder` if need be and keep other writers out. A killed process frees it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
+    # NFS can lock only a file that is open for writing.
+    return _locked(folder / ".partial-lock", folder)
+
+
+def exclusive_file(path: Path) -> contextlib.AbstractContextManager[None]:
+    """Keep other writers from a file that may not exist yet, by a lock file beside it."""
+    return _locked(path.with_name(f".partial-lock-{path.name}"), path)
+
+
+@contextlib.contextmanager
+def _locked(lock_file: Path, subject: Path) -> Iterator[None]:
+    # Imported late, as the envs start faster without it.
+    import filelock
+
+    lock = filelock.FileLock(lock_file, thread_local=False)
+    with writing(subject):
+        lock_file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            raise FileExistsError(f"{subject} is in use by another process") from None
     try:
-        _lock(descriptor, folder)
         yield
     finally:
-        os.close(descriptor)
-
-
-@contextlib.contextmanager
-def exclusive_file(path: Path) -> Iterator[None]:
-    """Keep other writers from a file that may not exist yet, by a lock file beside it."""
-    lock = path.with_name(f".partial-lock-{path.name}")
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with lock.open("a") as file:
-        _lock(file.fileno(), path)
-        try:
-            yield
-        finally:
-            lock.unlink(missing_ok=True)
-
-
-def _lock(descriptor: int, path: Path) -> None:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise FileExistsError(f"{path} is in use by another process") from None
-
-
-def cache_folder() -> Path:
-    """`$STARDOOM_CACHE`, or else the first writable one of the user's cache and temp folders."""
-    if chosen := os.environ.get("STARDOOM_CACHE"):
-        folder = Path(chosen).absolute()
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
-    with contextlib.suppress(OSError, RuntimeError):
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stardoom"
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            return folder
-    folder = Path(tempfile.gettempdir()) / f"stardoom-cache-{os.getuid()}"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    # The cache holds compiled code, so a folder that someone else planted must not be used.
-    if folder.lstat().st_uid != os.getuid():
-        raise PermissionError(f"{folder} belongs to another user; set STARDOOM_CACHE")
-    return folder
+        with contextlib.suppress(OSError):
+            lock_file.unlink()
+        lock.release()

@@ -1,5 +1,6 @@
 """An ONNX file, run on one thread."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,25 +8,32 @@ import numpy as np
 
 from doom_hrl_envs.files import check_format, read_limited
 
+# ONNX Runtime reports to its makers over the network, unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+_DATA_FOLDER = "session.model_external_initializers_file_folder_path"
+
 
 class OnnxModel:
     """`inputs` and `outputs` map each port's name to its shape. A copy opens its own session."""
 
     def __init__(self, path: Path, content: bytes) -> None:
-        self.__setstate__((path, content))
+        self.__setstate__((path, path.absolute().parent, content))
 
     @classmethod
     def read(cls, path: Path, kind: str, max_bytes: int) -> "OnnxModel":
         return cls(path, read_limited(path, kind, max_bytes))
 
-    def __getstate__(self) -> tuple[Path, bytes]:
-        return self.path, self._bytes
+    def __getstate__(self) -> tuple[Path, Path, bytes]:
+        return self.path, self._folder, self._bytes
 
-    def __setstate__(self, state: tuple[Path, bytes]) -> None:
+    def __setstate__(self, state: tuple[Path, Path, bytes]) -> None:
         import onnxruntime
 
-        self.path, self._bytes = state
+        onnxruntime.disable_telemetry_events()
+        self.path, self._folder, self._bytes = state
         options = onnxruntime.SessionOptions()
+        # A model given as bytes would look for its external data in the working folder.
+        options.add_session_config_entry(_DATA_FOLDER, str(self._folder))
         # Its thread pool would not survive a fork.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:

@@ -17,7 +17,7 @@ def read_settings(path: Path, kind: str) -> dict[str, Any]:
     data = read_limited(path, kind, MAX_BYTES)
     is_json = path.suffix.lower() == ".json"
     try:
-        text = re.sub("\r\n?", "\n", _decode(data))
+        text = re.sub("\r\n?", "\n", decode(data))
         if is_json:
             content = json.loads(text, object_pairs_hook=_without_repeats)
         else:
@@ -29,7 +29,7 @@ def read_settings(path: Path, kind: str) -> dict[str, Any]:
     return content
 
 
-def _decode(data: bytes) -> str:
+def decode(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16")
     # Only comments hold more than ASCII, so a legacy code page need not be guessed.

@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
+from doom_hrl_envs.machine import after_fork
+
 _SMALLEST_PART = 32
 
 
@@ -19,8 +21,7 @@ def _workers() -> ThreadPoolExecutor:
 
 
 # A forked child inherits the pool but not its threads.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_workers.cache_clear)
+after_fork(_workers.cache_clear)
 
 
 def run_together(jobs: Sequence[Callable[[], Any]]) -> list[Any]:

@@ -49,8 +49,10 @@ for _ in range(-(-steps // (ENVS * ROLLOUT))):
             earned += rewards
             returns += earned[ended].tolist()
             earned[ended] = 0
-            for slot in np.flatnonzero(truncated):  # running out of time is not the game's end
-                rewards[slot] += GAMMA * critic(torch.from_numpy(info["final_obs"][slot])).item()
+            # Doom hides its clock, so a value replaces the time-out's -1. A draw is a true end.
+            for slot in np.flatnonzero(truncated & (game == "doom")):
+                last = torch.from_numpy(info["final_obs"][slot])
+                rewards[slot] += 1 + GAMMA * critic(last).item()
             rows.append((seen, masks, actions, logs, torch.tensor(rewards), torch.tensor(ended)))
             seen = torch.from_numpy(following)
         views, masks, actions, logs, rewards, ends = map(torch.stack, zip(*rows, strict=True))

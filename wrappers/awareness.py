@@ -10,6 +10,8 @@ from doom_hrl_envs.doom.env import current
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.encoding import COUNT_NAMES
 from doom_hrl_envs.signals.overlay import draw_overlay
+from doom_hrl_envs.signals.tally import Tally
+from doom_hrl_envs.specs import plain
 from doom_hrl_envs.wrappers.sensing import CONFIDENCE, Box, ModelFile, Senses, Sensing, boxes_of
 from doom_hrl_envs.wrappers.stack import require_single
 
@@ -36,11 +38,11 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
             *(source, depth, exit_labels, depth_image, screen, overlay),
             *(detector, depth_model, confidence, privileged),
         )
-        RecordConstructorArgs.__init__(self, **vars(self.sensing))
+        RecordConstructorArgs.__init__(self, **plain(vars(self.sensing)))
         super().__init__(require_single(env, "Awareness"))
         self.observation_space = self.sensing.observation_space(env)
         self._game = env.unwrapped.game  # type: ignore[attr-defined]
-        self._senses = Senses(self.sensing, [self._game])
+        self._senses = Senses(self.sensing, env, 1)
         self._sensor = self._senses.sensors[0]
 
     @property
@@ -62,14 +64,25 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
         """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
         return boxes_of(self._sensor)
 
+    def get_tally(self) -> Tally:
+        """For our other wrappers."""
+        return self._senses.get_tally()
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
-        return self._sense(*self.env.reset(seed=seed, options=options))
+        try:
+            observation, info = self._sense(*self.env.reset(seed=seed, options=options))
+        except Exception:
+            self._game.moment = None
+            raise
+        self._senses.note(observation["awareness"][None])
+        return observation, info
 
     def step(self, action: Any) -> tuple[dict[str, Any], Any, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         observation, info = self._sense(observation, info)
+        self._senses.note(observation["awareness"][None], self.events)
         return observation, reward, terminated, truncated, info
 
     def render(self) -> Any:

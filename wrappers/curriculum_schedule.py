@@ -13,7 +13,7 @@ from doom_hrl_envs.files import check_format
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.state import TERMS
 from doom_hrl_envs.moba.tables import DATA, Table, read_table, versioned_table
-from doom_hrl_envs.wrappers.stack import find_attribute
+from doom_hrl_envs.wrappers.stack import find_shared, require_arrays
 
 Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
 
@@ -71,8 +71,11 @@ class Schedule:
     def weigh(self, info: Mapping[str, Any]) -> np.ndarray:
         """Each term's reward for a step, [terms] or [envs, terms]."""
         amounts = np.array([info["terms"][name] for name in TERMS]).T
-        scales = np.exp(np.multiply.outer(info["seconds"], np.log(self._factors)))
-        return amounts * scales * (self._weights * (self._stages <= self.stage))
+        return self.weigh_reports({"terms": amounts, "seconds": info["seconds"]})
+
+    def weigh_reports(self, reports: Any) -> np.ndarray:
+        scales = np.exp(np.multiply.outer(reports["seconds"], np.log(self._factors)))
+        return reports["terms"] * scales * (self._weights * (self._stages <= self.stage))
 
     def count(self, steps: int, outcomes: Iterable[str]) -> None:
         """Take note of steps played and of matches that ended, and move on if it is time."""
@@ -109,12 +112,24 @@ class StagedReward:
     """What both `RewardCurriculum` wrappers offer besides `reset` and `step`."""
 
     def _begin(self, env: Any, config: Config, stage: int | None) -> None:
-        # Gymnasium's own vector envs keep their envs' attributes behind `get_attr`.
-        get_attr = find_attribute(env, "get_attr")
-        layout = get_attr("action_layout")[0] if get_attr else find_attribute(env, "action_layout")
-        if layout != MOBA_ACTIONS:
+        require_arrays(env, "RewardCurriculum")
+        if find_shared(env, "action_layout") != MOBA_ACTIONS:
             raise TypeError(f"RewardCurriculum needs a StarMOBA env; got {env}")
-        self._schedule = Schedule(config, stage)
+        self._schedule, self._base = Schedule(config, stage), env.unwrapped
+        self._repeats()
+
+    def _repeats(self) -> tuple[Any, int]:
+        """The rewards of the game steps that a repeating wrapper has left out of `info`.
+
+        They are [envs, terms], or 0. Also how many such steps there were.
+        """
+        if hasattr(self._base, "take_reports"):
+            skipped = self._base.take_reports()[:-1]
+            return sum(map(self._schedule.weigh_reports, skipped)), sum(map(len, skipped))
+        by_env = [reports[:-1] for reports in self._base.call("take_reports")]
+        nothing = np.zeros((1, len(TERMS)))
+        terms = [sum(map(self._schedule.weigh_reports, own), nothing) for own in by_env]
+        return np.concatenate(terms), sum(map(len, by_env))
 
     @property
     def stage(self) -> int:

@@ -9,9 +9,11 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS, WORKERS, intrinsic_rewards
-from doom_hrl_envs.wrappers.stack import require_awareness, require_single
+from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS, WORKERS
+from doom_hrl_envs.signals.tally import INTRINSIC
+from doom_hrl_envs.specs import plain
+from doom_hrl_envs.wrappers.stack import require_single
+from doom_hrl_envs.wrappers.tallies import read_awareness
 
 Weights = Mapping[str, float] | str | None
 
@@ -33,26 +35,24 @@ def weights_in_order(weights: Weights) -> np.ndarray:
 class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
     """Adds `info["intrinsic"]`, unweighted. With `weights`, their sum joins the reward."""
 
+    adds_intrinsic = True
+
     def __init__(self, env: gym.Env, weights: Weights = None) -> None:
-        RecordConstructorArgs.__init__(self, weights=weights)
+        RecordConstructorArgs.__init__(self, weights=plain(weights))
         super().__init__(require_single(env, "IntrinsicReward"))
-        self._source = require_awareness(env, "IntrinsicReward")
+        self._reader = read_awareness(env, "IntrinsicReward")
         self._weights = weights_in_order(weights).tolist()
-        is_quest = env.unwrapped.rules.is_quest  # type: ignore[attr-defined]
-        self._before = np.zeros((1, layout.size(is_quest)), np.float32)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._before[0] = observation["awareness"]
+        self._reader.read()
         return observation, info | {"intrinsic": dict.fromkeys(WORKERS, 0.0)}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        after = observation["awareness"][None]
-        (rewards,) = intrinsic_rewards(self._before, after, self._source.events).tolist()
-        self._before = after.copy()
+        rewards = self._reader.read().tolist()[0][INTRINSIC]
         reward = sum(map(operator.mul, rewards, self._weights), float(reward))
         info = info | {"intrinsic": dict(zip(WORKERS, rewards))}  # noqa: B905
         return observation, reward, terminated, truncated, info

@@ -46,7 +46,7 @@ class OptionRunner:
         self.trace = OptionTrace([worker.name for worker in self.workers], envs)
         self.is_running = np.zeros(envs, bool)
         self._envs = envs
-        self._rngs = [np.random.default_rng() for _ in range(envs)]
+        self._rngs: list[Any] = [None] * envs
         self._options, self._lengths = np.zeros((2, envs), np.int64)
         self._returns, self._probabilities = np.zeros(envs), np.ones(envs)
         self._memories = [np.zeros((envs, w.memory_size), np.float32) for w in self.workers]

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
 from doom_hrl_envs.batching import as_batch, concatenate, unbatch
+from doom_hrl_envs.wrappers.option_inputs import WorkerInputs
 from doom_hrl_envs.wrappers.option_runner import OptionRunner, Transitions
 from doom_hrl_envs.wrappers.stack import button_layout, require_single
 from doom_hrl_envs.wrappers.workers import Worker
@@ -31,6 +32,7 @@ class CombinedOptions(gym.Wrapper, RecordConstructorArgs):
         )
         super().__init__(require_single(env, "CombinedOptions"))
         self._runner = OptionRunner(button_layout(env, "CombinedOptions"), workers, 1, gamma, masks)
+        self._inputs = WorkerInputs(env, workers)
         self.action_space = gym.spaces.Discrete(self._runner.count)
         self.trace = self._runner.trace
         self.transitions: dict[str, Transitions] = {}
@@ -44,7 +46,8 @@ class CombinedOptions(gym.Wrapper, RecordConstructorArgs):
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         self._runner.restart(_ALL, seed)
-        self._runner.see(as_batch(observation))
+        self._inputs.info({})
+        self._runner.see(self._inputs.now(as_batch(observation)))
         self.transitions = {}
         return observation, info | {"option": unbatch(self._runner.report(), 0)}
 
@@ -53,11 +56,10 @@ class CombinedOptions(gym.Wrapper, RecordConstructorArgs):
         steps: list[dict[str, Transitions]] = []
         while not steps or runner.is_running[0]:
             observation, *outcome, info = self.env.step(runner.act([action], _ALL)[0])
-            after = as_batch(observation)
+            told = self._inputs.info(as_batch(info))
+            after = self._inputs.reached(as_batch(observation))
             rewards, terminated, truncated = (np.array([part]) for part in outcome)
-            report, transitions = runner.settle(
-                after, rewards, terminated, truncated, as_batch(info)
-            )
+            report, transitions = runner.settle(after, rewards, terminated, truncated, told)
             runner.see(after)
             steps.append(transitions)
         self.transitions = {

@@ -9,10 +9,19 @@ import numpy as np
 from gymnasium import spaces
 
 from doom_hrl_envs import checks
-from doom_hrl_envs.doom.game import Game, Moment
+from doom_hrl_envs.doom.game import Moment, Rules
+from doom_hrl_envs.doom.unmodelled import geometry_gaps, warn_of_gaps
 from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.level import UNREACHED
 from doom_hrl_envs.signals.sensor import PRIVILEGES, Sensor
-from doom_hrl_envs.wrappers.stack import observation_keys, single_observation_space
+from doom_hrl_envs.signals.tally import Tally
+from doom_hrl_envs.wrappers.stack import (
+    find_shared,
+    observation_keys,
+    require_arrays,
+    single_observation_space,
+    sub_envs_have,
+)
 
 SOURCES = ("engine", "learned")
 # Chosen on the validation maps, for the shipped detector.
@@ -55,17 +64,19 @@ class Sensing:
                 "this env already observes awareness, so leave Awareness out; the sketch takes "
                 "depth and exit_labels as its own arguments"
             )
-        if not (hasattr(env.unwrapped, "game") or hasattr(env.unwrapped, "games")):
+        require_arrays(env, "Awareness")
+        if not (hasattr(env.unwrapped, "request_privileges") or sub_envs_have(env, "game")):
             raise TypeError(
                 f"Awareness needs a Doom env from gym.make or gym.make_vec; got {env.unwrapped}"
             )
         if not observation_keys(env):
             raise TypeError("Awareness needs the env's Dict observation; put it inside PixelView")
-        width, height = env.unwrapped.rules.resolution
+        rules = find_shared(env, "rules")
+        width, height = rules.resolution
         if 3 * width != 4 * height:
             raise ValueError(f"Awareness needs a 4:3 resolution; got {(width, height)}")
         parts = dict(single_observation_space(env).spaces)
-        parts["awareness"] = layout.space(env.unwrapped.rules.is_quest)
+        parts["awareness"] = layout.space(rules.is_quest)
         if self.depth_image:
             parts["depth"] = spaces.Box(0, 255, (height, width, 1), np.uint8)
         if not self.screen:
@@ -88,9 +99,12 @@ class Sensing:
 class Senses:
     """A sensor for each game, of either source. `witnesses` are those that know the events."""
 
-    def __init__(self, sensing: Sensing, games: Sequence[Game]) -> None:
+    def __init__(self, sensing: Sensing, env: Any, count: int) -> None:
+        rules: Rules = find_shared(env, "rules")
         self._perception: Any = None
-        self._is_quest = games[0].rules.is_quest
+        self._is_quest, games = rules.is_quest, range(count)
+        self._tally: Tally | None = None
+        self._routeless: set[str] = set()
         self._engine_sensors: list[Sensor] = []
         if sensing.source == "engine" or sensing.privileged:
             self._engine_sensors = [Sensor(sensing.depth, sensing.exit_labels) for _ in games]
@@ -104,13 +118,32 @@ class Senses:
             )
             self.sensors = [sensor.LearnedSensor(sensing.depth, sensing.exit_labels) for _ in games]
         self.witnesses: list[Any] = self._engine_sensors or self.sensors
-        for game in games if self._engine_sensors else ():
-            game.request(*PRIVILEGES)
+        if self._engine_sensors:
+            warn_of_gaps("awareness and routes leave", rules.maps, geometry_gaps)
+            if hasattr(env.unwrapped, "request_privileges"):
+                env.unwrapped.request_privileges(*PRIVILEGES)
+            else:
+                env.unwrapped.call("request_privileges", *PRIVILEGES)
+
+    def get_tally(self) -> Tally:
+        if self._tally is None:
+            self._tally = Tally(len(self.sensors), layout.size(self._is_quest))
+            self._tally.routeless = self._routeless
+        return self._tally
+
+    def note(self, vectors: np.ndarray, events: np.ndarray | None = None) -> None:
+        """Keep the tally, if a wrapper reads it. `events` come with a step."""
+        if self._tally and events is not None:
+            self._tally.add_step(vectors, events)
+        elif self._tally:
+            self._tally.see(vectors)
 
     def read(self, moments: Sequence[Moment]) -> None:
         """A sensor whose moment is the same as before only clears its events."""
         for sensor, now in zip(self._engine_sensors, moments):  # noqa: B905
             sensor.read(now)
+            if now.game_map.file and sensor.path_distance[0] == UNREACHED:
+                self._routeless.add(now.game_map.name)
         if self._perception:
             self._perception.read(self.sensors, moments)
 

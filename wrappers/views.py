@@ -11,7 +11,18 @@ from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, part_spa
 
 
 class ActionView(gym.ActionWrapper, RecordConstructorArgs):
-    """Offers the buttons as "multi_discrete", "discrete", "tuple" or "one_button" actions."""
+    """Offers the buttons as "multi_discrete", "discrete", "tuple" or "one_button" actions.
+
+    It also takes a PettingZoo `ParallelEnv`, and then gives one.
+    """
+
+    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if not hasattr(env, "possible_agents"):
+            return super().__new__(cls)
+        # Imported late, as the Doom envs start faster without PettingZoo.
+        from doom_hrl_envs.wrappers.parallel import ParallelActionView
+
+        return ParallelActionView(env, *arguments, **keywords)
 
     def __init__(self, env: gym.Env, view: str) -> None:
         RecordConstructorArgs.__init__(self, view=view)

@@ -12,6 +12,7 @@ import numpy as np
 from doom_hrl_envs import checks
 
 MAX_WORKERS = 10
+RAW_AWARENESS = "raw_awareness"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,13 @@ class Worker:
             given = getattr(self, part)
             if not callable(given) and (given is not None or part == "policy"):
                 raise TypeError(f"{part} of worker {self.name!r} must be a function; got {given!r}")
+
+
+class AwarenessWorker(Worker):
+    """One that reads the awareness vector as `Awareness` or the sketch gave it.
+
+    Under a wrapper that may have changed the observation, that is added as `RAW_AWARENESS`.
+    """
 
 
 def members_of(options: Any, workers: int) -> np.ndarray:

@@ -1,9 +1,11 @@
 """Typed training settings: a frozen dataclass, filled from a file and from flags."""
 
+import contextlib
 import dataclasses
 import difflib
 import json
 import math
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -37,11 +39,16 @@ def gather(file: Path | None, flags: Sequence[str]) -> dict[str, Any]:
         name, equals, text = flag.partition("=")
         if not equals:
             raise ValueError(f"--set needs name=value; got {flag!r}")
-        try:
-            values[_key(name)] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            values[_key(name)] = text.strip()
+        values[_key(name)] = _flag_value(text.strip())
     return values
+
+
+def _flag_value(text: str) -> Any:
+    """As in TOML, or as in Python, which also has `False` and `.99`; or else the text itself."""
+    spelled = text.lower() if text.lower() in ("true", "false") else text
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(f"value = {spelled}")["value"]
+    return float(text) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)([eE][+-]?\d+)?", text) else text
 
 
 def build(kind: type[C], values: Mapping[str, Any]) -> C:

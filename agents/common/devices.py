@@ -3,27 +3,30 @@
 import contextlib
 import ctypes
 import functools
+import sys
 from collections.abc import Iterator
 
 import torch
 
-DEVICES = ("auto", "cpu", "cuda")
+DEVICES = ("auto", "cpu", "cuda", "mps")
 PRECISIONS = ("auto", "float32", "bfloat16")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise ValueError("the device is cuda, but torch finds no GPU; use --device cpu")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    """`auto` takes CUDA if there is such a GPU, and else the CPU."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if name != "cpu" and not getattr(torch, name).is_available():
+        raise ValueError(f"the device is {name}, but torch finds no GPU; use --device cpu")
+    return torch.device(name)
 
 
 @functools.cache
 def number_type(precision: str, device: torch.device) -> torch.dtype:
-    """`auto` takes bfloat16 where the hardware has it."""
+    """`auto` takes bfloat16 only where the hardware has it, as emulating it is slow."""
     if precision == "auto":
-        has_it = torch.cuda.is_bf16_supported if device.type == "cuda" else _cpu_has_bfloat16
-        return torch.bfloat16 if has_it() else torch.float32
+        return torch.bfloat16 if _has_bfloat16(device) else torch.float32
     return getattr(torch, precision)
 
 
@@ -34,19 +37,26 @@ def in_precision(precision: str, network: torch.nn.Module) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=is_short)
 
 
-def _cpu_has_bfloat16() -> bool:
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 @contextlib.contextmanager
-def one_thread() -> Iterator[None]:
-    """For a network too small for torch's own threads, which would only crowd out the envs."""
+def at_most_threads(count: int) -> Iterator[None]:
+    """torch sizes its pool by the machine, which may be far more than a cgroup's quota."""
     before = torch.get_num_threads()
-    torch.set_num_threads(1)
+    torch.set_num_threads(min(count, before))
     try:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def one_thread() -> contextlib.AbstractContextManager[None]:
+    """For a network too small for torch's own threads, which would only crowd out the envs."""
+    return at_most_threads(1)
 
 
 @contextlib.contextmanager
@@ -59,6 +69,6 @@ def seeded(seed: int) -> Iterator[None]:
 
 def reuse_memory() -> None:
     """Have glibc keep freed tensors' pages. Fetching them anew can take a third of an update."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 2**25)
         mallopt(_M_TRIM_THRESHOLD, 2**30)

@@ -10,7 +10,7 @@ from doom_hrl_envs.agents.common.doom_config import DoomConfig
 from doom_hrl_envs.doom.game import SCENARIOS
 from doom_hrl_envs.doom.maps import GameMap, refuse_held_out, select_maps
 from doom_hrl_envs.doom.vector import DoomVectorEnv
-from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.machine import core_count
 from doom_hrl_envs.registration import DOOM_IDS, ENVS, SKETCH_ID
 from doom_hrl_envs.sketch.vector import SketchVectorEnv
 from doom_hrl_envs.wrappers.vector import Awareness
@@ -87,7 +87,7 @@ class Task:
         return SketchVectorEnv(
             stage.envs,
             # The learner has the other core.
-            threads=max(len(usable_cores()) - 1, 1),
+            threads=max(core_count() - 1, 1),
             mirror=config.mirror,
             random_start=config.random_start,
             monster_strength=(config.weakest_monsters, config.strongest_monsters),

@@ -120,6 +120,8 @@ class _Trainer:
         first, batch = self._done.get(stage.name, 0), stage.envs * config.rollout
         if first == stage.iterations:
             return
+        if not (self._run.folder / LAST).exists():
+            self._save(LAST, stage)
         if stage.name not in self._best and (self._steps or config.init):
             # Scores from different places do not compare, so the contest restarts.
             self._validate(stage)

@@ -15,6 +15,7 @@ from doom_hrl_envs.agents.common.checkpoints import (
     restore_optimizer,
 )
 from doom_hrl_envs.agents.common.devices import in_precision
+from doom_hrl_envs.agents.heads import NotFiniteError
 
 # The quintic Newton-Schulz iteration that pushes every singular value toward 1.
 _A, _B, _C = 3.4445, -4.7750, 2.0315
@@ -58,6 +59,8 @@ class MuonAdam(torch.optim.AdamW):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        gradients = [weight.grad for weight in group["params"] if weight.grad is not None]
+        _require_finite(torch.nn.utils.get_total_norm(gradients))
         for weight in group["params"]:
             is_hidden = weight.ndim > 1 and min(weight.flatten(1).shape) >= _LEAST_SIDE
             if is_hidden and weight.grad is not None:
@@ -66,6 +69,11 @@ class MuonAdam(torch.optim.AdamW):
                 _step(weight, self.state[weight], group)
                 weight.grad = None
         super().step()
+
+
+def _require_finite(gradient_norm: torch.Tensor) -> None:
+    if not gradient_norm.isfinite():
+        raise NotFiniteError("the gradient is NaN or infinite")
 
 
 def _step(matrix: Any, state: Tensors, group: dict[str, Any]) -> None:
@@ -103,9 +111,7 @@ class Optimizers:
         """One step. Weights that the loss does not reach stay as they are."""
         self._network.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(
-            self._network.parameters(), max_gradient, error_if_nonfinite=True
-        )
+        _require_finite(torch.nn.utils.clip_grad_norm_(self._network.parameters(), max_gradient))
         with in_precision(self._precision, self._network):
             for optimizer in self._parts.values():
                 optimizer.step()

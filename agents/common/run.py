@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -18,14 +19,18 @@ from doom_hrl_envs.agents.common.checkpoints import (
     load_checkpoint,
     save_checkpoint,
 )
+from doom_hrl_envs.agents.common.devices import at_most_threads
+from doom_hrl_envs.agents.common.inputs import fingerprints, require_unchanged
+from doom_hrl_envs.agents.heads import NotFiniteError
 from doom_hrl_envs.files import (
     exclusive_folder,
     read_json,
     require_unused,
     write_atomically,
     write_json,
+    writing,
 )
-from doom_hrl_envs.machine import describe_machine
+from doom_hrl_envs.machine import core_count, describe_machine
 from doom_hrl_envs.progress import progress_bar
 
 C = TypeVar("C")
@@ -63,11 +68,32 @@ def run_config(
                 f"{folder} was started with {name} = {stored[name]!r}, so it cannot resume with "
                 f"{given[name]!r}; to build on its weights, start a new run with the setting init"
             )
+    require_unchanged(record.get("inputs", {}), _inputs(given), folder)
+    _require_last(folder)
     return config
 
 
+def _inputs(values: Mapping[str, Any]) -> dict[str, str]:
+    """Those of `init` have been copied into the run, so that file may change or go."""
+    return fingerprints({**values, "init": ""})
+
+
+def _require_last(folder: Path) -> None:
+    """Starting again at step 0 would empty the log and replace the best checkpoint."""
+    has_log = (folder / METRICS).exists() and (folder / METRICS).stat().st_size > 0
+    has_best = (folder / BEST).exists()
+    if (has_log or has_best) and not (folder / LAST).exists():
+        hint = f", with --set init={folder / BEST} to keep its weights" if has_best else ""
+        raise FileNotFoundError(
+            f"{folder} cannot resume, as its {LAST} is gone; start a run in another folder{hint}"
+        )
+
+
 class Run:
-    """`resumed` is the checkpoint to go on from, or None. Make one with `open_run`."""
+    """`resumed` is the checkpoint to go on from, or None. Make one with `open_run`.
+
+    A new run must save `LAST` before it logs, or it could not resume from an early kill.
+    """
 
     def __init__(self, folder: Path, algorithm: str, config: Any, bar: Any) -> None:
         self.folder, self._algorithm, self._bar = folder, algorithm, bar
@@ -78,13 +104,15 @@ class Run:
         if not (folder / RECORD).exists():
             record = {"format": FORMAT, "version": VERSION, "algorithm": algorithm}
             record |= {"config": self._config, "command": [Path(sys.argv[0]).name, *sys.argv[1:]]}
-            write_json(folder / RECORD, record | {"machine": describe_machine()})
+            record |= {"inputs": _inputs(self._config), "machine": describe_machine()}
+            write_json(folder / RECORD, record)
         state = self.resumed.state if self.resumed else {"steps": 0, "seconds": 0, "log_bytes": 0}
         self._started, self._saved_at = time.monotonic() - state["seconds"], state["seconds"]
+        self.steps: int = state["steps"]
         # What was logged after the checkpoint is about to happen again.
         kept = (folder / METRICS).read_bytes() if (folder / METRICS).exists() else b""
         write_atomically(folder / METRICS, kept[: state["log_bytes"]])
-        self._metrics = (folder / METRICS).open("ab", buffering=0)
+        self._metrics = (folder / METRICS).open("ab")
         self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=state["steps"] + 1)
 
     @property
@@ -96,25 +124,36 @@ class Run:
         return self.seconds - self._saved_at
 
     def log(self, steps: int, stage: str, figures: Mapping[str, float]) -> None:
+        self.steps = steps
+        for name, value in figures.items():
+            if name.startswith("loss/") and not math.isfinite(value):
+                raise NotFiniteError(f"{name} is {value}")
         row = {"steps": steps, "seconds": self.seconds, "stage": stage}
         row |= {name: float(f"{value:.5g}") for name, value in figures.items()}
-        self._metrics.write(json.dumps(row).encode() + b"\n")
-        for name, value in figures.items():
-            self._board.add_scalar(name, value, steps)
+        with writing(self.folder / METRICS):
+            self._metrics.write(json.dumps(row).encode() + b"\n")
+            self._metrics.flush()
+        with writing(self.folder / "tensorboard"):
+            for name, value in figures.items():
+                self._board.add_scalar(name, value, steps)
 
     def show(self, steps: int, text: str) -> None:
+        self.steps = steps
         self._bar(completed=steps, description=text)
 
     def save(self, name: str, steps: int, state: dict[str, Any], **parts: Tensors) -> None:
         common = {"steps": steps, "seconds": self.seconds, "log_bytes": self._metrics.tell()}
         state = state | common | {"config": self._config}
         save_checkpoint(self.folder / name, self._algorithm, state, **parts)
-        self._board.flush()
+        with writing(self.folder / "tensorboard"):
+            self._board.flush()
         self._saved_at = self.seconds
 
     def close(self) -> None:
-        self._metrics.close()
-        self._board.close()
+        # Both were flushed at the last save, and a second failure would hide the first.
+        for log in (self._metrics, self._board):
+            with contextlib.suppress(OSError):
+                log.close()
 
 
 @contextlib.contextmanager
@@ -122,10 +161,17 @@ def open_run(folder: Path, algorithm: str, config: Any, total_steps: int) -> Ite
     """Start or resume the run whose config `run_config` gave, and keep other processes out."""
     with (
         exclusive_folder(folder),
+        at_most_threads(core_count()),
         progress_bar("starting", total_steps) as bar,
         contextlib.closing(Run(folder, algorithm, config, bar)) as run,
     ):
-        yield run
+        try:
+            yield run
+        except NotFiniteError as error:
+            raise RuntimeError(
+                f"training diverged after step {run.steps:,}: {error}. The checkpoints in "
+                f"{folder} are from before that; try a lower learning_rate or smaller rewards"
+            ) from None
 
 
 def checkpoint_in(path: Path) -> Path:
@@ -142,6 +188,8 @@ def load_weights(network: torch.nn.Module, source: Path, algorithm: str) -> None
     """Fill a network from a checkpoint, or from a run folder's best one."""
     path = checkpoint_in(source)
     weights = load_checkpoint(path, algorithm).part("policy")
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise ValueError(f"{path} holds NaN or infinite weights")
     try:
         network.load_state_dict(weights)
     except RuntimeError as error:

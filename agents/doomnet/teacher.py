@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, OnnxPolicy
+from doom_hrl_envs.agents.heads import checked_logits
 from doom_hrl_envs.agents.pixel_policy import HEADS
 from doom_hrl_envs.agents.policy import FORMAT, VERSION
 from doom_hrl_envs.onnx_models import OnnxModel
@@ -26,5 +27,5 @@ class Teacher:
     def advice(self, awareness: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """Its chance of pressing each button, [envs, 7]. `starts` marks episodes' first steps."""
         logits, self._memory = self._policy(awareness, self._memory * ~starts[:, None])
-        weights = np.exp(logits - logits.max(1, keepdims=True))
+        weights = np.exp(checked_logits(logits) - logits.max(1, keepdims=True))
         return weights / weights.sum(1, keepdims=True)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents.expert import planner
@@ -13,7 +14,8 @@ from doom_hrl_envs.agents.expert.tactics import FOR_CALM, TACTICS, WITHOUT_EVASI
 from doom_hrl_envs.agents.privileged import PrivilegedAgent
 from doom_hrl_envs.doom import engine
 from doom_hrl_envs.doom.game import Moment, Rules
-from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.doom.unmodelled import geometry_gaps, warn_of_gaps
+from doom_hrl_envs.machine import core_count
 from doom_hrl_envs.signals.level import leg_of
 
 _TICS_BETWEEN_PLANS = 8
@@ -29,7 +31,12 @@ _CLOSE, _OUT_OF_MIND = 400.0, 900.0
 
 class ExpertAgent(PrivilegedAgent):
     def __init__(self) -> None:
-        super().__init__(_Expert, ("pose", "objects", "sectors"), len(usable_cores()))
+        super().__init__(_Expert, ("pose", "objects", "sectors"), core_count())
+
+    def attach(self, envs: VectorEnv) -> VectorEnv:
+        attached = super().attach(envs)
+        warn_of_gaps("the expert's routes leave", self._games[0].rules.maps, geometry_gaps)
+        return attached
 
 
 class _Expert:

@@ -53,7 +53,7 @@ class _Watched:
 class Belief:
     def __init__(self, first: Moment, skill: int) -> None:
         self.level = level_of(first.game_map)
-        check_size(first.game_map, self.level, has_things=False)
+        check_size(first.game_map, self.level, skill=None)
         # The second is the planner's scratch.
         self.worlds = np.zeros(2, WORLD)
         self._world = world = self.worlds[0]

@@ -16,7 +16,7 @@ from doom_hrl_envs.doom.env import current
 from doom_hrl_envs.doom.maps import GameMap
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.files import exclusive_folder, require_unused
-from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.machine import core_count
 from doom_hrl_envs.progress import progress_bar
 from doom_hrl_envs.signals.scenarios import scenario_starts
 from doom_hrl_envs.signals.survey import level_of
@@ -89,7 +89,7 @@ def _play(
         return
     plans = plan_maps(len(maps), repeats, seed)
     bare = DoomVectorEnv(
-        min(len(plans), len(usable_cores())),
+        min(len(plans), core_count()),
         maps=maps,
         scenario=outing.scenario,
         skill=outing.skill,

@@ -88,6 +88,8 @@ def fit(subject: Subject, folder: Path, values: Mapping[str, Any], resume: bool)
             first, best = run.resumed.state["steps"] // config.batch, run.resumed.state["best"]
             network.load_state_dict(run.resumed.part("policy"))
             optimizers.restore(run.resumed)
+        else:
+            run.save(LAST, 0, {"best": -1e9}, policy=network.state_dict())
         for update in range(first, updates):
             losses = losses_of(network.train(), _batch(config, training, update), update / updates)
             share = min((update + 1) / _WARM_UP_UPDATES, 1) * (1 - update / updates)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from doom_hrl_envs.agents.common.devices import in_precision, number_type
-from doom_hrl_envs.agents.heads import gumbel_noise
+from doom_hrl_envs.agents.heads import checked_logits, gumbel_noise
 from doom_hrl_envs.agents.ppg.network import ActorCritic
 
 # Finite, so that a forbidden choice adds 0 to an entropy, and not NaN. Any lower, and its
@@ -67,7 +67,8 @@ class Player:
         prepared, logits, features, self.memory = self._think(observations, self.memory)
         logits = logits.masked_fill_(~self.tensor(allowed), FORBIDDEN)
         noise = gumbel_noise(self._rng, logits.shape)
-        heads = np.split(np.where(allowed, logits.cpu().numpy() + noise, -np.inf), self._borders, 1)
+        noisy = checked_logits(logits.cpu().numpy()) + noise
+        heads = np.split(np.where(allowed, noisy, -np.inf), self._borders, 1)
         choices = np.stack([head.argmax(1) for head in heads], 1)
         return Decision(prepared, self.tensor(allowed), logits, features, choices)
 

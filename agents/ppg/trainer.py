@@ -39,6 +39,8 @@ class Trainer:
         config = self._config
         batch = config.envs * config.rollout
         updates = math.ceil(config.steps / batch)
+        if not self._run.resumed:
+            self._save(LAST)
         with contextlib.closing(self._game.arena(self._network)) as arena:
             player = Player(self._network, config.envs, config.precision, self._seed)
             collector = Collector(arena, player, config, self._seed + 1)

@@ -4,11 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, VectorEnv
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from doom_hrl_envs.batching import unbatch
-from doom_hrl_envs.wrappers.stack import find_attribute, require_vector
+from doom_hrl_envs.env_attributes import by_env, set_by_env, single_name
+from doom_hrl_envs.vector_env import NativeVectorEnv
+from doom_hrl_envs.wrappers.stack import layers, require_arrays, require_vector, sub_envs_have
+
+_CHANGING = ("set_", "step", "close")
 
 
 class SB3VecEnv(VecEnv):
@@ -20,16 +26,41 @@ class SB3VecEnv(VecEnv):
 
     def __init__(self, envs: VectorEnv) -> None:
         self.envs = require_vector(envs, "SB3VecEnv")
+        require_arrays(envs, "SB3VecEnv")
         if envs.metadata.get("autoreset_mode") != AutoresetMode.SAME_STEP:
             raise ValueError("SB3VecEnv needs envs made with autoreset_mode='same_step'")
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, int)
+        self._has_started = False
 
     def reset(self) -> Any:
-        observations, _ = self.envs.reset(seed=self._seeds[0], options=self._options[0] or None)
+        seed, first = self._seeds[0], self._options[0]
+        is_alike = all(data_equivalence(options, first) for options in self._options)
+        if is_alike or not self._has_started:
+            shared = first if is_alike and first else None
+            observations, info = self.envs.reset(seed=seed, options=shared)
+            self.reset_infos = [unbatch(info, slot) for slot in range(self.num_envs)]
+        waiting = [] if is_alike else list(range(self.num_envs))
+        while waiting:
+            options = self._options[waiting[0]]
+            slots = [slot for slot in waiting if data_equivalence(self._options[slot], options)]
+            observations = self._reset_some(slots, seed, options)
+            waiting = [slot for slot in waiting if slot not in slots]
         self._reset_seeds()
         self._reset_options()
-        self._returns[:], self._lengths[:] = 0, 0
+        self._returns[:], self._lengths[:], self._has_started = 0, 0, True
+        return observations
+
+    def _reset_some(self, slots: list[int], seed: Any, options: dict[str, Any] | None) -> Any:
+        options = dict(options or {})
+        if isinstance(self.envs.unwrapped, NativeVectorEnv):
+            # There a list would be taken for a value for each env.
+            options = {key: [value] * self.num_envs for key, value in options.items()}
+        options["reset_mask"] = np.isin(np.arange(self.num_envs), slots)
+        observations, info = self.envs.reset(seed=seed, options=options)
+        for slot in slots:
+            self.reset_infos[slot] = unbatch(info, slot)
+        self._returns[slots], self._lengths[slots] = 0, 0
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -58,25 +89,58 @@ class SB3VecEnv(VecEnv):
         return frames or [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        value = find_attribute(self.envs, attr_name)
-        if value is None and not hasattr(self.envs.unwrapped, attr_name):
-            raise AttributeError(f"{self.envs} has no attribute {attr_name!r}")
-        return [value for _ in self._get_indices(indices)]
+        name, base = single_name(attr_name), self.envs.unwrapped
+        if name == "np_random" or self._is_in_sub_envs(name):
+            # Gymnasium's `get_attr` would call a method.
+            own = name == "np_random"
+            values = base.get_attr(name) if own else base.call("get_wrapper_attr", name)  # type: ignore[attr-defined]
+        else:
+            values = by_env(name, getattr(self._holder(name), name), self.num_envs)
+        return [values[slot] for slot in self._slots(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        """Sets it for all envs, which share their attributes."""
-        holder: Any = self.envs
-        while not hasattr(holder, attr_name) and hasattr(holder, "env"):
-            holder = holder.env
-        setattr(holder, attr_name, value)
+        """An attribute that the envs share can only be set for all of them."""
+        name, values = single_name(attr_name), dict.fromkeys(self._slots(indices), value)
+        if name == "np_random" or self._is_in_sub_envs(name):
+            each = [values.get(slot, old) for slot, old in enumerate(self.get_attr(name))]
+            self.envs.unwrapped.set_attr(name, each)  # type: ignore[attr-defined]
+        else:
+            set_by_env(self._holder(name), name, values, self.num_envs)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any
     ) -> list[Any]:
         """Calls it once. A result with a row per env, as of `action_masks`, is split up."""
-        result = self.get_attr(method_name, 0)[0](*arguments, **keywords)
-        has_rows = isinstance(result, np.ndarray) and result.shape[:1] == (self.num_envs,)
-        return [result[slot] if has_rows else result for slot in self._get_indices(indices)]
+        slots = self._slots(indices)
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(arguments[0], slots)
+        if method_name == "reset":
+            seeds = [keywords.get("seed")] * self.num_envs
+            observations = self._reset_some(slots, seeds, keywords.get("options"))
+            return [(unbatch(observations, slot), self.reset_infos[slot]) for slot in slots]
+        if method_name.startswith(_CHANGING) and len(set(slots)) < self.num_envs:
+            raise ValueError(f"{method_name} acts on all the envs at once; leave out indices")
+        if self._is_in_sub_envs(method_name):
+            results = self.envs.unwrapped.call(method_name, *arguments, **keywords)  # type: ignore[attr-defined]
+        else:
+            result = getattr(self._holder(method_name), method_name)(*arguments, **keywords)
+            results = by_env(method_name, result, self.num_envs)
+        return [results[slot] for slot in slots]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """It does a `Monitor`'s work, so `evaluate_policy` may trust `info["episode"]`."""
+        is_wrapped = issubclass(Monitor, wrapper_class) or any(
+            isinstance(layer, wrapper_class) for layer in layers(self.envs)
+        )
+        return [is_wrapped for _ in self._slots(indices)]
+
+    def _slots(self, indices: Any) -> list[int]:
+        return [range(self.num_envs)[index] for index in self._get_indices(indices)]
+
+    def _holder(self, name: str) -> Any:
+        """The outermost layer that has the attribute, or else the innermost."""
+        found = (layer for layer in layers(self.envs) if hasattr(layer, name))
+        return next(found, self.envs.unwrapped)
+
+    def _is_in_sub_envs(self, name: str) -> bool:
+        return not hasattr(self._holder(name), name) and sub_envs_have(self.envs, name)

@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
+from doom_hrl_envs.agents.heads import checked_logits
 from doom_hrl_envs.agents.workers import scripted_workers, vectors_in
 from doom_hrl_envs.onnx_models import OnnxModel
 from doom_hrl_envs.signals.rewards import WORKERS
@@ -32,7 +33,7 @@ def probabilities(
     logits: np.ndarray, worker: str, resource: np.ndarray | None = None
 ) -> np.ndarray:
     """A worker's, from all of a network's logits."""
-    own = logits[:, LOGITS[worker]]
+    own = checked_logits(logits[:, LOGITS[worker]])
     if resource is not None:
         own = own.reshape(-1, GOALS, MOTIONS)[np.arange(len(own)), resource - IDLE]
     weights = np.exp(own - own.max(1, keepdims=True))

@@ -3,7 +3,6 @@
 import contextlib
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -18,11 +17,12 @@ from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.scores import facts_of, scores, subgoal_share
 from doom_hrl_envs.agents.starnet.agent import StarNetAgent
+from doom_hrl_envs.benchmarks.doom.estimates import estimate_scores
 from doom_hrl_envs.benchmarks.doom.nearing import Nearing
-from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
+from doom_hrl_envs.benchmarks.statistics import share_estimate
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.game import make_rules
-from doom_hrl_envs.machine import describe_machine, usable_cores
+from doom_hrl_envs.machine import core_count, describe_machine
 from doom_hrl_envs.progress import progress_bar
 from doom_hrl_envs.registration import ENVS
 
@@ -63,7 +63,7 @@ def evaluate(
         for env_id, env_rules in rules.items():
             maps = env_rules.maps
             plans, played = plan_maps(len(maps), episodes, seed), {}
-            count = min(len(plans), len(usable_cores()), 16)
+            count = min(len(plans), core_count(), 16)
             own: dict[str, Any] = arguments | {"maps": maps, "autoreset_mode": "disabled"}
             bare = gym.make_vec(env_id, count, **own)
             with contextlib.closing(bare):
@@ -100,33 +100,35 @@ def evaluate(
 
 
 def summarise(rows: Sequence[dict[str, Any]], limit: float) -> dict[str, Any]:
-    """The scores, with 95% intervals that resample whole maps: episodes on one map are alike."""
-    by_map: dict[str, np.ndarray] = {}
+    """The scores, with the 95% intervals that a report gives for the same episodes."""
+    by_map: dict[str, list[dict[str, Any]]] = {}
     for row in rows:
-        has_passed = row["outcome"] == "exit"
-        share = subgoal_share(row) if "subgoals" in row else 0
-        counts = np.array([1, has_passed, row["seconds"] * has_passed, share])
-        by_map[row["sha256"]] = by_map.get(row["sha256"], 0) + counts
+        by_map.setdefault(row["sha256"], []).append(row)
+    # A map that was played under two names or envs counts twice.
+    repeats = math.gcd(*map(len, by_map.values()))
+    ordered = [row for own in by_map.values() for row in own]
+    levels = np.array([row.get("level") or row.get("group", "") for row in ordered[::repeats]])
 
-    def statistic(name: str, maps: np.ndarray) -> float:
-        played, passed, seconds, shares = maps.sum(axis=0)
-        if name == "subgoal_share":
-            return shares / played
-        if name == "pmat":
-            return seconds / passed if passed else math.nan
-        return (
-            passed / played
-            if name == "pass_rate"
-            else (seconds + limit * (played - passed)) / played
-        )
+    def sample(values: list[float]) -> np.ndarray:
+        return np.reshape(values, (1, -1, repeats))
 
+    seconds = sample([row["seconds"] if row["outcome"] == "exit" else math.nan for row in ordered])
+    figures, estimates = scores(rows, limit), estimate_scores(seconds, levels, limit)
+    if "subgoal_share" in figures:
+        shares = sample([subgoal_share(row) for row in ordered])
+        estimates["subgoal_share"] = share_estimate(np.mean, [shares], levels)
     summary: dict[str, Any] = {"maps": len(by_map), "episodes": len(rows)}
-    for name, score in scores(rows, limit).items():
-        summary[name], summary[f"{name}_interval"] = score, None
-        if score is not None:
-            interval = bootstrap_interval(list(by_map.values()), partial(statistic, name))
-            summary[f"{name}_interval"] = list(interval)
+    for name, score in figures.items():
+        _, low, high = estimates[name]
+        summary[name], summary[f"{name}_interval"] = score, None if math.isnan(low) else [low, high]
     return summary
+
+
+def _cell(row: dict[str, Any], name: str, form: str) -> str:
+    if row[name] is None:
+        return "-"
+    interval = row[f"{name}_interval"]
+    return form.format(row[name], *interval) if interval else form.split()[0].format(row[name])
 
 
 def print_evaluation(result: dict[str, Any]) -> None:
@@ -134,10 +136,7 @@ def print_evaluation(result: dict[str, Any]) -> None:
     table = Table("level", "episodes", *(f"{title} (95%)" for title, _ in columns.values()))
     rows = result["levels"] | ({"all": result["summary"]} if len(result["levels"]) > 1 else {})
     for level, row in rows.items():
-        cells = [
-            "-" if row[name] is None else form.format(row[name], *row[f"{name}_interval"])
-            for name, (_, form) in columns.items()
-        ]
+        cells = [_cell(row, name, form) for name, (_, form) in columns.items()]
         table.add_row(Text(level), str(row["episodes"]), *cells)
     print(f"{result['agent']} on {result['split'] or 'your'} maps, skill {result['skill']}")
     Console().print(table)

@@ -12,7 +12,7 @@ from doom_hrl_envs.agents.starnet.agent import OPTIONS, StarNetAgent
 from doom_hrl_envs.doom.maps import PAPER_LEVELS
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.files import atomic_path
-from doom_hrl_envs.machine import describe_machine, usable_cores
+from doom_hrl_envs.machine import core_count, describe_machine
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.wrappers.workers import members_of
 
@@ -42,7 +42,7 @@ def count_choices(agent: Any, name: str, seed: int, **arguments: Any) -> dict[st
     """One episode on each map."""
     if not isinstance(agent, StarNetAgent):
         raise ValueError(f"{name} is not a StarNet, so it has no manager")
-    threads = min(len(usable_cores()), 16)
+    threads = min(core_count(), 16)
     bare = DoomVectorEnv(threads, level=PAPER_LEVELS, autoreset_mode="disabled", **arguments)
     with contextlib.closing(bare):
         tally = _Tally(agent, bare)

@@ -182,6 +182,7 @@ def _monsters(game_map: GameMap) -> int | str:
 def _faults(game_map: GameMap, entry: dict[str, Any], regenerate: bool) -> list[str]:
     from doom_hrl_envs.doom.generator import run_oblige
     from doom_hrl_envs.doom.geometry import Geometry
+    from doom_hrl_envs.doom.unmodelled import geometry_gaps, warn_of_gaps
 
     faults, sha256 = [], map_sets.hash_lumps(game_map.lumps())
     if entry and sha256 != entry["sha256"]:
@@ -196,6 +197,7 @@ def _faults(game_map: GameMap, entry: dict[str, Any], regenerate: bool) -> list[
         geometry = Geometry(game_map)
     except WadError as error:
         return [*faults, str(error)]
+    warn_of_gaps("routes leave", [game_map], geometry_gaps)
     if math.isinf(geometry.route_length):
         specials = ", ".join(map(str, geometry.structure.unmodelled_specials))
         reason = (

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from doom_hrl_envs.agents.episodes import Plan, episode_seed, run_episodes
 from doom_hrl_envs.agents.protocol import Agent
-from doom_hrl_envs.benchmarks.statistics import bootstrap_interval
+from doom_hrl_envs.benchmarks.statistics import rate_estimate, stratified_estimate
 from doom_hrl_envs.moba.catalog import Hero
 from doom_hrl_envs.moba.opponents import OpponentChoice
 from doom_hrl_envs.moba.state import SIDES
@@ -43,25 +42,19 @@ def play_matches(
             yield number, {key: info[key] for key in _RECORDED}
 
 
-def wilson_interval(successes: int, count: int) -> tuple[float, float]:
-    """The 95% score interval of a rate. Unlike a bootstrap's, it has a width at 0% and 100%."""
-    z = 1.959964
-    centre = (successes + z * z / 2) / (count + z * z)
-    half = z / (count + z * z) * math.sqrt(successes * (count - successes) / count + z * z / 4)
-    return max(centre - half, 0.0), min(centre + half, 1.0)
-
-
 def summarise(matches: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """A draw is not a win. K/D is kills / max(1, deaths) per match, averaged."""
     outcomes = [match["outcome"] for match in matches]
     ratios = [match["kills"] / max(1, match["deaths"]) for match in matches]
+    wins, one_stratum = np.equal(outcomes, "win")[None, :, None], np.zeros(len(matches))
+    _, *kd_interval = stratified_estimate(np.mean, [np.reshape(ratios, wins.shape)], one_stratum)
     return {
         "matches": len(matches),
         "win_rate": outcomes.count("win") / len(matches),
-        "win_rate_interval": list(wilson_interval(outcomes.count("win"), len(matches))),
+        "win_rate_interval": list(rate_estimate(wins, one_stratum)[1:]),
         "draw_rate": outcomes.count("draw") / len(matches),
         "kd": float(np.mean(ratios)),
-        "kd_interval": list(bootstrap_interval(ratios)),
+        "kd_interval": kd_interval,
         **{
             f"mean_{key}": float(np.mean([match[key] for match in matches]))
             for key in ("seconds", "last_hits", "combos")

@@ -1,5 +1,6 @@
 """Results grouped into agents, and the statistics that compare them."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.benchmarks import statistics
+from doom_hrl_envs.benchmarks.statistics import Estimate
 from doom_hrl_envs.benchmarks.suite.protocols import PROTOCOLS, Protocol
 from doom_hrl_envs.benchmarks.suite.results import read_result
 
 REFERENCES = Path(__file__).parents[1] / "references"
 MAX_FILES = 500
-Estimate = tuple[float, float, float]
 Statistic = Callable[[np.ndarray], Any]
 
 
@@ -51,6 +52,9 @@ class Entrant:
         values, groups = self.sample(measure, **part)
         return statistics.stratified_estimate(statistic, [values], groups)
 
+    def rate(self, succeeded: Callable[[Any], float], **part: str) -> Estimate:
+        return statistics.rate_estimate(*self.sample(succeeded, **part))
+
 
 def gather(paths: Sequence[Path], references: bool) -> tuple[Protocol, list[Entrant]]:
     """The one protocol of these files and folders, and its entrants."""
@@ -84,7 +88,12 @@ def _files_in(path: Path) -> list[Path]:
 def _entrants(results: dict[Path, dict[str, Any]], is_reference: bool) -> list[Entrant]:
     by_name: dict[str, dict[Path, dict[str, Any]]] = {}
     for file, result in results.items():
-        by_name.setdefault(result["agent"], {})[file] = result
+        runs = by_name.setdefault(result["agent"], {})
+        # Each episode holds a checksum of its actions, which two training runs would not share.
+        if twin := next((f for f, run in runs.items() if _is_copy(result, run)), None):
+            print(f"{file} holds the episodes of {twin}, so they count as one run", file=sys.stderr)
+        else:
+            runs[file] = result
     for name, runs in by_name.items():
         (first_file, first), *others = runs.items()
         for file, run in others:
@@ -94,6 +103,10 @@ def _entrants(results: dict[Path, dict[str, Any]], is_reference: bool) -> list[E
                     "declared training or in what the agent reads"
                 )
     return [Entrant(name, tuple(runs.values()), is_reference) for name, runs in by_name.items()]
+
+
+def _is_copy(run: dict[str, Any], other: dict[str, Any]) -> bool:
+    return run["episodes"] == other["episodes"] and _conditions(run) == _conditions(other)
 
 
 def _conditions(run: dict[str, Any]) -> tuple[Any, ...]:

@@ -10,8 +10,9 @@ from typing import Any
 from doom_hrl_envs.benchmarks.reports.tables import Cell, Figure, Table
 
 METHOD = (
-    "Brackets hold 95% bootstrap intervals, which resample training runs, and maps within each "
-    "level or matches within each opponent. With one run they leave out the spread between runs."
+    "Brackets hold 95% intervals, from a bootstrap over training runs, and over maps within each "
+    "level or matches within each opponent; for a rate, Wilson's at the effective sample size. "
+    "With one run they leave out the spread between runs."
 )
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},

@@ -1,6 +1,5 @@
 """A report's tables, as figures that each format then spells in its own way."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +8,9 @@ import numpy as np
 
 from doom_hrl_envs.agents.scores import subgoal_share
 from doom_hrl_envs.benchmarks import statistics
-from doom_hrl_envs.benchmarks.reports.samples import Entrant, Estimate
+from doom_hrl_envs.benchmarks.doom.estimates import estimate_scores
+from doom_hrl_envs.benchmarks.reports.samples import Entrant
+from doom_hrl_envs.benchmarks.statistics import Estimate
 from doom_hrl_envs.benchmarks.suite.declarations import TRACKS
 from doom_hrl_envs.benchmarks.suite.protocols import DoomProtocol, Protocol
 
@@ -35,7 +36,8 @@ class Figure(NamedTuple):
         value, low, high = (
             f"{part * (100 if self.is_share else 1):z.{self.decimals}f}" for part in self.estimate
         )
-        return f"{value}{'%' * self.is_share} ({low} to {high})"
+        interval = "" if math.isnan(self.estimate[1]) else f" ({low} to {high})"
+        return f"{value}{'%' * self.is_share}{interval}"
 
 
 Cell = str | int | Figure | None
@@ -68,9 +70,7 @@ def make_tables(protocol: Protocol, entrants: Sequence[Entrant]) -> list[Table]:
         return found
 
     def by_group(entrant: Entrant) -> Row:
-        return {
-            name: Figure(entrant.estimate(game.succeeded, group=name), True, 0) for name in groups
-        }
+        return {name: Figure(entrant.rate(game.succeeded, group=name), True, 0) for name in groups}
 
     def beaten_by(entrant: Entrant) -> Row:
         return {f"by {rival.name}": _improvement(rival, entrant, game.merit) for rival in own}
@@ -114,7 +114,10 @@ def _gap(entrant: Entrant) -> Row:
     gap = statistics.stratified_estimate(
         lambda a, b: a.mean() - b.mean(), [train, test], groups, shares="runs"
     )
-    rates = {f"{split} PR": entrant.estimate(_passed, split=split) for split in ("train", "test")}
+    rates = {f"{split} PR": entrant.rate(_passed, split=split) for split in ("train", "test")}
+    if gap[1] == gap[2]:  # no resample differs, as when both rates are 100%
+        (_, train_low, train_high), (_, test_low, test_high) = rates.values()
+        gap = (gap[0], train_low - test_high, train_high - test_low)
     return {name: Figure(estimate, True) for name, estimate in (rates | {"gap": gap}).items()}
 
 
@@ -123,7 +126,7 @@ def _improvement(first: Entrant, second: Entrant, merit: Callable[[Any], float])
         return None
     (ours, groups), (theirs, _) = first.sample(merit), second.sample(merit)
     statistic = statistics.probability_of_improvement
-    return Figure(statistics.stratified_estimate(statistic, [ours, theirs], groups), True, 0)
+    return Figure(statistics.share_estimate(statistic, [ours, theirs], groups), True, 0)
 
 
 class _Doom:
@@ -143,16 +146,17 @@ class _Doom:
         return -self._seconds(episode)
 
     def scores(self, entrant: Entrant) -> Row:
-        timed = functools.partial(entrant.estimate, self._seconds)
-        passed = entrant.estimate(lambda e: e["seconds"] if _passed(e) else math.nan, _known_mean)
+        seconds, levels = entrant.sample(lambda e: e["seconds"] if _passed(e) else math.nan)
+        found = estimate_scores(seconds, levels, self._limit)
         row: Row = {
-            "PR": Figure(entrant.estimate(_passed), True),
-            "PMAT": Figure(passed),
-            "AMAT": Figure(timed()),
-            "IQM": Figure(timed(statistics.interquartile_mean)),
+            "PR": Figure(found["pass_rate"], True),
+            "PMAT": Figure(found["pmat"]),
+            "AMAT": Figure(found["amat"]),
+            "IQM": Figure(entrant.estimate(self._seconds, statistics.interquartile_mean)),
         }
         if self._has_subgoals:
-            row["subgoals"] = Figure(entrant.estimate(subgoal_share), True)
+            shares, _ = entrant.sample(subgoal_share)
+            row["subgoals"] = Figure(statistics.share_estimate(np.mean, [shares], levels), True)
         return row
 
     def _seconds(self, episode: dict[str, Any]) -> float:
@@ -175,10 +179,5 @@ class _Moba:
     def scores(self, entrant: Entrant) -> Row:
         ratio = entrant.estimate(lambda match: match["kills"] / max(match["deaths"], 1))
         middle = entrant.estimate(self.merit, statistics.interquartile_mean)
-        wins = Figure(entrant.estimate(self.succeeded), True)
+        wins = Figure(entrant.rate(self.succeeded), True)
         return {"wins": wins, "K/D": Figure(ratio, decimals=2), "IQM": Figure(middle, decimals=2)}
-
-
-def _known_mean(values: np.ndarray) -> float:
-    known = values[~np.isnan(values)]
-    return known.mean() if len(known) else math.nan

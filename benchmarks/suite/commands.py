@@ -32,12 +32,15 @@ def benchmark(
     view: View = None,
     workers: Workers = None,
     ray: Ray = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="play again, and replace a stored result")
+    ] = False,
 ) -> None:
     """Play a fixed protocol, and write a result file for each agent. Run it again to resume."""
     from dataclasses import replace
 
     from doom_hrl_envs.agents.loading import BUILT_IN
-    from doom_hrl_envs.benchmarks.suite import declarations, running
+    from doom_hrl_envs.benchmarks.suite import curves, declarations, running
     from doom_hrl_envs.benchmarks.suite.protocols import find_protocol
 
     rules = find_protocol(protocol, quick)
@@ -52,7 +55,7 @@ def benchmark(
         is_run = agent.lower() not in BUILT_IN and Path(agent, "metrics.jsonl").is_file()
         if curve or is_run:
             source = curve[place] if curve else Path(agent)
-            training = replace(training, curve=declarations.read_curve(source))
+            training = replace(training, curve=curves.read_curve(source))
         label = f"{agent} ({awareness} awareness)" if awareness else agent
         path = out / f"{_stem(label)}.{rules.name}.json"
         playing = {"awareness": awareness, "view": view, "workers": workers, "ray": ray}
@@ -62,6 +65,7 @@ def benchmark(
             path,
             name=name or label,
             training=training,
+            force=force,
             **playing,  # type: ignore[arg-type]
         )
         scores = (

@@ -8,7 +8,7 @@ from typing import Any
 from doom_hrl_envs.agents.scores import scores
 from doom_hrl_envs.benchmarks.suite.declarations import Training
 from doom_hrl_envs.benchmarks.suite.protocols import PROTOCOLS, DoomProtocol, Protocol
-from doom_hrl_envs.files import check_format, read_limited, write_atomically
+from doom_hrl_envs.files import check_format, read_limited, write_atomically, writing
 
 FORMAT, JOURNAL_FORMAT, VERSION = "stardoom-benchmark", "stardoom-benchmark-journal", 1
 MAX_BYTES = 64 * 2**20
@@ -84,12 +84,12 @@ def _check(result: dict[str, Any]) -> None:
 class Journal:
     """The finished jobs of an unfinished result, a line each. `done` holds them by number."""
 
-    def __init__(self, result_path: Path, protocol: Protocol) -> None:
+    def __init__(self, result_path: Path, protocol: Protocol, resumes: bool = True) -> None:
         self.path = result_path.with_name(f"{result_path.name}.unfinished")
         self.done: dict[int, dict[str, Any]] = {}
         header = {"format": JOURNAL_FORMAT, "version": VERSION, "protocol": protocol.name}
         self._start = json.dumps(header).encode() + b"\n"
-        if not self.path.exists():
+        if not (resumes and self.path.exists()):
             return
         # After the last line break lies at most a line that a kill cut short.
         whole = read_limited(self.path, "journal", MAX_BYTES).rpartition(b"\n")[0]
@@ -108,5 +108,5 @@ class Journal:
             write_atomically(self.path, self._start)
             self._start = b""
         self.done[number] = {"job": number} | played
-        with self.path.open("a") as file:
+        with writing(self.path), self.path.open("a") as file:
             file.write(json.dumps(self.done[number]) + "\n")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,11 +30,12 @@ def benchmark(
     quick: bool = False,
     workers: int | None = None,
     ray: str | None = None,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Play a protocol, and return the content of its result file.
 
-    With `out`, that file is written, and an interrupted call resumes. `docs/benchmark.md` says
-    what `agent` may be.
+    With `out`, that file is written, and an interrupted call resumes. `force` plays every episode
+    again, and then replaces the file. `docs/benchmark.md` says what `agent` may be.
     """
     rules = find_protocol(protocol, quick)
     is_built_in = isinstance(agent, str) and agent.lower() in BUILT_IN
@@ -48,24 +50,39 @@ def benchmark(
     path = Path(out).expanduser()
     check_writable(path)
     with exclusive_file(path):
-        if path.exists():
-            return _already_done(path, rules, player, result)
-        journal, jobs = results.Journal(path, rules), list(rules.jobs())
+        if path.exists() and not force:
+            stored = _already_done(path, rules, player, result)
+            _tell_of_reuse(len(stored["episodes"]), path)
+            return stored
+        journal, jobs = results.Journal(path, rules, not force), list(rules.jobs())
         for number in list(journal.done)[:1]:
             _require_same_agent(
                 player, jobs[number], journal.done[number]["episodes"], journal.path
             )
+            _tell_of_reuse(_count(journal), journal.path)
         try:
             for number, played in _play(player, jobs, journal.done, workers, ray):
                 journal.add(number, played)
         except AgentError as error:
-            kept = sum(len(played["episodes"]) for played in journal.done.values())
+            kept = _count(journal)
             note = f"\n{kept} finished episodes are kept in {journal.path}" if kept else ""
             raise AgentError(f"{error}{note}") from None
         result = _completed(result, rules, journal.done)
         results.write_result(path, result)
         journal.path.unlink()
     return result
+
+
+def _count(journal: results.Journal) -> int:
+    return sum(len(played["episodes"]) for played in journal.done.values())
+
+
+def _tell_of_reuse(episodes: int, path: Path) -> None:
+    print(
+        f"reusing {episodes} stored episodes from {path}; only the first was played again. If the "
+        "agent has changed, use --force",
+        file=sys.stderr,
+    )
 
 
 def _name_of(agent: Any) -> str:
@@ -110,5 +127,6 @@ def _require_same_agent(player: Player, job: Job, episodes: list[Any], path: Pat
     with contextlib.closing(player):
         if player(job)["episodes"] != episodes:
             raise FileExistsError(
-                f"{path} holds episodes that this agent plays differently; choose another file"
+                f"{path} holds episodes that this agent plays differently; choose another file, "
+                "or use --force"
             )

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import vizdoom
 
+from doom_hrl_envs.cache import cached_file
 from doom_hrl_envs.doom.maps import DATA, GameMap, shared_resources
-from doom_hrl_envs.doom.wad import Lump, wad_bytes
-from doom_hrl_envs.files import cache_folder, write_atomically
+from doom_hrl_envs.doom.wad import Lump, ends_with_directory, wad_bytes
 
 _ENGINE_FOLDER = Path(vizdoom.__file__).parent
 FREEDOOM1 = _ENGINE_FOLDER / "freedoom1.wad"
@@ -53,10 +53,11 @@ def _bundle(packed: dict[str, GameMap], markers: dict[str, str]) -> Path:
         for marker in markers.values()
     ).encode()
     key = hashlib.sha256("".join(packed).encode() + mapinfo + (DATA / "resources.wad").read_bytes())
-    path = cache_folder() / "bundles" / f"{key.hexdigest()[:24]}.wad"
-    if not path.exists():
+
+    def write(path: Path) -> None:
         lumps = [Lump("MAPINFO", mapinfo), *shared_resources()]
         for sha256, game_map in packed.items():
             lumps += [Lump(markers[sha256], b""), *game_map.lumps()]
-        write_atomically(path, wad_bytes(lumps))
-    return path
+        path.write_bytes(wad_bytes(lumps))
+
+    return cached_file(f"bundles/{key.hexdigest()[:24]}.wad", ends_with_directory, write)

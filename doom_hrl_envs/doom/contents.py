@@ -68,9 +68,7 @@ def _udmf(lumps: Sequence[Lump], source: str) -> tuple[list, list, list]:
         exits = [line for line in blocks["linedef"] if int(line.get("special", "0"), 0) in specials]
         return types, vertexes, [(int(line["v1"], 0), int(line["v2"], 0)) for line in exits]
     except (KeyError, ValueError) as error:
-        raise WadError(
-            f"{source} is damaged: a TEXTMAP field is bad or missing: {error}"
-        ) from None
+        raise WadError(f"{source} is damaged: a TEXTMAP field is bad or missing: {error}") from None
 
 
 def _udmf_blocks(text: str) -> tuple[dict[str, str], dict[str, list[dict[str, str]]]]:

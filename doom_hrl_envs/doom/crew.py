@@ -11,7 +11,7 @@ import threading
 import weakref
 from collections.abc import Callable
 
-from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.machine import core_count, usable_cores
 
 
 class Crew:
@@ -19,7 +19,7 @@ class Crew:
 
     def __init__(self, slots: int, threads: int | None) -> None:
         cores = usable_cores()
-        count = min(slots, threads or len(cores))
+        count = min(slots, threads or core_count())
         # With cores to spare, several vector envs would all crowd onto the first ones.
         pins = hasattr(os, "sched_setaffinity") and count >= len(cores)
         self.pid = os.getpid()

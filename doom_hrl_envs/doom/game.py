@@ -17,6 +17,7 @@ from doom_hrl_envs.doom.mapdata import map_format
 from doom_hrl_envs.doom.maps import GameMap, MapSource, contents_of, map_index, select_maps
 from doom_hrl_envs.doom.quests import needed_feats, watched_tags
 from doom_hrl_envs.doom.structure import USE_RANGE
+from doom_hrl_envs.doom.unmodelled import geometry_gaps, warn_of_gaps
 
 TIME_LIMIT, QUEST_TIME_LIMIT = 300.0, 600.0
 REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0, "script": 0.0}
@@ -73,7 +74,7 @@ def make_rules(
         time_limit = SCENARIOS[scenario] if scenario else whole_map
     size = tuple(resolution) if isinstance(resolution, list | tuple) else resolution
     checks.one_of("resolution", size, sorted(engine.RESOLUTIONS))
-    return Rules(
+    rules = Rules(
         skill=checks.whole_number("skill", skill, 1, 5),
         frame_skip=checks.whole_number("frame_skip", frame_skip, 1, TICS_PER_SECOND),
         resolution=(int(size[0]), int(size[1])),
@@ -83,6 +84,9 @@ def make_rules(
         is_quest=is_quest,
         maps=select_maps(level, split, maps),
     )
+    if is_quest or scenario:
+        warn_of_gaps("routes leave", rules.maps, geometry_gaps)
+    return rules
 
 
 def draw_episode(maps: Sequence[GameMap], rng: np.random.Generator, choice: Any) -> tuple[int, int]:

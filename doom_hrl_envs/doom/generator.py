@@ -4,7 +4,6 @@ import functools
 import importlib
 import json
 import math
-import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -18,6 +17,7 @@ from doom_hrl_envs.doom import feats, maps
 from doom_hrl_envs.doom.geometry import Geometry
 from doom_hrl_envs.doom.wad import Lump, Wad, read_wad, wad_bytes
 from doom_hrl_envs.files import exclusive_folder, write_atomically, write_json
+from doom_hrl_envs.machine import core_count
 
 # The shipped maps' seeds all lie below this one, so new maps never repeat a test map by default.
 FIRST_FREE_SEED = 1_000_000
@@ -91,7 +91,7 @@ def generate_maps(
     checks.whole_number("count", count, 1, maps.MAX_MAPS)
     seed = first_free_seed(preset) if first_seed is None else first_seed
     checks.whole_number("seed", seed, 0, MAX_SEED - 2 * count)
-    workers = checks.whole_number("workers", workers or os.cpu_count() or 1, 1)
+    workers = checks.whole_number("workers", workers or core_count(), 1)
     with exclusive_folder(folder), ThreadPoolExecutor(workers) as pool:
         has_manifest = (folder / "manifest.json").exists()
         entries = {e["name"]: e for e in (maps.read_manifest(folder) if has_manifest else [])}

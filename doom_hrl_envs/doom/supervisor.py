@@ -10,14 +10,15 @@ import sys
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import vizdoom
 
+from doom_hrl_envs.cache import cached_file
 from doom_hrl_envs.doom import reaper
-from doom_hrl_envs.files import atomic_path, cache_folder
 from doom_hrl_envs.machine import after_fork
 
 _POLL_SECONDS, _LAUNCH_POLL_SECONDS = 0.5, 0.002
@@ -47,6 +48,8 @@ class Supervisor:
 
     def __init__(self) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="stardoom-"))
+        # The reaper would too, but only a moment after this process has ended.
+        weakref.finalize(self, _remove_if_empty, self.root, os.getpid())
         self.watches: set[Watch] = set()
         self._launch_lock = threading.Lock()
         self._launching: list[Watch] = []
@@ -98,6 +101,12 @@ class Supervisor:
                     reaper.kill_engine(watch.folder)
 
 
+def _remove_if_empty(root: Path, owner: int) -> None:
+    if os.getpid() == owner:
+        with contextlib.suppress(OSError):
+            root.rmdir()
+
+
 _supervisor: Supervisor | None = None
 _lock = threading.Lock()
 
@@ -113,12 +122,16 @@ def supervisor() -> Supervisor:
 def launcher() -> Path:
     engine = shlex.quote(str(Path(vizdoom.__file__).with_name("vizdoom")))
     script = _LAUNCHER.format(record=reaper.LAUNCH_RECORD, engine=engine).encode()
-    path = cache_folder() / f"launch-{hashlib.sha256(script).hexdigest()[:16]}"
+
+    def write(path: Path) -> None:
+        path.write_bytes(script)
+        path.chmod(0o755)
+
+    def is_whole(path: Path) -> bool:
+        return path.read_bytes() == script and os.access(path, os.X_OK)
+
     with _lock:
-        if not path.exists():
-            with atomic_path(path) as scratch:
-                scratch.write_bytes(script)
-                scratch.chmod(0o755)
+        path = cached_file(f"launch-{hashlib.sha256(script).hexdigest()[:16]}", is_whole, write)
     if not os.access(path, os.X_OK):
         raise PermissionError(f"programs cannot run from {path.parent}; set STARDOOM_CACHE")
     return path

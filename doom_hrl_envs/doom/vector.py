@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs import batching, checks
@@ -15,12 +15,13 @@ from doom_hrl_envs.doom.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.env import DoomEnv, current
 from doom_hrl_envs.doom.game import Game, Moment, draw_episode, make_rules
 from doom_hrl_envs.screen import Screen
+from doom_hrl_envs.vector_env import NativeVectorEnv
 
 MAX_ENVS = 512
 
 
-class DoomVectorEnv(VectorEnv):
-    """With autoreset disabled, an env whose episode has ended stands still until it is reset."""
+class DoomVectorEnv(NativeVectorEnv):
+    """`docs/environments.md` lists the arguments."""
 
     metadata = DoomEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     action_layout = DOOM_ACTIONS
@@ -30,16 +31,17 @@ class DoomVectorEnv(VectorEnv):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         threads: int | None = None,
         render_mode: str | None = None,
         **arguments: Any,
     ) -> None:
-        self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        super().__init__(num_envs, autoreset_mode, max_episode_steps)
         self._threads = None if threads is None else checks.whole_number("threads", threads, 1)
-        self._autoreset = checks.autoreset(autoreset_mode)
         self.rules = rules = make_rules(**arguments)
         fps = TICS_PER_SECOND / rules.frame_skip
-        self.metadata = self.metadata | {"autoreset_mode": self._autoreset, "render_fps": fps}
+        self.metadata = self.metadata | {"render_fps": fps}
         self.render_mode = render_mode
         self.maps = rules.maps
         self.single_observation_space = rules.observation_space()
@@ -49,7 +51,6 @@ class DoomVectorEnv(VectorEnv):
         self.games = [Game(rules) for _ in range(num_envs)]
         # What each env's last step led to, before any reset in the same step.
         self.stepped: list[Moment] = []
-        self._rngs = [np.random.default_rng() for _ in range(num_envs)]
         self._screen = Screen(render_mode, fps)
         self._crew: Crew | None = None
 
@@ -60,22 +61,30 @@ class DoomVectorEnv(VectorEnv):
     def episode_seed(self) -> np.ndarray:
         return np.array([game.seed for game in self.games])
 
+    def request_privileges(self, *privileges: str) -> None:
+        for game in self.games:
+            game.request(*privileges)
+
     def reset(
         self,
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        options = checks.reset_options(options, "map", "reset_mask")
-        mask = batching.reset_mask(options, self.num_envs)
-        choices = batching.per_env("options['map']", options.get("map"), self.num_envs)
-        batching.reseed(self._rngs, seed, mask)
+        with self._resetting(seed, options) as mask:
+            options = checks.reset_options(options, "map", "reset_mask")
+            choices = batching.per_env("options['map']", options.get("map"), self.num_envs)
+            batching.reseed(self.rngs, seed, mask)
+            episodes = {
+                slot: draw_episode(self.maps, self.rngs[slot], choices[slot])
+                for slot in np.flatnonzero(mask).tolist()
+            }
 
-        def restart(slot: int) -> None:
-            if mask[slot]:
-                self._restart(slot, choices[slot])
+            def restart(slot: int) -> None:
+                if slot in episodes:
+                    self.games[slot].reset(*episodes[slot])
 
-        self._run(restart)
+            self._run(restart)
         self.stepped = [current(game) for game in self.games]
         return self._report(self.stepped)
 
@@ -85,22 +94,24 @@ class DoomVectorEnv(VectorEnv):
         buttons = DOOM_ACTIONS.check(actions, (self.num_envs,)).tolist()
         stepped = [current(game) for game in self.games]
         rewards, mode = np.zeros(self.num_envs), self._autoreset
+        was_over, is_last = self._begin_step()
 
         def advance(slot: int) -> None:
-            if stepped[slot].outcome == "running":
+            if not was_over[slot]:
                 stepped[slot] = now = self.games[slot].step(buttons[slot])
                 rewards[slot] = now.reward
-                if mode is AutoresetMode.SAME_STEP and now.outcome != "running":
+                if mode is AutoresetMode.SAME_STEP and (now.outcome != "running" or is_last[slot]):
                     self._restart(slot)
             elif mode is AutoresetMode.NEXT_STEP:
                 stepped[slot] = self._restart(slot)
 
         self._run(advance)
         self.stepped = stepped
-        terminated = np.array([moment.terminated for moment in stepped])
-        truncated = np.array([moment.truncated for moment in stepped])
+        terminated = np.array([moment.terminated for moment in stepped]) & ~was_over
+        truncated = np.array([moment.truncated for moment in stepped]) & ~was_over | is_last
+        self._end_step(was_over, ended := terminated | truncated)
         observations, info = self._report([current(game) for game in self.games])
-        if mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+        if mode is AutoresetMode.SAME_STEP and ended.any():
             batching.add_finals(info, ended, _observations(stepped), _columns(stepped))
         return observations, rewards, terminated, truncated, info
 
@@ -116,8 +127,8 @@ class DoomVectorEnv(VectorEnv):
             game.close()
         self._screen.close()
 
-    def _restart(self, slot: int, choice: Any = None) -> Moment:
-        return self.games[slot].reset(*draw_episode(self.maps, self._rngs[slot], choice))
+    def _restart(self, slot: int) -> Moment:
+        return self.games[slot].reset(*draw_episode(self.maps, self.rngs[slot], None))
 
     def _run(self, job: Callable[[int], None]) -> None:
         if self._crew is None or self._crew.pid != os.getpid():

@@ -13,9 +13,10 @@ from doom_hrl_envs.moba.report import single_info
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
+from doom_hrl_envs.specs import PlainSpec
 
 
-class MobaEnv(gym.Env[np.ndarray, np.ndarray]):
+class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     """`StarMOBA-1v1-v0`. Heroes and side that are left as None are drawn for each match."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -41,6 +42,7 @@ class MobaEnv(gym.Env[np.ndarray, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """`options` may set `hero`, `opponent_hero` and `side` for this match."""
+        self._game.started[:] = False
         setup, drawn = self._setup.overridden(options), match_seed(seed, self.np_random)
         super().reset(seed=None if seed is None else drawn)
         self._game.start(0, drawn, setup)
@@ -62,6 +64,10 @@ class MobaEnv(gym.Env[np.ndarray, np.ndarray]):
     def group_masks(self) -> np.ndarray:
         """Which subspaces each choice of `what` uses in this match, [7, 5]."""
         return self._game.require_start().group_masks()[0]
+
+    def take_reports(self) -> list[np.ndarray]:
+        """For `RewardCurriculum`, which must see the steps that a wrapper in between repeats."""
+        return self._game.take_reports()
 
     def get_state(self) -> dict[str, Any]:
         """The match as it stands, fit for `json.dump`."""

@@ -1,16 +1,18 @@
 """Both sides of one match, as a PettingZoo `ParallelEnv`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
+from gymnasium.vector.utils import concatenate
 from pettingzoo import ParallelEnv
 
 from doom_hrl_envs import checks
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
+from doom_hrl_envs.moba.layout import BOUND, OBSERVATION_SIZE
 from doom_hrl_envs.moba.report import single_info
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
@@ -19,6 +21,19 @@ from doom_hrl_envs.moba.state import SIDES
 
 Observations = dict[str, np.ndarray]
 Infos = dict[str, dict[str, Any]]
+
+
+class _Buttons(spaces.MultiBinary):
+    """Stable-Baselines3 gives buttons as floats, which SuperSuit cannot stack into int8."""
+
+
+@concatenate.register(_Buttons)
+def _stack(space: _Buttons, items: Iterable[Any], out: np.ndarray) -> np.ndarray:
+    stacked = np.stack(list(items))
+    if not np.can_cast(stacked.dtype, out.dtype, "same_kind"):
+        return stacked
+    out[:] = stacked
+    return out
 
 
 class MobaParallelEnv(ParallelEnv):
@@ -41,13 +56,15 @@ class MobaParallelEnv(ParallelEnv):
         heroes = load_heroes("blue_hero", blue_hero), load_heroes("red_hero", red_hero)
         self._setup = Setup(*heroes, SIDES[:1])
         self._game = Simulator(1, None)
-        self._generator = np.random.default_rng()
+        # Made by the first seed, so that copies of an unseeded env draw different matches.
+        self._generator: np.random.Generator | None = None
         self._screen = Screen(render_mode)
         self.render_mode = render_mode
         self.possible_agents = list(SIDES)
         self.agents: list[str] = []
         self.observation_spaces = {agent: observation_space() for agent in SIDES}
-        self.action_spaces = {agent: MOBA_ACTIONS.space() for agent in SIDES}
+        self.action_spaces = {agent: _Buttons(len(MOBA_ACTIONS.buttons)) for agent in SIDES}
+        self.state_space = spaces.Box(-BOUND, BOUND, (2 * OBSERVATION_SIZE,), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Box:
         return self.observation_spaces[checks.one_of("agent", agent, SIDES)]
@@ -59,7 +76,8 @@ class MobaParallelEnv(ParallelEnv):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, Infos]:
         """`options` is ignored, as PettingZoo's checker demands of unknown ones."""
-        drawn = match_seed(seed, self._generator)
+        self.agents = []
+        drawn = match_seed(seed, self._generator or np.random.default_rng())
         if seed is not None:
             self._generator = np.random.default_rng(drawn)
         self._game.start(0, drawn, self._setup)
@@ -83,6 +101,11 @@ class MobaParallelEnv(ParallelEnv):
             self._by_agent(reports["truncated"].tolist()),
             infos,
         )
+
+    def state(self) -> np.ndarray:
+        """For a centralised critic: blue's observation and then red's, as one vector."""
+        self._game.require_start()
+        return np.concatenate(list(self._by_agent(self._views).values()))
 
     def action_masks(self) -> dict[str, np.ndarray]:
         """For each agent, an (off, on) pair per button: whether that value is available."""
@@ -118,5 +141,11 @@ class MobaParallelEnv(ParallelEnv):
         match = self._game.matches[0]
         self.agents = [] if match["over"] else list(SIDES)
         self._screen.show(match)
-        infos = list(map(single_info, reports, self._game.hero_names()))
+        self._views = observations.copy()
+        # As `MultiBinary.sample` takes it: 0 keeps a button up, and 2 leaves it free.
+        masks = 2 * self._game.action_masks()[:, 1::2].astype(np.int8)
+        infos = [
+            single_info(report, heroes) | {"action_mask": mask}
+            for report, heroes, mask in zip(reports, self._game.hero_names(), masks, strict=True)
+        ]
         return self._by_agent(observations), self._by_agent(infos)

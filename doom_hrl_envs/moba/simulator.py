@@ -1,5 +1,6 @@
 """A batch of matches. Every API is a thin adapter around this class."""
 
+from collections import deque
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from doom_hrl_envs import checks
+from doom_hrl_envs.machine import core_count
 from doom_hrl_envs.moba.advance import advance
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes, load_rules
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
@@ -23,6 +25,7 @@ from doom_hrl_envs.threads import share_out
 # Below this many matches each, threads cost more than they save.
 MATCHES_PER_THREAD = 128
 MAX_SEED = 2**63 - 1
+_LONGEST_REPEAT = 256
 
 
 def observation_space() -> spaces.Box:
@@ -78,8 +81,11 @@ class Simulator:
         self._buttons = np.zeros((count, 2, BUTTONS), np.int8)
         self._opponent_views = np.zeros((count, 1, OBSERVATION_SIZE), np.float32)
         self._opponent_streams = np.zeros(count, np.int64)
-        usual = min(numba.config.NUMBA_NUM_THREADS, max(count // MATCHES_PER_THREAD, 1))
-        self._threads = usual if threads is None else min(threads, count)
+        if threads is None:
+            most = min(numba.config.NUMBA_NUM_THREADS, core_count())
+            threads = min(most, max(count // MATCHES_PER_THREAD, 1))
+        self._threads = min(threads, count)
+        self._reports: deque[np.ndarray] | None = None
 
     def start(self, index: int, seed: int, setup: Setup) -> None:
         # Every draw is made even if its result is fixed, so that fixing one leaves the others.
@@ -131,7 +137,16 @@ class Simulator:
             self._advance(part, 1, observations[part], reports[part])
 
         share_out(step_part, len(self.matches), self._threads)
+        if self._reports is not None:
+            self._reports.append(reports.flatten())
         return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
+
+    def take_reports(self) -> list[np.ndarray]:
+        """Those of each step since the last call. The first call starts the record."""
+        taken, self._reports = list(self._reports or ()), deque(maxlen=_LONGEST_REPEAT + 1)
+        if len(taken) > _LONGEST_REPEAT:
+            raise RuntimeError(f"a wrapper may repeat an action at most {_LONGEST_REPEAT} times")
+        return taken
 
     def hero_names(self) -> np.ndarray:
         """Each row's hero and its opponent's, [rows, 2]."""

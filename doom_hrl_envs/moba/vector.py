@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs import batching, checks
@@ -16,11 +16,12 @@ from doom_hrl_envs.moba.report import info_columns
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS
 from doom_hrl_envs.moba.simulator import MAX_SEED, Setup, Simulator, match_seed, observation_space
+from doom_hrl_envs.vector_env import NativeVectorEnv
 
 MAX_ENVS = 65_536
 
 
-class MobaVectorEnv(VectorEnv):
+class MobaVectorEnv(NativeVectorEnv):
     """Each slot is a match against `opponent` ("normal" unless given).
 
     With `self_play`, the caller drives both sides: slots 2n and 2n + 1 play match n.
@@ -40,9 +41,11 @@ class MobaVectorEnv(VectorEnv):
         self_play: bool = False,
         threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        super().__init__(num_envs, autoreset_mode, max_episode_steps)
         if checks.one_of("self_play", self_play, (False, True)):
             if num_envs % 2:
                 raise ValueError(f"self_play needs an even num_envs, two per match; got {num_envs}")
@@ -55,9 +58,6 @@ class MobaVectorEnv(VectorEnv):
             threads = checks.whole_number("threads", threads, 1, 1024)
         self._setup = Setup.of(hero, opponent_hero, side)
         self._game = Simulator(self.num_envs // (1 + self_play), rival, threads)
-        self._generators = [np.random.default_rng() for _ in self._game.matches]
-        self._autoreset = checks.autoreset(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
         self.render_mode = checks.one_of("render_mode", render_mode, (None, "rgb_array"))
         self.single_action_space = MOBA_ACTIONS.space()
         self.single_observation_space = observation_space()
@@ -75,21 +75,20 @@ class MobaVectorEnv(VectorEnv):
         `options` may hold `reset_mask`, and `hero`, `opponent_hero` and `side` for these matches:
         each one value, or a list with an entry per slot.
         """
-        chosen, seeds = self._matches_to_reset(options), self._seeds(seed)
-        columns = {
-            key: self._per_match(f"options[{key!r}]", value)
-            for key, value in (options or {}).items()
-            if key != "reset_mask"
-        }
-        setups = {
-            index: self._setup.overridden({key: column[index] for key, column in columns.items()})
-            for index in np.flatnonzero(chosen).tolist()
-        }
-        if seeds[0] is not None and chosen[0]:
-            super().reset(seed=seeds[0])
-        batching.reseed(self._generators, seeds, chosen)
-        for index, setup in setups.items():
-            self._game.start(index, match_seed(seeds[index], self._generators[index]), setup)
+        with self._resetting(seed, options) as mask:
+            chosen, seeds = self._matches_to_reset(mask), self._seeds(seed)
+            columns = {
+                key: self._per_match(f"options[{key!r}]", value)
+                for key, value in (options or {}).items()
+                if key != "reset_mask"
+            }
+            setups = {
+                index: self._setup.overridden({key: own[index] for key, own in columns.items()})
+                for index in np.flatnonzero(chosen).tolist()
+            }
+            self._seed_matches(seeds, chosen)
+            for index, setup in setups.items():
+                self._start(index, seeds[index], setup)
         return self._present()
 
     def step(
@@ -97,14 +96,18 @@ class MobaVectorEnv(VectorEnv):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         game = self._game.require_start()
         buttons = MOBA_ACTIONS.check(actions, (self.num_envs,))
-        was_over = game.matches["over"].copy()
+        was_over, is_last = self._begin_step()
         observations, reports = game.step(buttons)
         if self._autoreset == AutoresetMode.NEXT_STEP:
-            self._restart(was_over, observations, reports)
+            self._restart(was_over[:: game.seats], observations, reports)
         rewards = reports["reward"].copy()
-        terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
+        terminated = reports["terminated"] & ~was_over
+        truncated = reports["truncated"] & ~was_over | is_last
+        self._end_step(was_over, ended := terminated | truncated)
+        if is_last.any():
+            game.matches["over"] |= is_last[:: game.seats]
         final: dict[str, Any] = {}
-        if self._autoreset == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+        if self._autoreset == AutoresetMode.SAME_STEP and ended.any():
             columns = info_columns(reports.copy(), game.hero_names())
             batching.add_finals(final, ended, observations.copy(), columns)
             self._restart(game.matches["over"], observations, reports)
@@ -118,6 +121,10 @@ class MobaVectorEnv(VectorEnv):
         """Which subspaces each choice of `what` uses in the present matches, [envs, 7, 5]."""
         return self._game.require_start().group_masks()
 
+    def take_reports(self) -> list[np.ndarray]:
+        """For `RewardCurriculum`, which must see the steps that a wrapper in between repeats."""
+        return self._game.take_reports()
+
     def get_state(self) -> list[dict[str, Any]]:
         """One state per match, each as the single env's."""
         game = self._game.require_start()
@@ -129,6 +136,10 @@ class MobaVectorEnv(VectorEnv):
         if not isinstance(states, Sequence) or len(states) != count:
             raise ValueError(f"set_state needs a list of {count} states, one per match")
         restore_matches(self._game, states)
+        matches, seats = self._game.matches, self._game.seats
+        self._steps[:], self._is_over[:] = (matches[key].repeat(seats) for key in ("tick", "over"))
+        self._seed_matches([None] * count, np.ones(count, bool))
+        self._has_failed = False
         return self._present()
 
     def render(self) -> Any:
@@ -140,8 +151,17 @@ class MobaVectorEnv(VectorEnv):
     def _per_match(self, name: str, value: Any) -> list[Any]:
         return batching.per_env(name, value, self.num_envs)[:: self._game.seats]
 
-    def _matches_to_reset(self, options: dict[str, Any] | None) -> np.ndarray:
-        seats = batching.reset_mask(options, self.num_envs).reshape(-1, self._game.seats)
+    def _seed_matches(self, seeds: list[int | None], chosen: np.ndarray) -> None:
+        """Both slots of a match share its generator."""
+        rngs = self.rngs[:: self._game.seats]
+        batching.reseed(rngs, seeds, chosen)
+        self.rngs = [rng for rng in rngs for _ in range(self._game.seats)]
+
+    def _start(self, index: int, seed: int | None, setup: Setup) -> None:
+        self._game.start(index, match_seed(seed, self.rngs[index * self._game.seats]), setup)
+
+    def _matches_to_reset(self, mask: np.ndarray) -> np.ndarray:
+        seats = mask.reshape(-1, self._game.seats)
         if (seats[:, 0] != seats[:, -1]).any():
             raise ValueError("with self_play, reset_mask must name both slots of a match")
         if not (seats[:, 0] | self._game.started).all():
@@ -161,7 +181,7 @@ class MobaVectorEnv(VectorEnv):
     def _restart(self, chosen: np.ndarray, observations: np.ndarray, reports: np.ndarray) -> None:
         game = self._game
         for index in np.flatnonzero(chosen).tolist():
-            game.start(index, match_seed(None, self._generators[index]), self._setup)
+            self._start(index, None, self._setup)
             slots = slice(index * game.seats, (index + 1) * game.seats)
             observations[slots], reports[slots] = game.look(slice(index, index + 1))
 

@@ -60,6 +60,12 @@ def cell_at(frame: Any, x: float, y: float) -> int:
     return row * frame.columns + min(max(int((x - frame.x0) / CELL), 0), frame.columns - 1)
 
 
+def has_route(level: Level) -> bool:
+    """Whether a walk from the map's own start to its exit is known."""
+    x, y = level.starts[["x", "y"]][0].item()
+    return level.distance_cells[cell_at(level.frame[0], x, y)] != UNREACHED
+
+
 @inner
 def leg_of(frame: Any, done: int) -> int:
     """The first leg of the plan whose feat is not among those `done`."""

@@ -7,23 +7,13 @@ import numpy as np
 
 from doom_hrl_envs.actions import ATTACK
 from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.signals.layout import OFFSET, PRESENT, RECORD, SIZE, fitted
+from doom_hrl_envs.signals.layout import OFFSET, PRESENT, RECORD
 
 WORKERS = ("motion", "attack", "tool", "resource")
 # Small enough that farming every term for 300 s earns less than the exit does.
 DEFAULT_WEIGHTS = {"motion": 0.001, "attack": 0.001, "tool": 0.002, "resource": 0.001}
 # One unit a tic, on the scale of the vector's `moved`.
 _MIN_APPROACH = 1 / 12
-
-
-def intrinsic_rewards(before: np.ndarray, after: np.ndarray, events: np.ndarray) -> np.ndarray:
-    """[N, 4], in the order of WORKERS, from the awareness vectors on both sides of a step.
-
-    The buttons are read from `after`, so they are those really pressed.
-    """
-    rewards = np.zeros((len(events), len(WORKERS)))
-    _fill(fitted(before, SIZE), fitted(after, SIZE), events, rewards)
-    return rewards
 
 
 def resource_reward(in_view: Any, collects: Any) -> Any:
@@ -35,7 +25,13 @@ _resource_reward = inner(resource_reward)
 
 
 @inner
-def _fill(before: np.ndarray, after: np.ndarray, events: np.ndarray, rewards: np.ndarray) -> None:
+def add_intrinsic_rewards(
+    before: np.ndarray, after: np.ndarray, events: np.ndarray, rewards: np.ndarray
+) -> None:
+    """Add to `rewards`, [N, WORKERS], given the awareness vectors on both sides of a step.
+
+    The buttons are read from `after`, so they are those really pressed.
+    """
     for index in range(len(events)):
         seen, felt = before[index].view(RECORD)[0], after[index].view(RECORD)[0]
         event = events[index]
@@ -43,11 +39,11 @@ def _fill(before: np.ndarray, after: np.ndarray, events: np.ndarray, rewards: np
             fired, has_enemy = felt.last_action[ATTACK] > 0, seen.enemy[PRESENT] > 0
             aim = (1 if seen.on_target[0] else -1) if fired and has_enemy else 0
             finds = int(event.picked_up) + int(event.used) + int(event.new_ground)
-            rewards[index, 0] = aim + finds - felt.wall_dash[0]
-            rewards[index, 1] = (1 if has_enemy else -1) if fired else 0
-            rewards[index, 2] = 1 if event.used else -1 if event.usable else 0
+            rewards[index, 0] += aim + finds - felt.wall_dash[0]
+            rewards[index, 1] += (1 if has_enemy else -1) if fired else 0
+            rewards[index, 2] += 1 if event.used else -1 if event.usable else 0
             if seen.resource[PRESENT]:
-                rewards[index, 3] = _resource_reward(True, _approaches(seen, felt))
+                rewards[index, 3] += _resource_reward(True, _approaches(seen, felt))
 
 
 @inner

@@ -2,18 +2,18 @@
 
 import contextlib
 import functools
-import zipfile
 from pathlib import Path
 
 import numpy as np
 
+from doom_hrl_envs.cache import cache_folder
 from doom_hrl_envs.compiled import digest_of, kernel
 from doom_hrl_envs.doom import grid, things
 from doom_hrl_envs.doom.geometry import Geometry, geometry_of
 from doom_hrl_envs.doom.maps import GameMap
 from doom_hrl_envs.doom.planar import box_touches
 from doom_hrl_envs.doom.structure import LINE
-from doom_hrl_envs.files import atomic_path, cache_folder
+from doom_hrl_envs.files import atomic_path
 from doom_hrl_envs.signals.level import BLOCK, FRAME, LINK, START, UNREACHED, Level
 from doom_hrl_envs.signals.outlines import find_edges, find_faces
 from doom_hrl_envs.signals.scenarios import find_starts
@@ -32,10 +32,11 @@ _SOURCES = [
 @functools.lru_cache(maxsize=256)
 def level_of(game_map: GameMap) -> Level:
     path = cache_folder() / "levels" / digest_of(*_SOURCES) / f"{game_map.sha256}.npz"
-    with contextlib.suppress(OSError, zipfile.BadZipFile), np.load(path) as stored:
+    # A missing, empty, truncated or garbled file each fails in a way of its own.
+    with contextlib.suppress(Exception), np.load(path) as stored:
         return Level(**stored)
     level = survey(geometry_of(game_map))
-    with atomic_path(path) as scratch:
+    with contextlib.suppress(OSError), atomic_path(path) as scratch:
         np.savez_compressed(scratch, **level._asdict())
     return level
 

@@ -1,6 +1,5 @@
 """A map set's levels stored end to end, after checking that the sketch can model them."""
 
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from doom_hrl_envs.doom import things
 from doom_hrl_envs.doom.maps import GameMap
 from doom_hrl_envs.doom.structure import EXIT_TRIPWIRE, unmodelled_specials
+from doom_hrl_envs.doom.unmodelled import UnmodelledWarning, geometry_gaps, warn_of_gaps
 from doom_hrl_envs.signals.level import Level
 from doom_hrl_envs.signals.survey import level_of
 from doom_hrl_envs.sketch import world
@@ -19,11 +19,10 @@ _UNMODELLED_THINGS = {
     for number, name in (things.MONSTERS | things.RESOURCES).items()
     if number not in BODIES["number"] and number not in PICKUPS["number"]
 }
-_MAPS_NAMED = 5
+# The sketch's monsters open every door that needs no key or switch.
+_PLAYERS_DOORS = {31, 117, 118}
 
-
-class UnmodelledWarning(UserWarning):
-    """A map holds something that the sketch leaves out."""
+__all__ = ["Atlas", "UnmodelledWarning", "build_atlas", "check_size"]
 
 
 class Atlas(NamedTuple):
@@ -35,31 +34,31 @@ class Atlas(NamedTuple):
         return Level(*(array[start:stop] for array, start, stop in spans))
 
 
-def build_atlas(maps: Sequence[GameMap]) -> Atlas:
-    levels = [level_of(game_map) for game_map in maps]
-    gaps = []
-    for game_map, level in zip(maps, levels, strict=True):
-        check_size(game_map, level)
-        if left_out := unmodelled(level):
-            gaps.append(f"{game_map.name} ({', '.join(left_out)})")
-    if gaps:
-        more = f"; and {len(gaps) - _MAPS_NAMED} more maps" if len(gaps) > _MAPS_NAMED else ""
-        message = f"the sketch leaves out parts of {'; '.join(gaps[:_MAPS_NAMED])}{more}"
-        warnings.warn(message, UnmodelledWarning, stacklevel=2)
+def build_atlas(maps: Sequence[GameMap], skill: int) -> Atlas:
+    by_map = {game_map: level_of(game_map) for game_map in maps}
+    for game_map, level in by_map.items():
+        check_size(game_map, level, skill)
+    warn_of_gaps("the sketch leaves", maps, lambda one: _gaps(one, by_map[one], skill))
+    levels = [by_map[game_map] for game_map in maps]
     sizes = [[0] * len(Level._fields)] + [[len(array) for array in level] for level in levels]
     arrays = Level(*map(np.concatenate, zip(*levels, strict=True)))
     return Atlas(arrays, np.cumsum(sizes, axis=0))
 
 
-def unmodelled(level: Level) -> list[str]:
-    names = {_UNMODELLED_THINGS.get(number) for number in level.things["type"].tolist()}
+def _gaps(game_map: GameMap, level: Level, skill: int) -> list[str]:
+    types = things.present(level.things, skill)["type"].tolist()
+    gaps = sorted({_UNMODELLED_THINGS[number] for number in types if number in _UNMODELLED_THINGS})
     tripwires = level.lines["special"][level.lines["kind"] == EXIT_TRIPWIRE]
     specials = sorted({*unmodelled_specials(level.lines), *tripwires.tolist()})
-    return sorted(name for name in names if name) + [f"line special {n}" for n in specials]
+    gaps += [*geometry_gaps(game_map), *(f"line special {special}" for special in specials)]
+    if doors := sorted(_PLAYERS_DOORS & {*level.lines["special"].tolist()}):
+        gaps.append(f"doors that monsters cannot open, of type {' and '.join(map(str, doors))}")
+    return list(dict.fromkeys(gaps))
 
 
-def check_size(game_map: GameMap, level: Level, has_things: bool = True) -> None:
-    types = level.things["type"] if has_things else np.empty(0)
+def check_size(game_map: GameMap, level: Level, skill: int | None) -> None:
+    """Only the things that appear at `skill` count, and none if that is None."""
+    types = np.empty(0) if skill is None else things.present(level.things, skill)["type"]
     for what, count, limit in (
         ("monsters and barrels", np.isin(types, BODIES["number"][1:]).sum(), world.MAX_BODIES - 1),
         ("items", np.isin(types, PICKUPS["number"]).sum(), world.MAX_ITEMS),

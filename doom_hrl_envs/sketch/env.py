@@ -8,10 +8,12 @@ import numpy as np
 from doom_hrl_envs import checks
 from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.batching import unbatch
+from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.sketch.vector import SketchVectorEnv
+from doom_hrl_envs.specs import PlainSpec
 
 
-class SketchEnv(gym.Env):
+class SketchEnv(PlainSpec, gym.Env):
     """`docs/sketch.md` lists the arguments."""
 
     metadata = {key: SketchVectorEnv.metadata[key] for key in ("render_modes", "render_fps")}  # noqa: RUF012
@@ -44,9 +46,13 @@ class SketchEnv(gym.Env):
     def episode_seed(self) -> int:
         return int(self.batch.episode_seed[0])
 
+    def get_tally(self) -> Tally:
+        return self.batch.get_tally()
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        self._is_running = False
         options = checks.reset_options(options, "map")
         super().reset(seed=seed)
         self.batch.rngs[0] = self.np_random

@@ -7,7 +7,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs import batching, checks
@@ -15,12 +15,14 @@ from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.feats import subgoal_info
 from doom_hrl_envs.doom.game import REWARDS, Rules, draw_episode, make_rules
-from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.machine import core_count
 from doom_hrl_envs.screen import RENDER_MODES, Screen
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.encoding import COUNT_NAMES, awareness_info
 from doom_hrl_envs.signals.events import EVENTS
+from doom_hrl_envs.signals.level import has_route
 from doom_hrl_envs.signals.scenarios import USES, no_start_error, scenario_starts
+from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.sketch.atlas import build_atlas
 from doom_hrl_envs.sketch.render import draw_slot
 from doom_hrl_envs.sketch.stepping import (
@@ -36,6 +38,7 @@ from doom_hrl_envs.sketch.stepping import (
 )
 from doom_hrl_envs.sketch.world import DEATH, EXIT, OUTCOMES, RUNNING, TIMEOUT
 from doom_hrl_envs.threads import run_together
+from doom_hrl_envs.vector_env import NativeVectorEnv
 
 MAX_ENVS = 32_768
 # Below this share, handing slots to another thread costs more than it saves.
@@ -43,7 +46,7 @@ _MIN_SLOTS_PER_THREAD = 48
 _REWARD_OF_OUTCOME = np.array([REWARDS[name] for name in OUTCOMES])
 
 
-class SketchVectorEnv(VectorEnv):
+class SketchVectorEnv(NativeVectorEnv):
     """`docs/sketch.md` lists the arguments. `events` describes each env's last step."""
 
     metadata = {  # noqa: RUF012
@@ -58,6 +61,7 @@ class SketchVectorEnv(VectorEnv):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         threads: int | None = None,
         render_mode: str | None = None,
         mirror: float = 0.0,
@@ -69,24 +73,24 @@ class SketchVectorEnv(VectorEnv):
         exit_labels: bool = True,
         **arguments: Any,
     ) -> None:
-        self.num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        threads = len(usable_cores()) if threads is None else threads
+        num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        super().__init__(num_envs, autoreset_mode, max_episode_steps)
+        threads = core_count() if threads is None else threads
         threads = min(checks.whole_number("threads", threads, 1), num_envs // _MIN_SLOTS_PER_THREAD)
         self._bounds = np.linspace(0, num_envs, max(threads, 1) + 1).astype(int).tolist()
-        self._autoreset = checks.autoreset(autoreset_mode)
         self.rules = rules = make_rules(**arguments)
         self._settings = _settings(rules, monster_strength, depth, exit_labels)
         chances = {"mirror": mirror, "random_start": random_start, "noise": noise, "misses": misses}
         for name, chance in chances.items():
             self._settings[name] = checks.number(name, chance, 0, 1)
         fps = TICS_PER_SECOND / rules.frame_skip
-        self.metadata = self.metadata | {"autoreset_mode": self._autoreset, "render_fps": fps}
+        self.metadata = self.metadata | {"render_fps": fps}
         self.render_mode = render_mode
         self._screen = Screen(render_mode, fps)
 
         self.maps = rules.maps
         self._names = np.array([game_map.name for game_map in self.maps], object)
-        self._atlas = build_atlas(self.maps)
+        self._atlas = build_atlas(self.maps, rules.skill)
         self._needed = np.bitwise_or.reduce(self._atlas.arrays.frame["plan"], axis=1)
         levels = map(self._atlas.level, range(len(self.maps)))
         self._playable = np.flatnonzero(
@@ -104,7 +108,7 @@ class SketchVectorEnv(VectorEnv):
         self.slots = np.zeros(num_envs, SLOT)
         self.events = np.zeros(num_envs, EVENTS)
         self.episode_seed = np.full(num_envs, -1)
-        self.rngs = [np.random.default_rng() for _ in range(num_envs)]
+        self._tally: Tally | None = None
         self._no_buttons = np.zeros(self.action_space.shape or (), np.int8)
 
     @property
@@ -118,33 +122,49 @@ class SketchVectorEnv(VectorEnv):
         self._run(np.full(self.num_envs, POINT), self._no_buttons)
         return self.slots["trail"]["direction"].copy()
 
+    def get_tally(self) -> Tally:
+        """For our wrappers. It is kept from the first call on."""
+        if self._tally is None:
+            self._tally = Tally(self.num_envs, layout.size(self.rules.is_quest))
+            self._tally.routeless |= {
+                game_map.name
+                for index, game_map in enumerate(self.maps)
+                if game_map.file and not has_route(self._atlas.level(index))
+            }
+        return self._tally
+
     def reset(
         self,
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        options = checks.reset_options(options, "map", "reset_mask")
-        mask = batching.reset_mask(options, self.num_envs)
-        batching.reseed(self.rngs, seed, mask)
-        self._draw(mask, batching.per_env("options['map']", options.get("map"), self.num_envs))
-        return self._report(self._run(np.where(mask, START, LOOK), self._no_buttons))
+        with self._resetting(seed, options) as mask:
+            options = checks.reset_options(options, "map", "reset_mask")
+            batching.reseed(self.rngs, seed, mask)
+            self._draw(mask, batching.per_env("options['map']", options.get("map"), self.num_envs))
+            return self._report(self._run(np.where(mask, START, LOOK), self._no_buttons))
 
     def step(
         self, actions: Any
     ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         buttons = np.ascontiguousarray(DOOM_ACTIONS.check(actions, (self.num_envs,)))
-        is_over = self.slots["world"]["outcome"] != RUNNING
+        self._require_start()
+        was_over, is_last = self._begin_step()
         restarts = self._autoreset is AutoresetMode.NEXT_STEP
         if restarts:
-            self._draw(is_over)
-        out = self._run(np.where(is_over, START if restarts else LOOK, STEP), buttons)
+            self._draw(was_over)
+        out = self._run(np.where(was_over, START if restarts else LOOK, STEP), buttons)
         self.events = out.events
-        outcomes = self.slots["world"]["outcome"].copy()
-        rewards = _REWARD_OF_OUTCOME[outcomes] * ~is_over + REWARDS["death"] * out.deaths
-        terminated, truncated = (outcomes == EXIT) | (outcomes == DEATH), outcomes == TIMEOUT
+        if self._tally:
+            self._tally.add_step(_observations(out)["awareness"], out.events)
+        outcomes = np.where(was_over, RUNNING, self.slots["world"]["outcome"])
+        rewards = _REWARD_OF_OUTCOME[outcomes] + REWARDS["death"] * out.deaths
+        terminated = (outcomes == EXIT) | (outcomes == DEATH)
+        truncated = (outcomes == TIMEOUT) | is_last
+        self._end_step(was_over, ended := terminated | truncated)
         finals: dict[str, Any] = {}
-        if self._autoreset is AutoresetMode.SAME_STEP and (ended := outcomes != RUNNING).any():
+        if self._autoreset is AutoresetMode.SAME_STEP and ended.any():
             batching.add_finals(finals, ended, _observations(out), self._columns(out))
             out = Outputs(*(array.copy() for array in out))
             out.vectors[ended] = out.counts[ended] = 0
@@ -155,7 +175,7 @@ class SketchVectorEnv(VectorEnv):
         return observations, rewards, terminated, truncated, info | finals
 
     def render(self) -> Any:
-        self._require_reset()
+        self._require_start()
         return self._screen.present(
             [draw_slot(slot, self.maps[slot["map"]]) for slot in self.slots]
         )
@@ -163,20 +183,22 @@ class SketchVectorEnv(VectorEnv):
     def close_extras(self, **_: Any) -> None:
         self._screen.close()
 
-    def _require_reset(self) -> None:
+    def _require_start(self) -> None:
         if self.episode_seed.min() < 0:
             raise gym.error.ResetNeeded("no episode is running; call reset() first")
 
     def _draw(self, mask: np.ndarray, choices: list[Any] | None = None) -> None:
-        for slot in np.flatnonzero(mask):
-            index, seed = draw_episode(self.maps, self.rngs[slot], choices and choices[slot])
+        slots = np.flatnonzero(mask).tolist()
+        # All are drawn first, so that a bad choice changes no env.
+        drawn = [draw_episode(self.maps, self.rngs[n], choices and choices[n]) for n in slots]
+        for slot, (index, seed) in zip(slots, drawn, strict=True):
             # As in the engine, a map with no start for the scenario passes it on to the next.
             index = self._playable[np.searchsorted(self._playable, index) % len(self._playable)]
             self.slots["map"][slot] = index
             self.slots["seed"][slot] = self.episode_seed[slot] = seed
 
     def _run(self, orders: np.ndarray, buttons: np.ndarray, out: Outputs | None = None) -> Outputs:
-        self._require_reset()
+        self._require_start()
         count = self.num_envs
         out = out or Outputs(
             np.zeros(count, layout.RECORD),
@@ -211,7 +233,10 @@ class SketchVectorEnv(VectorEnv):
         if self.render_mode == "human":
             self.render()
         everyone = np.ones(self.num_envs, bool)
-        return _observations(out), batching.with_masks(self._columns(out), everyone)
+        observations = _observations(out)
+        if self._tally:
+            self._tally.see(observations["awareness"])
+        return observations, batching.with_masks(self._columns(out), everyone)
 
 
 def _vectors(out: Outputs) -> np.ndarray:

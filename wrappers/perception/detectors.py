@@ -68,6 +68,21 @@ class OnnxDetector:
             raise ValueError(f"{path} is a model for {model.metadata['task']!r}, not a detector")
         self._kinds = detections.kinds_of(classes, path)
         self._fixed_batch = shape[0] if isinstance(shape[0], int) else None
+        self._check_layout(len(classes))
+
+    def _check_layout(self, classes: int) -> None:
+        """RT-DETR's rows have the shape of YOLO's, but hold centres as shares of the image."""
+        metadata = self._model.metadata
+        makers_words = f"{metadata.get('head')} {metadata.get('description')}".lower()
+        is_detr = "rtdetr" in makers_words.partition(" trained on ")[0].replace("-", "")
+        found = self._run(np.zeros((1, 3, *self._size), np.float32))
+        is_read = found.ndim == 3 and (found.shape[2] == 6 or found.shape[1] == 4 + classes)
+        if is_detr or not is_read:
+            raise ValueError(
+                f"{self._model.path} has an output layout that cannot be read "
+                f"({'RT-DETR' if is_detr else f'shape {found.shape}'}); a detector must give "
+                f"YOLO's [batch, {4 + classes}, anchors], or rows of corners, score and class"
+            )
 
     def detect(
         self, frames: Sequence[np.ndarray], images: np.ndarray, confidence: float

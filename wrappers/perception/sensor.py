@@ -12,7 +12,7 @@ from doom_hrl_envs.actions import MOVE_FORWARD, USE
 from doom_hrl_envs.compiled import inner
 from doom_hrl_envs.doom.game import Moment
 from doom_hrl_envs.doom.structure import USE_RANGE
-from doom_hrl_envs.machine import usable_cores
+from doom_hrl_envs.machine import core_count
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.encoding import COUNT_NAMES, encode
 from doom_hrl_envs.signals.events import EVENTS, TRAIL, clear_events, visit
@@ -123,7 +123,7 @@ class Perception:
     def __init__(self, detector: Any, depth_model: Any, confidence: float) -> None:
         self.detector = load_detector(_file(detector, "detector.onnx"))
         self.depth_model = DepthModel(_file(depth_model, "depth.onnx"))
-        self.confidence, self._cores = confidence, len(usable_cores())
+        self.confidence, self._cores = confidence, core_count()
 
     def read(self, sensors: Sequence[LearnedSensor], moments: Sequence[Moment]) -> None:
         """The frames that are new go through the networks, in one batch per core."""

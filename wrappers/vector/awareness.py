@@ -1,6 +1,6 @@
 """Environment awareness for a Doom vector env."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
@@ -13,6 +13,7 @@ from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.signals.encoding import awareness_info
 from doom_hrl_envs.signals.events import EVENTS
 from doom_hrl_envs.signals.overlay import draw_overlay
+from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.wrappers.sensing import CONFIDENCE, Box, ModelFile, Senses, Sensing, boxes_of
 from doom_hrl_envs.wrappers.stack import require_vector
 
@@ -42,8 +43,8 @@ class Awareness(VectorWrapper):
         )
         self.single_observation_space = self.sensing.observation_space(env)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._base = cast(DoomVectorEnv, env.unwrapped)
-        self._senses = Senses(self.sensing, self._base.games)
+        self._base: Any = env.unwrapped
+        self._senses = Senses(self.sensing, env, self.num_envs)
         self.sensors = self._senses.sensors
         self.events = np.zeros(self.num_envs, EVENTS)
 
@@ -58,24 +59,38 @@ class Awareness(VectorWrapper):
     def boxes(self) -> list[list[Box]]:
         return [boxes_of(sensor) for sensor in self.sensors]
 
+    def get_tally(self) -> Tally:
+        """For our other wrappers."""
+        return self._senses.get_tally()
+
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
-        self._read(self._base.stepped)
-        return self._report(observations, info)
+        try:
+            self._read(self._moments({})[1])
+        except Exception:
+            if isinstance(self._base, DoomVectorEnv):
+                self._base.require_reset()
+            else:
+                self._base.call("require_reset")
+            raise
+        self._senses.note(vectors := self._vectors())
+        return self._report(observations, vectors, info)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        self._read(self._base.stepped)
+        stepped, now = self._moments(info)
+        self._read(stepped)
+        self._senses.note(vectors := self._vectors(), self.events)
         if "final_obs" in info:
             ended = info["_final_obs"]
-            info["final_info"] = info["final_info"] | self._info(self._vectors(), ended)
+            info["final_info"] = info["final_info"] | self._info(vectors, ended)
             for slot in np.flatnonzero(ended).tolist():
-                sensor, final = self.sensors[slot], info["final_obs"][slot]
-                info["final_obs"][slot] = self.sensing.observation(
-                    final, self._senses.vector(slot), self.sensing.depth_of(sensor)
-                )
-            self._senses.read([current(game) for game in self._base.games])
-        observations, info = self._report(observations, info)
+                depth = self.sensing.depth_of(self.sensors[slot])
+                final = self.sensing.observation(info["final_obs"][slot], vectors[slot], depth)
+                info["final_obs"][slot] = final
+            self._senses.read(now)
+            self._senses.note(vectors := self._vectors())
+        observations, info = self._report(observations, vectors, info)
         return observations, rewards, terminated, truncated, info
 
     def render(self) -> Any:
@@ -83,9 +98,18 @@ class Awareness(VectorWrapper):
         if not (self.sensing.overlay and frames):
             return frames
         return tuple(
-            draw_overlay(current(game), sensor, self.sensing.depth)
-            for game, sensor in zip(self._base.games, self.sensors, strict=True)
+            draw_overlay(now, sensor, self.sensing.depth)
+            for now, sensor in zip(self._moments({})[1], self.sensors, strict=True)
         )
+
+    def _moments(self, info: dict[str, Any]) -> tuple[list[Moment], list[Moment]]:
+        """What each env's last step led to, and how it stands after any reset in that step."""
+        if isinstance(self._base, DoomVectorEnv):
+            return self._base.stepped, [current(game) for game in self._base.games]
+        pairs = self._base.get_attr("moments")
+        ended = info.get("_final_obs", np.zeros(self.num_envs, bool))
+        stepped = [last if ended[slot] else now for slot, (last, now) in enumerate(pairs)]
+        return stepped, [now for _, now in pairs]
 
     def _read(self, moments: list[Moment]) -> None:
         self._senses.read(moments)
@@ -100,7 +124,9 @@ class Awareness(VectorWrapper):
         counts = np.array([sensor.counts for sensor in self.sensors])
         return with_masks({"awareness": awareness_info(vectors, counts)}, mask)
 
-    def _report(self, observations: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        vectors, depth = self._vectors(), [self.sensing.depth_of(sensor) for sensor in self.sensors]
+    def _report(
+        self, observations: Any, vectors: np.ndarray, info: dict[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
+        depth = [self.sensing.depth_of(sensor) for sensor in self.sensors]
         info = info | self._info(vectors, np.ones(self.num_envs, bool))
         return self.sensing.observation(observations, vectors, depth), info

@@ -9,6 +9,7 @@ from doom_hrl_envs.batching import with_masks
 from doom_hrl_envs.moba.state import TERMS
 from doom_hrl_envs.wrappers.curriculum_schedule import Config, StagedReward
 from doom_hrl_envs.wrappers.stack import require_vector
+from doom_hrl_envs.wrappers.vector.episodes import Episodes
 
 
 class RewardCurriculum(VectorWrapper, StagedReward):
@@ -20,29 +21,31 @@ class RewardCurriculum(VectorWrapper, StagedReward):
     def __init__(self, env: VectorEnv, config: Config = None, *, stage: int | None = None) -> None:
         super().__init__(require_vector(env, "RewardCurriculum"))
         self._begin(env, config, stage)
-        self._is_over = np.zeros(self.num_envs, bool)
+        self._episodes = Episodes(env)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        chosen = (options or {}).get("reset_mask", slice(None))
+        self._episodes.reset(options)
         observations, info = self.env.reset(seed=seed, options=options)
         self._add_terms(info)
-        self._is_over[chosen] = False
+        self._repeats()
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         observations, _, terminated, truncated, info = self.env.step(actions)
-        rewards, ended = self._add_terms(info), terminated | truncated
+        (earlier, repeats), ended = self._repeats(), terminated | truncated
         # An env that was over has only been reset or kept frozen: it has made no decision.
-        has_played, last = ~self._is_over, info.get("final_info", info)
+        has_played, last = ~self._episodes.is_over, info.get("final_info", info)
+        self._episodes.step(ended)
         if last is info:
-            self._is_over = ended
+            rewards = self._add_terms(info, earlier)
         else:
-            rewards = np.where(ended, self._add_terms(last), rewards)
-        self._schedule.count(int(has_played.sum()), last["outcome"][ended & has_played])
+            going_on = self._add_terms(info, earlier * ~ended[:, None])
+            rewards = np.where(ended, self._add_terms(last, earlier), going_on)
+        self._schedule.count(int(has_played.sum()) + repeats, last["outcome"][ended])
         return observations, rewards, terminated, truncated, info
 
-    def _add_terms(self, info: dict[str, Any]) -> np.ndarray:
-        terms, valid = self._schedule.weigh(info), info["_terms"]
+    def _add_terms(self, info: dict[str, Any], earlier: Any = 0) -> np.ndarray:
+        terms, valid = self._schedule.weigh(info) + earlier, info["_terms"]
         added = {
             "stage": np.full(self.num_envs, self.stage),
             "reward_terms": dict(zip(TERMS, terms.T, strict=True)),

@@ -5,33 +5,33 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
-from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.rewards import WORKERS, intrinsic_rewards
+from doom_hrl_envs.signals.rewards import WORKERS
+from doom_hrl_envs.signals.tally import INTRINSIC
 from doom_hrl_envs.wrappers.intrinsic import Weights, weights_in_order
-from doom_hrl_envs.wrappers.stack import require_awareness, require_vector
-from doom_hrl_envs.wrappers.vector.episodes import add_step_info, before_autoreset
+from doom_hrl_envs.wrappers.stack import require_arrays, require_vector
+from doom_hrl_envs.wrappers.tallies import read_awareness
+from doom_hrl_envs.wrappers.vector.episodes import add_step_info
 
 
 class IntrinsicReward(VectorWrapper):
     """Adds `info["intrinsic"]`, unweighted. With `weights`, their sum joins the reward."""
 
+    adds_intrinsic = True
+
     def __init__(self, env: VectorEnv, weights: Weights = None) -> None:
         super().__init__(require_vector(env, "IntrinsicReward"))
-        self._source = require_awareness(env, "IntrinsicReward")
+        require_arrays(env, "IntrinsicReward")
+        self._reader = read_awareness(env, "IntrinsicReward")
         self._weights = weights_in_order(weights)
-        is_quest = env.unwrapped.rules.is_quest  # type: ignore[attr-defined]
-        self._before = np.zeros((self.num_envs, layout.size(is_quest)), np.float32)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
-        self._before[:] = observations["awareness"]
+        self._reader.read()
         return observations, add_step_info(info, _columns(self._nothing()), {})
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        after = before_autoreset({"awareness": observations["awareness"]}, info)["awareness"]
-        intrinsic = intrinsic_rewards(self._before, after, self._source.events)
-        self._before[:] = observations["awareness"]
+        intrinsic = self._reader.read()[:, INTRINSIC].copy()
         info = add_step_info(info, _columns(intrinsic), _columns(self._nothing()))
         return observations, rewards + intrinsic @ self._weights, terminated, truncated, info
 

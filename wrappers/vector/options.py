@@ -9,6 +9,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs.batching import where
+from doom_hrl_envs.wrappers.option_inputs import WorkerInputs
 from doom_hrl_envs.wrappers.option_runner import OptionRunner, Transitions
 from doom_hrl_envs.wrappers.stack import button_layout, require_vector
 from doom_hrl_envs.wrappers.vector.episodes import Episodes, add_step_info, before_autoreset
@@ -27,7 +28,7 @@ class CombinedOptions(VectorWrapper):
         super().__init__(require_vector(env, "CombinedOptions"))
         layout = button_layout(env, "CombinedOptions")
         self._runner = OptionRunner(layout, workers, self.num_envs, gamma, masks)
-        self._episodes = Episodes(env)
+        self._episodes, self._inputs = Episodes(env), WorkerInputs(env, workers)
         self.single_action_space = spaces.Discrete(self._runner.count)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.trace = self._runner.trace
@@ -45,7 +46,8 @@ class CombinedOptions(VectorWrapper):
         restarted = self._episodes.reset(options)
         observations, info = self.env.reset(seed=seed, options=options)
         self._runner.restart(restarted, seed)
-        self._runner.see(observations)
+        self._inputs.info({})
+        self._runner.see(self._inputs.now(observations))
         self.transitions = {}
         return observations, add_step_info(info, {"option": self._runner.report()}, {})
 
@@ -56,9 +58,10 @@ class CombinedOptions(VectorWrapper):
         stepped = (
             where(info["_final_info"], info["final_info"], info) if "final_info" in info else info
         )
-        after = before_autoreset(observations, info)
+        stepped = self._inputs.info(stepped)
+        after = self._inputs.reached(before_autoreset(observations, info))
         report, self.transitions = runner.settle(after, rewards, terminated, truncated, stepped)
-        runner.see(observations)
+        runner.see(self._inputs.now(observations))
         self._episodes.step(terminated | truncated)
         info = add_step_info(info, {"option": report}, {"option": runner.report()})
         return observations, rewards, terminated, truncated, info

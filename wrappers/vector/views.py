@@ -7,7 +7,13 @@ from gymnasium.vector import VectorActionWrapper, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
-from doom_hrl_envs.wrappers.stack import button_layout, find_attribute, part_space, require_vector
+from doom_hrl_envs.wrappers.stack import (
+    button_layout,
+    find_masks,
+    part_space,
+    refuse_inside,
+    require_vector,
+)
 
 
 class ActionView(VectorActionWrapper):
@@ -24,7 +30,7 @@ class ActionView(VectorActionWrapper):
 
     def action_masks(self) -> np.ndarray:
         """Which choices are available, [envs, choices of all heads]."""
-        inner = find_attribute(self.env, "action_masks")
+        inner = find_masks(self.env)
         return self._coding.masks(inner() if inner else None, (self.num_envs,))
 
 
@@ -35,6 +41,7 @@ class _PartView(VectorWrapper):
 
     def __init__(self, env: VectorEnv) -> None:
         super().__init__(require_vector(env, type(self).__name__))
+        refuse_inside(env, type(self).__name__, "DictInfoToList")
         self.single_observation_space = part_space(env, self._key, type(self).__name__)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 

@@ -1,19 +1,16 @@
 """An entrant's episodes as an array, and scores with intervals over its runs and maps."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from doom_hrl_envs.benchmarks.doom.estimates import amat, estimate_scores
 from doom_hrl_envs.benchmarks.doom.evaluation import FORMAT, VERSION
 from doom_hrl_envs.benchmarks.doom.paper.entrants import Entrant
-from doom_hrl_envs.benchmarks.statistics import stratified_resamples
+from doom_hrl_envs.benchmarks.statistics import Estimate, stratified_estimate
 from doom_hrl_envs.doom.game import TIME_LIMIT
 from doom_hrl_envs.files import read_json
-
-Estimate = tuple[float, float, float]
-_EPISODES = (-3, -2, -1)
 
 
 class Sample(NamedTuple):
@@ -24,6 +21,9 @@ class Sample(NamedTuple):
 
     def on(self, level: str) -> "Sample":
         return Sample(self.seconds[:, self.levels == level], self.levels[self.levels == level])
+
+    def scores(self) -> dict[str, Estimate]:
+        return estimate_scores(self.seconds, self.levels, TIME_LIMIT)
 
 
 class Results:
@@ -48,31 +48,13 @@ class Results:
         return Sample(seconds.reshape(len(runs), len(levels), -1), levels)
 
 
-def pass_rate(seconds: np.ndarray) -> np.ndarray:
-    return np.isfinite(seconds).mean(_EPISODES)
-
-
-def pmat(seconds: np.ndarray) -> np.ndarray:
-    with np.errstate(invalid="ignore"):
-        return np.nansum(seconds, _EPISODES) / np.isfinite(seconds).sum(_EPISODES)
-
-
-def amat(seconds: np.ndarray) -> np.ndarray:
-    return np.nan_to_num(seconds, nan=TIME_LIMIT).mean(_EPISODES)
-
-
-def estimates(scores: list[Callable[..., Any]], *samples: Sample) -> list[Estimate]:
-    """Each score of the samples, which share their maps, and the ends of its 95% interval."""
-    seconds = [sample.seconds for sample in samples]
-    drawn = stratified_resamples(seconds, samples[0].levels)
-    found = []
-    for score in scores:
-        value = float(score(*seconds))
-        low, high = (
-            (value,) * 2 if np.isnan(value) else np.nanpercentile(score(*drawn), (2.5, 97.5))
-        )
-        found.append((value, float(low), float(high)))
-    return found
+def time_saved(first: Sample, second: Sample) -> Estimate:
+    """The seconds by which the first's AMAT is lower, on the maps that both played."""
+    return stratified_estimate(
+        lambda ours, theirs: amat(theirs, TIME_LIMIT) - amat(ours, TIME_LIMIT),
+        [first.seconds, second.seconds],
+        first.levels,
+    )
 
 
 def _seconds(episode: dict[str, Any], nearing: bool) -> float | None:

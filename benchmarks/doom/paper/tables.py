@@ -15,17 +15,10 @@ from doom_hrl_envs.benchmarks.doom.paper.entrants import (
     VIEWS,
     Entrant,
 )
-from doom_hrl_envs.benchmarks.doom.paper.samples import (
-    Estimate,
-    Results,
-    Sample,
-    amat,
-    estimates,
-    pass_rate,
-    pmat,
-)
+from doom_hrl_envs.benchmarks.doom.paper.samples import Results, Sample, time_saved
 from doom_hrl_envs.benchmarks.reports.charts import Chart, svg_of
 from doom_hrl_envs.benchmarks.reports.spelling import markdown_table
+from doom_hrl_envs.benchmarks.statistics import Estimate
 from doom_hrl_envs.benchmarks.suite.declarations import BUILT_IN_TRAINING
 from doom_hrl_envs.doom.maps import PAPER_LEVELS
 
@@ -42,6 +35,7 @@ def tables(results: Results) -> dict[str, str]:
     oracle, flat = _BY_LABEL["`starnet-oracle`"], _BY_LABEL["`ppo-oracle`"]
     made = {
         "table 1": _overview(results, _TABLE_1),
+        "table 1 settings": _settings(results, (*COMPARED, VIEWS[0])),
         "table 1 at skill 1": _scores(results, _TABLE_1, "skill 1"),
         "shipped": _overview(results, SHIPPED),
         "shipped at skill 1": _scores(results, SHIPPED, "skill 1"),
@@ -102,6 +96,19 @@ def _overview(results: Results, entrants: Sequence[Entrant]) -> Rows:
         yield row + [theirs] * has_published
 
 
+def _settings(results: Results, entrants: Sequence[Entrant]) -> Rows:
+    """Each setting that differs among the runs that have it. A dash marks a run that has not."""
+    files = {one.label: results.files(one, "skill 3") for one in entrants}
+    configs = {label: own[0]["training"]["config"] for label, own in files.items() if own}
+    yield ["setting", *configs]
+    for name in dict.fromkeys(name for config in configs.values() for name in config):
+        if len({str(config[name]) for config in configs.values() if name in config}) > 1:
+            yield [
+                f"`{name}`",
+                *(str(config.get(name, "-")).lower() for config in configs.values()),
+            ]
+
+
 def _scores(results: Results, entrants: Sequence[Entrant], task: str) -> Rows:
     yield ["agent", "episodes", *_SCORES]
     for entrant, sample in _played(results, entrants, task):
@@ -135,7 +142,7 @@ def _claims(results: Results) -> Rows:
                 for task in ("skill 3", "skill 1")
             )
             if len(at_3) == len(at_1) == 2:
-                gains = [estimates([lambda a, b: amat(b) - amat(a)], *s)[0] for s in (at_3, at_1)]
+                gains = [time_saved(*samples) for samples in (at_3, at_1)]
                 cells = [" and ".join(str(len(sample.seconds)) for sample in at_3)]
                 cells += ["{:z.0f} ({:z.0f} to {:z.0f})".format(*gain) for gain in gains]
                 cells += [verdict(gains[0], theirs)]
@@ -155,21 +162,27 @@ def _navigation(results: Results) -> Rows:
 def _competition(results: Results) -> Rows:
     yield ["agent", "episodes", "total minutes", "maps finished, of 10"]
     for entrant, sample in _played(results, SHIPPED, "competition"):
-        count = len(sample.levels)
-        minutes = np.array(estimates([amat], sample)[0]) * count / 60
+        count, scores = len(sample.levels), sample.scores()
+        minutes = np.array(scores["amat"]) * count / 60
         total = "{:.1f} ({:.0f}-{:.0f})".format(*minutes)
-        finished = f"{count * pass_rate(sample.seconds):g}"
+        finished = f"{count * scores['pass_rate'][0]:g}"
         yield [entrant.label, str(sample.seconds.size), total, finished]
     for label, minutes in published.COMPETITION.items():
         yield [f"in 2018: {label}", "", f"{minutes:.2f}", ""]
 
 
 def _figures(sample: Sample) -> list[str]:
-    rate, *times = estimates([pass_rate, pmat, amat], sample)
+    rate, *times = sample.scores().values()
     return [
         "{:.1f}% ({:.0f}-{:.0f})".format(*100 * np.array(rate)),
-        *("-" if math.isnan(time[0]) else "{:.1f} ({:.0f}-{:.0f})".format(*time) for time in times),
+        *map(_time, times),
     ]
+
+
+def _time(time: Estimate) -> str:
+    if math.isnan(time[1]):
+        return "-" if math.isnan(time[0]) else f"{time[0]:.1f}"
+    return "{:.1f} ({:.0f}-{:.0f})".format(*time)
 
 
 def _published(figures: tuple[float, float, float]) -> str:

@@ -8,7 +8,7 @@ from doom_hrl_envs.benchmarks.moba.poster import runs
 from doom_hrl_envs.benchmarks.moba.poster.scoring import LADDER
 from doom_hrl_envs.benchmarks.reports.charts import Chart, svg_of
 from doom_hrl_envs.benchmarks.reports.spelling import markdown_table
-from doom_hrl_envs.benchmarks.statistics import elo_ratings, nested_interval
+from doom_hrl_envs.benchmarks.statistics import elo_ratings, nested_interval, rate_estimate
 
 _POSTER = {
     **{"baseline-1": "90% | 3.62", "baseline-2": "68% | 2.16", "baseline-3": "12% | 0.75"},
@@ -74,7 +74,7 @@ def _ablation(result: dict[str, Any]) -> list[str]:
             continue
         wins, draws, ratios = np.array([_matches(cell) for cell in cells]).transpose(2, 0, 1)
         rows.append(
-            f"{label} | {_rate(wins.mean(), *nested_interval(wins))} | "
+            f"{label} | {_rate(*rate_estimate(wins[..., None], np.zeros(wins.shape[1])))} | "
             f"{', '.join(f'{rate:.0%}' for rate in wins.mean(1))} | {draws.mean():.0%} | "
             f"{_ratio(ratios.mean(), *nested_interval(ratios))} | {_POSTER[arm]}"
         )

@@ -1,0 +1,61 @@
+"""What workers are told, when other people's wrappers lie between them and the awareness."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from doom_hrl_envs.signals.rewards import WORKERS
+from doom_hrl_envs.signals.tally import INTRINSIC
+from doom_hrl_envs.wrappers.stack import (
+    find_shared,
+    layers,
+    observation_keys,
+    refuse_inside,
+    require_arrays,
+)
+from doom_hrl_envs.wrappers.tallies import TallyReader, has_tally
+from doom_hrl_envs.wrappers.workers import RAW_AWARENESS, AwarenessWorker, Worker
+
+# Those that `gym.make` adds.
+_HARMLESS = ("OrderEnforcing", "PassiveEnvChecker", "TimeLimit")
+
+
+class WorkerInputs:
+    """Call `info` once after each reset and step, before the other two."""
+
+    def __init__(self, env: Any, workers: Sequence[Worker]) -> None:
+        require_arrays(env, "CombinedOptions")
+        # An option would run on from one episode into the next.
+        refuse_inside(env, "CombinedOptions", "Autoreset")
+        self._reads_awareness = any(isinstance(worker, AwarenessWorker) for worker in workers)
+        if self._reads_awareness and "awareness" not in observation_keys(env):
+            raise TypeError(
+                "these workers need obs['awareness']; wrap the env in Awareness first, and put "
+                "any view or flattening outside CombinedOptions"
+            )
+        is_needed = not all(map(_is_harmless, layers(env))) and has_tally(env)
+        self._reader = TallyReader(env) if is_needed else None
+        self._has_intrinsic = bool(find_shared(env, "adds_intrinsic"))
+
+    def info(self, info: dict[str, Any]) -> dict[str, Any]:
+        """With the intrinsic rewards of all the game steps that a repeat has made one."""
+        if self._reader is None:
+            return info
+        intrinsic = dict(zip(WORKERS, self._reader.read()[:, INTRINSIC].T, strict=True))
+        return info | {"intrinsic": intrinsic} if self._has_intrinsic else info
+
+    def reached(self, observations: Any) -> Any:
+        """The batch that a step led to, before any reset."""
+        return self._with_awareness(observations, "reached")
+
+    def now(self, observations: Any) -> Any:
+        return self._with_awareness(observations, "now")
+
+    def _with_awareness(self, observations: Any, which: str) -> Any:
+        if self._reader is None or not self._reads_awareness:
+            return observations
+        return observations | {RAW_AWARENESS: getattr(self._reader.tally, which)}
+
+
+def _is_harmless(layer: Any) -> bool:
+    kind = type(layer)
+    return kind.__module__.startswith("doom_hrl_envs.") or kind.__name__ in _HARMLESS

@@ -1,0 +1,46 @@
+"""`ActionView` for a PettingZoo `ParallelEnv`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+from pettingzoo.utils import BaseParallelWrapper
+
+from doom_hrl_envs.wrappers.action_coding import ActionCoding
+
+
+class ParallelActionView(BaseParallelWrapper):
+    """Each agent's `info["action_mask"]` is in the form that its space's `sample` takes."""
+
+    def __init__(self, env: ParallelEnv, view: str) -> None:
+        super().__init__(env)
+        layout = getattr(env.unwrapped, "action_layout", None)
+        own = [env.action_space(agent) for agent in env.possible_agents]
+        if layout is None or any(space != layout.space() for space in own):
+            raise TypeError(f"ActionView needs an `action_layout` and its own buttons; got {env}")
+        self._coding = ActionCoding(layout, view)
+        self.action_spaces = {agent: self._coding.space() for agent in env.possible_agents}
+
+    def action_space(self, agent: str) -> spaces.Space:
+        return self.action_spaces[agent]
+
+    def action_masks(self) -> dict[str, np.ndarray]:
+        """For each agent, which choices are available, head after head."""
+        inner = self.env.unwrapped.action_masks()
+        return {agent: self._coding.masks(masks) for agent, masks in inner.items()}
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        observations, infos = self.env.reset(seed=seed, options=options)
+        return observations, self._with_masks(infos)
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[Any, ...]:
+        buttons = {agent: self._coding.to_buttons(action) for agent, action in actions.items()}
+        *results, infos = self.env.step(buttons)
+        return (*results, self._with_masks(infos))
+
+    def _with_masks(self, infos: dict[str, Any]) -> dict[str, Any]:
+        masks, borders = self.action_masks(), np.cumsum(self._coding.sizes)[:-1]
+        heads = {agent: tuple(np.split(masks[agent].astype(np.int8), borders)) for agent in infos}
+        return {agent: info | {"action_mask": heads[agent]} for agent, info in infos.items()}
