@@ -10,8 +10,8 @@ import pytest
 from hypothesis import settings
 
 import doom_hrl_envs  # noqa: F401
+from doom_hrl_envs.cache import cache_folder
 from doom_hrl_envs.doom.wad import Lump, wad_bytes
-from doom_hrl_envs.files import cache_folder
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 # Tests run side by side, so torch's threads must sleep, not spin, while they wait for each other.
@@ -21,16 +21,25 @@ settings.load_profile("seeded")
 LEVER_TAG = 41
 
 
+def pytest_addoption(parser):
+    parser.addoption("--record-golden", action="store_true", help="add the missing golden values")
+
+
 def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=False, lever=0):
     """A hall (x 0 to 1024), a door (to 1040) and a room (to 1296) with the exit on its far wall.
 
     All three are 256 wide. `things` are (type, x, y, degrees). With `door=0` the doorway is open.
     A `lever` is the special of the wall behind the start, which then alone works the doorway.
+    `hurts` is True for a hurting floor in the room, or else the room's special.
     """
     xs = (0, 1024, 1040, 1296)
     vertexes = [(x, y) for x in xs for y in (0, 256)]
     hall, room = floors
-    sectors = [(hall, 160, 0), (hall, hall if door else 160, 0), (room, 160, 5 * hurts)]
+    sectors = [
+        (hall, 160, 0),
+        (hall, hall if door else 160, 0),
+        (room, 160, 5 if hurts is True else hurts),
+    ]
     if lever:
         door, sectors[1] = 0, (hall + 96, 160, 0) if lever == 23 else (hall, hall, 0)
     lines, sides = [], []
@@ -71,12 +80,15 @@ def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=F
 
 @pytest.fixture
 def corridor(tmp_path):
-    """Writes a `corridor_lumps` map, and returns its path."""
+    """Writes a `corridor_lumps` map and any other `lumps`, and returns its path."""
 
-    def write(*things, name=None, **layout):
+    def write(*things, name=None, lumps=None, **layout):
         path = tmp_path / (name or f"corridor{len(list(tmp_path.glob('*.wad')))}.wad")
         path.parent.mkdir(exist_ok=True)
-        path.write_bytes(wad_bytes([Lump("MAP01", b""), *corridor_lumps(things, **layout)]))
+        others = [Lump(*pair) for pair in (lumps or {}).items()]
+        path.write_bytes(
+            wad_bytes([Lump("MAP01", b""), *corridor_lumps(things, **layout), *others])
+        )
         return path
 
     return write
@@ -133,7 +145,6 @@ def python(tmp_path):
 @pytest.fixture(scope="session")
 def python_with_ray(tmp_path_factory):
     """Runs a script that starts Ray on loopback, and returns what it printed."""
-    pytest.importorskip("ray")
     # Without a cluster config in its home, a head node asks cloud metadata addresses where it runs,
     # even with usage statistics off.
     home = tmp_path_factory.mktemp("home")

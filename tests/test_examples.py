@@ -19,21 +19,19 @@ for game in ("doom", "moba", "duel"):
 
 @pytest.mark.parametrize("game", ["doom", "moba"])
 @pytest.mark.parametrize(
-    ("library", "example", "more"),
+    ("example", "more"),
     [
-        *(("sb3_contrib", "sb3_agents", [kind]) for kind in ("ppo", "maskable", "recurrent")),
-        ("torchrl", "torchrl_ppo", []),
-        ("torch", "single_file_ppo", []),
+        *(("sb3_agents", [kind]) for kind in ("ppo", "maskable", "recurrent")),
+        ("torchrl_ppo", []),
+        ("single_file_ppo", []),
     ],
 )
-def test_an_example_trains(monkeypatch, capsys, game, library, example, more):
-    pytest.importorskip(library)
+def test_an_example_trains(monkeypatch, capsys, game, example, more):
     monkeypatch.syspath_prepend(EXAMPLES)
     monkeypatch.setattr(sys, "argv", [example, game, "4096", *more])
     runpy.run_path(str(EXAMPLES / f"{example}.py"))
     assert "episodes" in capsys.readouterr().out
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("tree"), reason="needs RLlib's dependencies")
 def test_rllib_trains(python_with_ray):
     assert python_with_ray(EACH_RLLIB_GAME, EXAMPLES).count(" episodes") == 3

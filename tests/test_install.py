@@ -19,7 +19,7 @@ def installed(tmp_path_factory):
         shutil.copytree(
             ROOT / folder, checkout / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, checkout)
     git = ["git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "test"]):
@@ -49,10 +49,13 @@ def test_every_module_is_installed_under_the_one_name(installed):
     assert sum(path.stat().st_size for path in target.rglob("*")) < 50e6
 
 
-def test_the_checkouts_root_does_not_hide_the_installed_subpackages(installed):
+def test_python_in_a_checkout_takes_all_of_the_code_from_it(installed):
     checkout, target = installed
-    done = run("import doom_hrl_envs.wrappers as w; print(w.__file__)", checkout, target)
-    assert done.stdout.startswith(str(target)), done.stderr
+    script = "from doom_hrl_envs import files, wrappers; print(files.__file__, wrappers.__file__)"
+    done = run(script, checkout, target)
+    assert [file.startswith(str(checkout)) for file in done.stdout.split()] == [True] * 2, (
+        done.stderr
+    )
 
 
 def test_a_shipped_policy_plays_without_torch_and_training_names_its_extra(

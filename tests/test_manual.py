@@ -26,7 +26,6 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("topic", ["libraries", "baselines"])
 def test_an_sb3_example_runs(topic, tmp_path, monkeypatch):
-    pytest.importorskip("stable_baselines3")
     monkeypatch.chdir(tmp_path)
     exec(re.findall("```py\n(.*?)```", (ROOT / f"docs/{topic}.md").read_text(), re.S)[0], {})
     assert list(tmp_path.glob("*.zip"))
@@ -69,7 +68,6 @@ def test_the_pages_have_the_awareness_layout(topic, fields):
 
 
 def test_the_training_pages_name_every_setting():
-    pytest.importorskip("torch")
     from doom_hrl_envs.agents.doomnet.config import DoomNetConfig
     from doom_hrl_envs.agents.feudal.training import FeudalConfig
     from doom_hrl_envs.agents.perception.detector import DetectorConfig
@@ -90,7 +88,6 @@ def test_the_training_pages_name_every_setting():
 
 
 def test_maskable_ppo_trains_a_manager(monkeypatch):
-    pytest.importorskip("sb3_contrib")
     monkeypatch.setattr(sys, "argv", ["example", "512"])
     example = runpy.run_path(str(ROOT / "examples/manager_maskable_ppo.py"))
     assert example["trace"].uses.sum() == example["model"].num_timesteps == 512

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import minari
 import pytest
 
 from doom_hrl_envs.benchmarks.suite import protocols, results
@@ -29,22 +30,17 @@ def test_a_map_set(stardoom):
     ],
 )
 def test_a_doom_policy(stardoom, agent):
-    if "onnx" not in agent:
-        pytest.importorskip("torch")
     code, output = stardoom("evaluate", agent, "--env", "StarDoom-Tool-v0", "--maps", "maps")
     assert code == 0 and "custom" in output, output
 
 
 @pytest.mark.parametrize("agent", ["ppg.onnx", "./ppg"])
 def test_a_moba_policy(stardoom, agent):
-    if "onnx" not in agent:
-        pytest.importorskip("torch")
     code, output = stardoom("evaluate", agent, "--env", MOBA, "--episodes", 1)
     assert code == 0 and "kestrel" in output, output
 
 
 def test_runs_and_a_sweep_resume(stardoom):
-    pytest.importorskip("torch")
     assert stardoom("train", "ppg", "--out", "ppg", "--resume")[0] == 0
     assert stardoom("train", "ppo", "--out", "sweep/seed=1", "--resume")[0] == 0
     words = ("sweep", "ppo", "--config", "config.toml", "--vary", "seed=1", "--out", "sweep")
@@ -66,7 +62,7 @@ def test_frames_and_perception_networks(stardoom):
 
 
 def test_a_recording(tmp_path):
-    dataset = pytest.importorskip("minari").MinariDataset(tmp_path / "recording-v0/data")
+    dataset = minari.MinariDataset(tmp_path / "recording-v0/data")
     start = next(iter(dataset.storage.get_episode_metadata([0])))
     with dataset.recover_environment() as env:
         env.reset(seed=int(start["seed"]), options=start["options"])

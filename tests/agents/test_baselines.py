@@ -6,18 +6,15 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
+from sb3_contrib.common.recurrent.type_aliases import RNNStates
 
-torch = pytest.importorskip("torch")
-pytest.importorskip("sb3_contrib")
-
-from sb3_contrib.common.recurrent.type_aliases import RNNStates  # noqa: E402
-
-from doom_hrl_envs.agents.aware import WEIGHTS  # noqa: E402
-from doom_hrl_envs.agents.common.run import LAST, Run  # noqa: E402
-from doom_hrl_envs.agents.doomnet.config import DoomNetConfig  # noqa: E402
-from doom_hrl_envs.agents.doomnet.facing import Facing  # noqa: E402
-from doom_hrl_envs.agents.doomnet.network import PixelDoomNet  # noqa: E402
-from doom_hrl_envs.agents.heads import doom_heads  # noqa: E402
+from doom_hrl_envs.agents.aware import WEIGHTS
+from doom_hrl_envs.agents.common.run import LAST, Run
+from doom_hrl_envs.agents.doomnet.config import DoomNetConfig
+from doom_hrl_envs.agents.doomnet.facing import Facing
+from doom_hrl_envs.agents.doomnet.network import PixelDoomNet
+from doom_hrl_envs.agents.heads import doom_heads
 
 SHOTGUN_GUY = 9
 AWARE = ("doomnet", "--set", "observe=awareness")

@@ -5,14 +5,11 @@ import math
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
+from stable_baselines3.common.env_util import make_vec_env
 
-torch = pytest.importorskip("torch")
-pytest.importorskip("stable_baselines3")
-
-from stable_baselines3.common.env_util import make_vec_env  # noqa: E402
-
-from doom_hrl_envs.agents.feudal import FeUdal, equations  # noqa: E402
-from doom_hrl_envs.agents.feudal.policy import FeudalPolicy  # noqa: E402
+from doom_hrl_envs.agents.feudal import FeUdal, equations
+from doom_hrl_envs.agents.feudal.policy import FeudalPolicy
 
 SMALL = {"width": 16, "goal_size": 8, "embedding_size": 4, "horizon": 3}
 

@@ -2,17 +2,16 @@ import math
 
 import numpy as np
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from doom_hrl_envs.agents.common import distributions, losses  # noqa: E402
-from doom_hrl_envs.agents.common.muon import orthogonalised  # noqa: E402
-from doom_hrl_envs.agents.common.returns import generalised_advantages  # noqa: E402
-from doom_hrl_envs.agents.heads import doom_heads  # noqa: E402
-from doom_hrl_envs.agents.ppo.network import ActorCritic  # noqa: E402
+from doom_hrl_envs.agents.common import distributions, losses
+from doom_hrl_envs.agents.common.muon import orthogonalised
+from doom_hrl_envs.agents.common.returns import generalised_advantages
+from doom_hrl_envs.agents.heads import doom_heads
+from doom_hrl_envs.agents.ppo.network import ActorCritic
+from doom_hrl_envs.signals import layout
 
 HEADS = doom_heads()
-from doom_hrl_envs.signals import layout  # noqa: E402
 
 
 def test_advantages_stop_at_the_end_of_an_episode():

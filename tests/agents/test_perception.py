@@ -19,10 +19,6 @@ from doom_hrl_envs.wrappers import vector
 from doom_hrl_envs.wrappers.perception.detectors import import_ultralytics
 
 
-def needs(module):
-    return pytest.mark.skipif(not importlib.util.find_spec(module), reason=f"needs {module}")
-
-
 @pytest.fixture(scope="module")
 def frames(tmp_path_factory):
     """A tiny data set, whose validation frames are its training frames."""
@@ -108,7 +104,6 @@ def test_a_damaged_or_unfinished_data_set_is_named(stardoom, frames):
     assert "no finished data set" in stardoom("perception", "score", "data")[1]
 
 
-@needs("torch")
 def test_the_depth_model_learns_and_its_export_runs_in_the_wrapper(stardoom, frames, make):
     settings = ["--set", f"data={frames}", "--set", "batch=8", "--set", "validate_every=400"]
     assert stardoom("train", "depth", *settings, "--steps", 1200, "--out", "run")[0] == 0
@@ -123,7 +118,6 @@ def test_the_depth_model_learns_and_its_export_runs_in_the_wrapper(stardoom, fra
     assert "--set data=DIR" in stardoom("train", "depth", "--out", "other")[1]
 
 
-@needs("torch")
 def test_an_interrupted_fit_resumes_to_the_same_weights(stardoom, frames, monkeypatch):
     from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
     from doom_hrl_envs.agents.common.run import Run
@@ -145,7 +139,6 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(stardoom, frames, monkey
     assert all(tensor.equal(broken.tensors[key]) for key, tensor in whole.tensors.items())
 
 
-@needs("ultralytics")
 @pytest.mark.slow
 def test_the_detector_learns_and_exports(stardoom, frames):
     settings = ["--set", f"data={frames}", "--set", "batch=8"]
@@ -160,7 +153,6 @@ def test_the_detector_learns_and_exports(stardoom, frames):
     assert OnnxModel.read(Path("detector.onnx"), "detector", 2**30).inputs["images"][0] == "batch"
 
 
-@needs("ultralytics")
 @pytest.mark.parametrize("model", [pytest.param("yolov3", marks=pytest.mark.slow), "yolo26n.yaml"])
 def test_other_ultralytics_models_train(stardoom, frames, model):
     words = ["train", "detector", "--set", f"data={frames}", "--steps", 2, "--out", "run"]
@@ -169,7 +161,6 @@ def test_other_ultralytics_models_train(stardoom, frames, model):
     assert stardoom(*words, f"model={model}")[0] == 0 and validations("run", "merit")
 
 
-@needs("ultralytics")
 def test_ultralytics_reads_the_data_and_its_own_files_run_in_the_wrapper(frames, make, tmp_path):
     ultralytics = import_ultralytics("this test")
     from ultralytics.data import YOLODataset
@@ -185,7 +176,8 @@ def test_ultralytics_reads_the_data_and_its_own_files_run_in_the_wrapper(frames,
     )
 
     # Untrained, but with the batch's statistics, so that its answers depend on the frame.
-    torch = pytest.importorskip("torch")
+    import torch
+
     torch.manual_seed(0)
     network = Yolo("stardoom-yolo.yaml").yolo
     images = torch.from_numpy(Split(frames, "train").frames(np.arange(8))).permute(0, 3, 1, 2) / 255

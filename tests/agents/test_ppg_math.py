@@ -4,17 +4,16 @@ import math
 
 import numpy as np
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from doom_hrl_envs.agents.common import distributions, losses  # noqa: E402
-from doom_hrl_envs.agents.ppg import games, league  # noqa: E402
-from doom_hrl_envs.agents.ppg.arena import Player  # noqa: E402
-from doom_hrl_envs.agents.ppg.config import PpgConfig  # noqa: E402
-from doom_hrl_envs.agents.ppg.learner import Learner  # noqa: E402
-from doom_hrl_envs.agents.ppg.network import Moments  # noqa: E402
-from doom_hrl_envs.agents.ppg.rollouts import Collector  # noqa: E402
-from doom_hrl_envs.moba import named, observation_span  # noqa: E402
+from doom_hrl_envs.agents.common import distributions, losses
+from doom_hrl_envs.agents.ppg import games, league
+from doom_hrl_envs.agents.ppg.arena import Player
+from doom_hrl_envs.agents.ppg.config import PpgConfig
+from doom_hrl_envs.agents.ppg.learner import Learner
+from doom_hrl_envs.agents.ppg.network import Moments
+from doom_hrl_envs.agents.ppg.rollouts import Collector
+from doom_hrl_envs.moba import named, observation_span
 
 SMALL = {"envs": 16, "width": 16, "rollout": 16, "minibatch": 128, "precision": "float32"}
 

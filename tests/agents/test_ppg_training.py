@@ -8,10 +8,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-torch = pytest.importorskip("torch")
-
-from doom_hrl_envs.agents import load_agent  # noqa: E402
-from doom_hrl_envs.agents.common.checkpoints import load_checkpoint  # noqa: E402
+from doom_hrl_envs.agents import load_agent
+from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
 
 MOBA = "StarMOBA-1v1-v0"
 

@@ -5,14 +5,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-torch = pytest.importorskip("torch")
-
-from doom_hrl_envs.agents.starnet import snail  # noqa: E402
-from doom_hrl_envs.agents.starnet.a2c import Ledger  # noqa: E402
-from doom_hrl_envs.agents.starnet.equations import actor_critic_loss, option_returns  # noqa: E402
+from doom_hrl_envs.agents.starnet import snail
+from doom_hrl_envs.agents.starnet.a2c import Ledger
+from doom_hrl_envs.agents.starnet.equations import actor_critic_loss, option_returns
 
 
 def test_the_objective_and_its_gradients():

@@ -3,16 +3,15 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from doom_hrl_envs.agents import load_agent  # noqa: E402
-from doom_hrl_envs.agents.common.checkpoints import load_checkpoint  # noqa: E402
-from doom_hrl_envs.agents.common.doom_stages import Stage  # noqa: E402
-from doom_hrl_envs.agents.starnet.config import StarNetConfig  # noqa: E402
-from doom_hrl_envs.agents.starnet.learner import Learner  # noqa: E402
-from doom_hrl_envs.agents.starnet.network import ROLES, StarNet  # noqa: E402
-from doom_hrl_envs.agents.starnet.replaying import replay  # noqa: E402
+from doom_hrl_envs.agents import load_agent
+from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
+from doom_hrl_envs.agents.common.doom_stages import Stage
+from doom_hrl_envs.agents.starnet.config import StarNetConfig
+from doom_hrl_envs.agents.starnet.learner import Learner
+from doom_hrl_envs.agents.starnet.network import ROLES, StarNet
+from doom_hrl_envs.agents.starnet.replaying import replay
 
 ZOMBIEMAN, IMP, MEDIKIT = 3004, 3001, 2012
 

@@ -7,16 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from doom_hrl_envs.agents.common import (  # noqa: E402
+from doom_hrl_envs.agents.common import (
     checkpoints,
 )
-from doom_hrl_envs.agents.ppo import training  # noqa: E402
-from doom_hrl_envs.agents.ppo.network import ActorCritic  # noqa: E402
-from doom_hrl_envs.files import exclusive_folder  # noqa: E402
-from doom_hrl_envs.signals import layout  # noqa: E402
+from doom_hrl_envs.agents.ppo import training
+from doom_hrl_envs.agents.ppo.network import ActorCritic
+from doom_hrl_envs.files import exclusive_folder
+from doom_hrl_envs.signals import layout
 
 
 def load_policy(path):
@@ -72,7 +71,8 @@ def test_a_killed_run_resumes_from_its_last_checkpoint(stardoom, toy):
     words += ["--set", "checkpoint_seconds=0"]
     start = "from doom_hrl_envs.benchmarks.cli import main; main()"
     with subprocess.Popen([sys.executable, "-c", start, *words]) as process:
-        while not Path("run/last.safetensors").exists():
+        last = Path("run/last.safetensors")
+        while not (last.exists() and checkpoints.load_checkpoint(last).state["steps"]):
             assert process.poll() is None
             time.sleep(0.01)
         process.kill()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from doom_hrl_envs.benchmarks import AgentError, Training, benchmark
-from doom_hrl_envs.benchmarks.suite.declarations import read_curve
+from doom_hrl_envs.benchmarks.suite.curves import read_curve
 from doom_hrl_envs.benchmarks.suite.protocols import PROTOCOLS, find_protocol
 from doom_hrl_envs.benchmarks.suite.results import read_result
 from doom_hrl_envs.files import exclusive_file
@@ -121,7 +121,7 @@ def test_the_moba_ladder_names_the_match_in_which_a_function_raised():
 
 @pytest.mark.parametrize("kind", ["pixels", "awareness", "masks"])
 def test_an_sb3_model_or_its_zip_gets_the_wrappers_it_was_trained_with(tiny, make, tmp_path, kind):
-    contrib = pytest.importorskip("sb3_contrib")
+    import sb3_contrib as contrib
     from stable_baselines3 import PPO
 
     if kind == "pixels":

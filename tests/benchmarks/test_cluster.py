@@ -3,7 +3,7 @@
 import pytest
 
 SCRIPT = """
-import importlib.util, os, tempfile, threading, time
+import os, tempfile, threading, time
 from pathlib import Path
 
 from ray.cluster_utils import Cluster
@@ -62,14 +62,9 @@ try:
         assert "ZeroDivisionError" in str(error)
         print("failure")
 
-    if importlib.util.find_spec("oblige"):
-        for out, more in (("local maps", ()), ("remote maps", ("--ray", cluster.address))):
-            stardoom("maps", "generate", "--preset", "level1", "--count", 2, "--out", out, *more)
-        first, second = ({f.name: f.read_bytes() for f in Path(f"{n} maps").iterdir()}
-                         for n in ("local", "remote"))
-        assert first == second and len(first) == 3
-
     from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
+    from doom_hrl_envs.benchmarks import sweeps
+    from doom_hrl_envs.benchmarks.spreading import spread
 
     Path("rewards.toml").write_text("version = 1\\n[terms]\\nforward = { weight = 1.0 }\\n")
     words = ["sweep", "ppg", "--vary", "seed=1,2", "--steps", 64]
@@ -81,11 +76,43 @@ try:
                for run in ("local runs/seed=1", "remote runs/seed=1", "remote runs/seed=2"))
     assert a.equal(b) and not a.equal(c)
     print("sweep")
+
+    class Job:
+        def __init__(self, device):
+            self.gpus = sweeps._Run("ppo", {"device": device}, here).gpus
+
+    def gpus_given(job):
+        import ray
+
+        return len(ray.get_gpu_ids())
+
+    # Ray counts GPUs, and does not look for them.
+    cluster.add_node(**node, num_gpus=1)
+    jobs = {device: Job(device) for device in ("cuda", "cpu")}
+    assert dict(spread(gpus_given, jobs, None, cluster.address)) == {"cuda": 1, "cpu": 0}
 finally:
     cluster.shutdown()
 """
 
 
 def test_a_cluster_gives_the_local_results_though_a_node_dies(python_with_ray, tmp_path):
-    pytest.importorskip("torch")
     assert {"benchmark", "failure", "sweep"} <= set(python_with_ray(SCRIPT, tmp_path).splitlines())
+
+
+def test_oblige_makes_the_same_maps_on_a_cluster(python_with_ray, tmp_path):
+    pytest.importorskip("oblige")
+    script = """
+import ray
+from doom_hrl_envs.benchmarks.cli import app
+
+node = {"num_cpus": 1, "object_store_memory": 10**8, "_node_ip_address": "127.0.0.1"}
+ray.init("local", include_dashboard=False, **node)
+for out, more in (("here", []), ("there", ["--ray", "auto"])):
+    words = ["maps", "generate", "--preset", "level1", "--count", "2", "--out", out, *more]
+    app(words, standalone_mode=False)
+"""
+    python_with_ray(script, tmp_path)
+    here, there = (
+        {f.name: f.read_bytes() for f in (tmp_path / n).iterdir()} for n in ("here", "there")
+    )
+    assert here == there and len(here) == 3

@@ -106,7 +106,6 @@ def test_a_shipped_baseline_finishes_unseen_maps(name):
 
 @pytest.mark.parametrize("name", ["nodepth-1", "stock-ppo-1"])
 def test_a_trial_trains_and_is_scored_once(name, toy, corridor, tmp_path, monkeypatch):
-    pytest.importorskip("stable_baselines3")
     trial = entrants.TRIALS[name]
     small = tomllib.loads(Path(toy).read_text())
     if name == "stock-ppo-1":
@@ -129,7 +128,6 @@ def test_a_trial_trains_and_is_scored_once(name, toy, corridor, tmp_path, monkey
 
 
 def test_starnets_variants_have_valid_configs():
-    pytest.importorskip("torch")
     from doom_hrl_envs.agents.common.config import build
     from doom_hrl_envs.agents.starnet.config import StarNetConfig, implied_by
 

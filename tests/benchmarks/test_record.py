@@ -1,12 +1,11 @@
 from pathlib import Path
 
+import minari
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
 from doom_hrl_envs.batching import unbatch
-
-minari = pytest.importorskip("minari")
 
 
 @pytest.mark.parametrize(

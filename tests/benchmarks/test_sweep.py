@@ -27,7 +27,6 @@ def test_a_bad_plan_is_refused(varied, cause):
 
 
 def test_a_sweep_skips_finished_runs_and_refuses_another_plan(stardoom):
-    pytest.importorskip("torch")
     words = (
         "sweep",
         "ppg",

@@ -47,7 +47,8 @@ def test_pettingzoos_checkers_pass():
 
 @pytest.mark.parametrize("view", [None, "multi_discrete"])
 def test_maskable_ppo_trains_and_keeps_to_the_masks(view):
-    sb3_contrib = pytest.importorskip("sb3_contrib")
+    import sb3_contrib
+
     env = ActionView(gym.make(ID), view) if view else gym.make(ID)
     model = sb3_contrib.MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1, seed=0, device="cpu")
     model.learn(128)
@@ -162,9 +163,11 @@ def test_without_autoreset_a_finished_match_waits_for_its_reset():
     envs.reset(seed=[5, 6])
     terminated = np.zeros(2, bool)
     while not terminated.all():
-        last, _, terminated, _, _ = envs.step(actions)
-    observations, rewards, terminated, _, _ = envs.step(actions)
-    assert np.array_equal(observations, last) and terminated.all() and not rewards.any()
+        last, _, ended, _, _ = envs.step(actions)
+        terminated |= ended
+    with pytest.warns(UserWarning, match="every episode is over"):
+        observations, rewards, terminated, _, _ = envs.step(actions)
+    assert np.array_equal(observations, last) and not terminated.any() and not rewards.any()
     observations, _ = envs.reset(seed=[None, 9], options={"reset_mask": np.array([False, True])})
     assert np.array_equal(observations, [last[0], MobaEnv().reset(seed=9)[0]])
 

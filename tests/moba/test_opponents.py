@@ -140,7 +140,8 @@ def test_a_functions_wrong_action_is_blamed_on_it():
 
 def export(path, logits, *, inputs=OBSERVATION_SIZE, version="1"):
     """A policy with fixed logits, whose memory counts its steps."""
-    onnx = pytest.importorskip("onnx")
+    import onnx
+
     make, constant = onnx.helper, onnx.numpy_helper.from_array
 
     def port(name, size):

@@ -5,12 +5,20 @@ from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom.game import REWARDS
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.events import EVENTS
-from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS, intrinsic_rewards
+from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS
+from doom_hrl_envs.signals.tally import INTRINSIC, Tally
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward
 
 press = DOOM_ACTIONS.press
 FIRE = {"last_action": press("attack")}
 ENEMY, RESOURCE = {"enemy": [1, 0.5, 0.3]}, {"resource": [1, 0.5, 0.3]}
+
+
+def intrinsic_rewards(before, after, events):
+    tally = Tally(*before.shape)
+    tally.see(before)
+    tally.add_step(after, events)
+    return tally.totals[:, INTRINSIC]
 
 
 def vector(fields):

@@ -185,7 +185,8 @@ def test_any_output_gives_few_boxes_that_lie_in_the_frame(seed, confidence):
 
 def constant_detector(path, rows, **metadata):
     """An ONNX file that answers `rows` to one 320x320 image."""
-    onnx = pytest.importorskip("onnx")
+    import onnx
+
     helper, answer = onnx.helper, onnx.numpy_helper.from_array(np.float32([rows]))
     images = helper.make_tensor_value_info("images", onnx.TensorProto.FLOAT, [1, 3, 320, 320])
     output = helper.make_tensor_value_info("output0", onnx.TensorProto.FLOAT, None)
@@ -206,6 +207,18 @@ def test_a_users_detector_may_have_its_own_size_and_classes(make, tmp_path):
     assert envs.boxes()[2] == [("enemy", 70, 40, 90, 80), ("supply", 10, 20, 20, 30)]
     assert field(observations["awareness"], "on_target").all()
     assert infos["awareness"]["resources"].tolist() == [1, 1, 1]
+
+
+def test_a_detector_whose_layout_cannot_be_read_is_refused(make, tmp_path):
+    known = {"names": "{0: 'enemy', 1: 'door', 2: 'lamp'}", "imgsz": "[320, 320]"}
+    for rows, more, cause in [
+        ([[0.5] * 7] * 300, {}, r"shape \(1, 300, 7\)"),
+        ([[0.5] * 5 + [0]] * 300, {"head": "RTDETRDecoder"}, "RT-DETR"),
+        ([[0.5] * 5 + [0]] * 300, {"description": "Ultralytics rt-detr-l model"}, "RT-DETR"),
+    ]:
+        path = constant_detector(tmp_path / "detr.onnx", rows, **known, **more)
+        with pytest.raises(ValueError, match=f"output layout that cannot be read \\({cause}"):
+            Awareness(make(), "learned", detector=path)
 
 
 def test_bad_models_and_arguments_are_refused(make, tmp_path):

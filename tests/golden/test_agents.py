@@ -1,0 +1,47 @@
+"""The buttons that each shipped agent presses, and each policy that an earlier release stored."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gymnasium.vector import VectorWrapper
+
+from doom_hrl_envs.agents import load_agent
+from doom_hrl_envs.agents.loading import BUILT_IN
+from doom_hrl_envs.registration import MOBA_ID
+
+STORED = Path(__file__).parents[1] / "stored"
+MOBA_AGENTS = ("easy", "normal", "hard", "ppg", "baseline-1", "baseline-2", "baseline-3")
+STORED_AGENTS = (
+    *("v1/ppo.onnx", "v1/sweep/seed=1", "v1/starnet", "v1/doomnet.onnx"),
+    *("v1/doomnet.safetensors", "v1/feudal.safetensors", "v1/ppg.onnx", "v1/ppg"),
+)
+
+
+class Buttons(VectorWrapper):
+    def step(self, actions):
+        self.pressed.append(np.array(actions, np.int8))
+        return self.env.step(actions)
+
+
+def play(make, name, is_moba):
+    bare = Buttons(make(MOBA_ID if is_moba else "Level3", num_envs=1))
+    agent, bare.pressed = load_agent(name), []
+    envs = agent.attach(bare)
+    observations, infos = envs.reset(seed=7)
+    agent.begin(0, 7)
+    while infos["outcome"][0] == "running" and len(bare.pressed) < (300 if is_moba else 50):
+        observations, *_, infos = envs.step(agent.act(observations, infos))
+    return bare.pressed
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_shipped(make, golden, digest, name):
+    found = digest(play(make, name, name in MOBA_AGENTS))
+    assert found == golden(found)
+
+
+@pytest.mark.parametrize("name", STORED_AGENTS)
+def test_stored(make, golden, digest, name):
+    found = digest(play(make, str(STORED / name), "ppg" in name))
+    assert found == golden(found)
