@@ -1,6 +1,5 @@
 """Each library example runs for a few updates on each game."""
 
-import importlib.util
 import runpy
 import sys
 from pathlib import Path

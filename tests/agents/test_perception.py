@@ -1,6 +1,5 @@
 """Collecting frames, training on them, and scoring."""
 
-import importlib.util
 import json
 import shutil
 from pathlib import Path
