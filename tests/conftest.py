@@ -1,5 +1,6 @@
 import contextlib
 import json
+import multiprocessing
 import os
 import struct
 import subprocess
@@ -23,6 +24,12 @@ LEVER_TAG = 41
 
 def pytest_addoption(parser):
     parser.addoption("--record-golden", action="store_true", help="add the missing golden values")
+
+
+@pytest.fixture(autouse=True)
+def _default_start_method():
+    """Importing TorchRL changes it for the whole process."""
+    multiprocessing.set_start_method(None, force=True)
 
 
 def corridor_lumps(things=(), start=(64, 128, 0), door=1, floors=(0, 0), hurts=False, lever=0):

@@ -27,7 +27,9 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("topic", ["libraries", "baselines"])
 def test_an_sb3_example_runs(topic, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall("```py\n(.*?)```", (ROOT / f"docs/{topic}.md").read_text(), re.S)), {})
+    exec(
+        "\n".join(re.findall("```py\n(.*?)```", (ROOT / f"docs/{topic}.md").read_text(), re.S)), {}
+    )
     assert list(tmp_path.glob("*.zip"))
 
 

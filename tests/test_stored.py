@@ -8,6 +8,8 @@ import minari
 import pytest
 
 from doom_hrl_envs.benchmarks.suite import protocols, results
+from doom_hrl_envs.doom.maps import load_maps
+from doom_hrl_envs.moba.catalog import read_hero
 from doom_hrl_envs.wrappers import RewardCurriculum
 
 MOBA = "StarMOBA-1v1-v0"
@@ -20,6 +22,7 @@ def samples(tmp_path):
 
 def test_a_map_set(stardoom):
     assert stardoom("maps", "check", "maps") == (0, "1 maps checked, 0 faults\n")
+    assert [one.sha256[:16] for one in load_maps("maps")] == ["47486fe5a9a37d0f"]
 
 
 @pytest.mark.parametrize(
@@ -41,10 +44,13 @@ def test_a_moba_policy(stardoom, agent):
 
 
 def test_runs_and_a_sweep_resume(stardoom):
+    files = [path for run in ("ppg", "sweep/seed=1") for path in Path(run).iterdir()]
+    before = [path.read_bytes() for path in files]
     assert stardoom("train", "ppg", "--out", "ppg", "--resume")[0] == 0
     assert stardoom("train", "ppo", "--out", "sweep/seed=1", "--resume")[0] == 0
     words = ("sweep", "ppo", "--config", "config.toml", "--vary", "seed=1", "--out", "sweep")
     assert stardoom(*words) == (0, "all 1 runs are in sweep\n")
+    assert [path.read_bytes() for path in files] == before
 
 
 def test_a_result_and_an_unfinished_one(stardoom):
@@ -57,8 +63,12 @@ def test_a_result_and_an_unfinished_one(stardoom):
 
 def test_frames_and_perception_networks(stardoom):
     networks = ("--detector", "detector.onnx", "--depth-model", "depth.onnx")
-    code, output = stardoom("perception", "score", "frames", *networks)
-    assert code == 0 and "depth" in output, output
+    code, output = stardoom("perception", "score", "frames", *networks, "--json", "score.json")
+    assert code == 0, output
+    score = json.loads(Path("score.json").read_text())
+    assert score["ap50"] == pytest.approx({"resources": 2 / 3, "signs": 0})
+    errors = {"depth": 0.287, "rays": 0.290, "distances": 0.113}
+    assert score["relative_error"] == pytest.approx(errors, abs=0.01)
 
 
 def test_a_recording(tmp_path):
@@ -72,6 +82,12 @@ def test_a_recording(tmp_path):
 def test_the_mobas_files(make, tmp_path):
     env = RewardCurriculum(make(MOBA, hero=tmp_path / "hero.toml"), tmp_path / "rewards.toml")
     assert env.reset(seed=0)[1]["hero"] == "shade"
+    hero = read_hero(tmp_path / "hero.toml")
+    assert (hero["base"]["health"], hero["skills"][0]["damage"], hero["path_length"]) == (
+        1040,
+        50,
+        16,
+    )
     env.set_progress(json.loads((tmp_path / "curriculum-progress.json").read_text()))
     _, info = env.unwrapped.set_state(json.loads((tmp_path / "match.json").read_text()))
     assert (info["seconds"], env.get_progress()["steps"]) == (10, 40)

@@ -73,13 +73,15 @@ def test_each_env_gets_its_own_options_as_in_sb3s_own_vec_env(make, form):
 def test_indices_choose_envs(make, form):
     envs = awareness_envs(make, **form)
     envs.seed(0)
-    first, seeds = envs.reset(), envs.get_attr("episode_seed")
+    envs.reset()
+    seeds = envs.get_attr("episode_seed")
     assert len(set(seeds)) == 3 and envs.get_attr("episode_seed", [2, 0]) == [seeds[2], seeds[0]]
     assert envs.get_attr("action_space", 1) == [envs.action_space]
     envs.set_attr("note", "mine", indices=1)
     assert envs.get_attr("note") == [None, "mine", None]
     ((observation, info),) = envs.env_method("reset", seed=1, options={"map": 2}, indices=[1])
-    assert info["map"].endswith("02") and not np.array_equal(observation, first[1])
+    alone = AwarenessView(make("Sketch")).reset(seed=1, options={"map": 2})[0]
+    assert info["map"].endswith("02") and np.array_equal(observation, alone)
     assert envs.get_attr("episode_seed")[::2] == seeds[::2]
     assert envs.env_is_wrapped(Monitor, [0]) == [True] and not envs.env_is_wrapped(PixelView)[0]
 

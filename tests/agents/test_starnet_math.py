@@ -43,6 +43,7 @@ def ledger_returns(rewards, ends, decides, gamma, rollout):
     columns = (tensor.split(rollout, 1) for tensor in (places, options, rewards, ends))
     for place, choices, reward, end in zip(*columns, strict=True):
         row = {"awareness": place, "masks": place, "choices": choices}
+        row["next_values"] = torch.zeros(choices.shape)
         ledger.add(SimpleNamespace(extrinsic=reward, ends=end, **row))
         done = ledger.take_finished()
         found |= dict(zip(done.awareness.tolist(), done.returns.tolist(), strict=True))

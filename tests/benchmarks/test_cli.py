@@ -48,7 +48,9 @@ def test_scores_and_intervals_from_worked_numbers():
     rows = [dict(zip(("sha256", "outcome", "seconds"), row, strict=True)) for row in played]
     summary = evaluation.summarise(rows, 300)
     assert [summary[key] for key in ("pass_rate", "pmat", "amat")] == [0.5, 15, 157.5]
-    assert (summary["pass_rate_interval"], summary["amat_interval"]) == ([0, 1], [15, 300])
+    # Each map's episodes agree, so they count as two: Wilson's interval of 1 in 2.
+    assert summary["pass_rate_interval"] == pytest.approx([0.0945, 0.9055], abs=0.005)
+    assert summary["amat_interval"] == [15, 300]
     assert evaluation.summarise(rows[2:], 300)["pmat"] is None
 
 

@@ -11,7 +11,7 @@ import pytest
 from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.benchmarks.doom import evaluation
 from doom_hrl_envs.benchmarks.doom.paper import entrants, published, running, samples, tables
-from doom_hrl_envs.benchmarks.statistics import stratified_estimate
+from doom_hrl_envs.benchmarks.statistics import rate_estimate
 
 ROOT = Path(__file__).parents[2]
 FAILED = None
@@ -23,7 +23,7 @@ def store(folder, name, seconds):
         {"level": f"level{n}", "sha256": str(n), "outcome": "exit" if s else "death", "seconds": s}
         for n, s in enumerate(seconds, 1)
     ]
-    training = {"steps": 8_000_000, "extrinsic": [[1e6, 0.001], [2e6, 0.002]]}
+    training = {"steps": 8_000_000, "extrinsic": [[1e6, 0.001], [2e6, 0.002]], "config": {}}
     content = {"format": evaluation.FORMAT, "version": 1, "episodes": episodes}
     for task in ("skill 3", "skill 1"):
         path = entrants.TRIALS[name].file(folder, task)
@@ -48,8 +48,8 @@ def test_tables_pool_seeds_and_judge_claims(tmp_path):
     store(tmp_path, "noexit-1", [5] * 5)
     made = tables.tables(samples.Results(tmp_path))
     # (5 x 10 + 4 x 20) / 9, and with one failure of 300 s, / 10.
-    row = "| 8 | 2 | 90.0% (80-100) | 14.4 (10-20) | 43.0 (10-76) | 100% / 33.06 / 33.06 |"
-    assert row in made["table 1"] and "| 0.0% (0-0) | - | 300.0 (300-300) |" in made["table 1"]
+    row = "| 8 | 2 | 90.0% (60-98) | 14.4 (10-20) | 43.0 (10-76) | 100% / 33.06 / 33.06 |"
+    assert row in made["table 1"] and "| 0.0% (0-43) | - | 300.0 (170-300) |" in made["table 1"]
     verdicts = [line.split(" | ")[-1] for line in made["claims"].splitlines()[2:]]
     assert verdicts == ["not tested |"] * 5 + ["held |", "failed |"]
     assert tables.verdict((10, -5, 40), papers_gain=70) == "inconclusive"
@@ -74,8 +74,8 @@ def test_seeds_on_other_maps_are_refused(tmp_path):
 def test_intervals_are_those_of_the_reports():
     seconds = np.random.default_rng(0).choice([10, 50, np.nan], (3, 12, 2))
     sample = samples.Sample(seconds, np.repeat(["a", "b"], 6))
-    expected = stratified_estimate(lambda s: np.isfinite(s).mean(), [seconds], sample.levels)
-    assert samples.estimates([samples.pass_rate], sample)[0] == pytest.approx(expected)
+    expected = rate_estimate(np.isfinite(seconds), sample.levels)
+    assert sample.scores()["pass_rate"] == pytest.approx(expected)
 
 
 def test_the_papers_averages_agree_with_its_levels():

@@ -57,7 +57,9 @@ def test_results_of_one_name_are_runs_whose_spread_counts(stardoom):
         invented(f"{number}.json", "moba-quick-v1", "mine", lambda *_, end=outcome: end)
     assert stardoom("report", "0.json", "1.json")[0] == 0
     row = table("scores")["mine"]
-    assert [row[k] for k in ("runs", "wins", "wins low", "K/D")] == ["2", "0.5", "0.0", "1.5"]
+    assert [row[k] for k in ("runs", "wins", "K/D")] == ["2", "0.5", "1.5"]
+    # Wilson's interval of 1 in 2, however many matches each run played.
+    assert float(row["wins low"]) == pytest.approx(0.0945, abs=0.005)
     invented("2.json", "moba-quick-v1", "mine", lambda *_: "win", steps=5)
     assert "differ in their declared training" in stardoom("report", "0.json", "2.json")[1]
 

@@ -68,7 +68,9 @@ def test_things_and_exits_are_found_in_each_format():
         Lump("BEHAVIOR", b""),
     ]
     assert read_contents(hexen, "hexen").exits.tolist() == [[[0, 0], [-8, 9]]]
-    for wad in SCENARIOS.glob("[!c]*.wad"):  # one of CIG's maps is for deathmatch alone
+    for wad in SCENARIOS.glob("*.wad"):
+        if wad.name.startswith(("cig", "multi_duel")):  # for deathmatch alone
+            continue
         assert all(1 in read_contents(m, wad.name).thing_types for m in read_wad(wad).maps.values())
 
 

@@ -8,8 +8,9 @@ from pytest import approx
 
 from doom_hrl_envs.agents.moba_players import MobaAgent
 from doom_hrl_envs.benchmarks.moba import commands
-from doom_hrl_envs.benchmarks.moba.evaluation import summarise, wilson_interval
+from doom_hrl_envs.benchmarks.moba.evaluation import summarise
 from doom_hrl_envs.benchmarks.moba.keyboard import keys_to_action
+from doom_hrl_envs.benchmarks.statistics import wilson_interval
 from doom_hrl_envs.moba import MOBA_ACTIONS
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 
@@ -48,8 +49,8 @@ def test_the_summary_counts_draws_as_no_wins_and_averages_kd_per_match():
 
 
 def test_the_wilson_interval():
-    assert wilson_interval(5, 10) == approx((0.2366, 0.7634), abs=1e-4)
-    assert wilson_interval(20, 20) == approx((0.8389, 1), abs=1e-4)
+    assert wilson_interval(0.5, 10) == approx((0.2366, 0.7634), abs=1e-4)
+    assert wilson_interval(1, 20) == approx((0.8389, 1), abs=1e-4)
 
 
 def test_demo_writes_the_whole_match(tmp_path, monkeypatch):

@@ -49,7 +49,8 @@ def test_the_vector_comes_from_frames_status_and_buttons_alone(make, monkeypatch
     perception, sensor = Perception(None, None, CONFIDENCE), LearnedSensor(True, True)
     for step, (observation, buttons) in enumerate(zip(seen, pressed, strict=True)):
         record = SimpleNamespace(screen=observation["screen"], status=observation["status"].tolist)
-        record.buttons, record.tic, record.is_fresh = buttons, 4 * step, step == 0
+        record.buttons, record.is_fresh = buttons, step == 0
+        record.tics_since = lambda before: 4 if before else None
         perception.read([sensor], [record])
         assert np.array_equal(sensor.vector, observation["awareness"])
 
