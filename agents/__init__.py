@@ -2,7 +2,7 @@
 
 from doom_hrl_envs.agents.loading import load_agent
 from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.agents.scripted.workers import scripted_workers
 from doom_hrl_envs.agents.starnet.agent import trained_workers
-from doom_hrl_envs.agents.workers import scripted_workers
 
 __all__ = ["Agent", "load_agent", "scripted_workers", "trained_workers"]

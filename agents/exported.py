@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from doom_hrl_envs.agents import pixel_policy, policy
-from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
-from doom_hrl_envs.agents.moba_players import MobaAgent
+from doom_hrl_envs.agents.policies import flat_policy, pixel_policy
+from doom_hrl_envs.agents.policies.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
+from doom_hrl_envs.agents.policies.moba import MobaAgent
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.starnet import agent as starnet
+from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.moba.opponents import Policy
-from doom_hrl_envs.onnx_models import OnnxModel
 
 
 def onnx_agent(path: Path) -> Agent:
@@ -23,9 +23,9 @@ def _doom_agent(model: OnnxModel) -> AwareAgent:
     if model.metadata.get("format") == starnet.FORMAT:
         network = OnnxPolicy(model, starnet.FORMAT, starnet.VERSION)
         return starnet.StarNetAgent(network, network.memory_size, network.sensing)
-    network = OnnxPolicy(model, policy.FORMAT, policy.VERSION)
+    network = OnnxPolicy(model, flat_policy.FORMAT, flat_policy.VERSION)
     heads = model.metadata.get("heads", "groups")
-    return policy.PolicyAgent(network, network.memory_size, network.sensing, heads=heads)
+    return flat_policy.PolicyAgent(network, network.memory_size, network.sensing, heads=heads)
 
 
 def shipped_agent(weights: str, source: str = "engine") -> Agent:

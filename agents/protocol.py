@@ -11,6 +11,19 @@ class Agent(Protocol):
     """Plays one episode in each slot of a vector env.
 
     An episode must depend on its seed alone, not on its slot or on the other episodes.
+
+    Example:
+        >>> class Walker:
+        ...     def attach(self, envs):
+        ...         return envs
+        ...
+        ...     def begin(self, slot, seed):
+        ...         pass
+        ...
+        ...     def act(self, observations, infos):
+        ...         return np.tile([0, 0, 1, 0, 0, 0, 0], (len(infos["outcome"]), 1))
+        >>> isinstance(Walker(), Agent)
+        True
     """
 
     def attach(self, envs: VectorEnv) -> VectorEnv:
@@ -22,5 +35,5 @@ class Agent(Protocol):
         ...
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
-        """One action per slot."""
+        """One action per slot, [slots, ...], for a batch from the envs that `attach` returned."""
         ...

@@ -8,7 +8,9 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
-from doom_hrl_envs import __version__, checks
+from doom_hrl_envs import __version__
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import InputError, RunError
 
 K = TypeVar("K")
 # A job whose node or process dies runs again elsewhere, this many times at most.
@@ -53,7 +55,7 @@ def _connected(address: str) -> Iterator[Any]:
         yield ray
         return
     if address.lower() == "local":
-        raise ValueError("ray needs a running cluster's address; without it, all cores are used")
+        raise InputError("ray needs a running cluster's address; without it, all cores are used")
     ray.init(address, log_to_driver=False, logging_level="error")
     try:
         yield ray
@@ -63,7 +65,7 @@ def _connected(address: str) -> Iterator[Any]:
 
 def _do(version: str, packed: bytes, job: Any) -> Any:
     if version != __version__:
-        raise RuntimeError(f"a node has doom-hrl-envs {__version__}, and this machine {version}")
+        raise RunError(f"a node has doom-hrl-envs {__version__}, and this machine {version}")
     return _unpacked(packed)(job)
 
 

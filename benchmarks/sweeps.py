@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from doom_hrl_envs.agents.algorithms import load_algorithm
-from doom_hrl_envs.agents.common.config import gather
-from doom_hrl_envs.agents.common.inputs import (
+from doom_hrl_envs.agents.training.fingerprints import (
     PATH_SETTINGS,
     fingerprints,
     paths_in,
     require_unchanged,
 )
-from doom_hrl_envs.benchmarks.spreading import spread
-from doom_hrl_envs.files import exclusive_folder, read_json, require_unused, write_json
+from doom_hrl_envs.agents.training.overrides import gather
+from doom_hrl_envs.benchmarks.parallel import run_jobs
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.files import exclusive_folder, read_json, require_unused, write_json
 
 FORMAT, VERSION = "stardoom-sweep", 1
 MAX_RUNS, MAX_INPUT_BYTES = 1000, 2**30
@@ -44,15 +45,15 @@ def plan_runs(base: Mapping[str, Any], varied: Sequence[str]) -> dict[str, dict[
     for text in varied:
         name, equals, choices = text.partition("=")
         if not equals or not choices.strip():
-            raise ValueError(f"--vary needs name=value,value; got {text!r}")
+            raise InputError(f"--vary needs name=value,value; got {text!r}")
         axes.append([f"{name.strip()}={choice.strip()}" for choice in choices.split(",")])
     runs: dict[str, dict[str, Any]] = {}
     for flags in itertools.product(*axes):
         name = "_".join(re.sub(r"[^\w.=+-]", "-", flag) for flag in flags)
         if name in runs:
-            raise ValueError(f"--vary gives the run {name} twice")
+            raise InputError(f"--vary gives the run {name} twice")
         if len(runs) == MAX_RUNS:
-            raise ValueError(f"a sweep may have at most {MAX_RUNS:,} runs")
+            raise InputError(f"a sweep may have at most {MAX_RUNS:,} runs")
         runs[name] = {**base, **gather(None, flags)}
     return runs
 
@@ -80,7 +81,7 @@ def sweep(
         for run in waiting.values() if ray else ():
             require_unused(run.folder, ", or finish this sweep without --ray")
         write_json(out / _RECORD, record)
-        for name, packed in spread(work, waiting, workers, ray):
+        for name, packed in run_jobs(work, waiting, workers, ray):
             if packed:
                 _unpack(packed, out / name)
             record["finished"].append(name)
@@ -101,7 +102,7 @@ def _record_in(out: Path, plan: dict[str, Any]) -> dict[str, Any]:
 
 def _train(run: _Run) -> None:
     trainer = load_algorithm(run.algorithm, "training")
-    from doom_hrl_envs.agents.common.devices import one_thread
+    from doom_hrl_envs.agents.rl.devices import one_thread
 
     # The number of threads changes the last bits, so it is the same wherever a run takes place.
     with one_thread():
@@ -141,7 +142,7 @@ def _inputs(runs: Mapping[str, _Run]) -> dict[str, dict[str, bytes]]:
             raise FileNotFoundError(f"there is no file or folder at {path}")
         files[name] = {str(f.relative_to(path)): f for f in (path, *path.rglob("*")) if f.is_file()}
     if sum(f.stat().st_size for own in files.values() for f in own.values()) > MAX_INPUT_BYTES:
-        raise ValueError(f"the files to send exceed the limit of {MAX_INPUT_BYTES:,} bytes")
+        raise InputError(f"the files to send exceed the limit of {MAX_INPUT_BYTES:,} bytes")
     return {name: {k: f.read_bytes() for k, f in own.items()} for name, own in files.items()}
 
 

@@ -43,7 +43,7 @@ for _ in range(-(-steps // (ENVS * ROLLOUT))):
     with torch.no_grad():
         for _ in range(ROLLOUT):
             masks = torch.from_numpy(envs.action_masks())
-            actions, logs = act(seen, masks)
+            actions, log_probs = act(seen, masks)
             following, rewards, terminated, truncated, info = envs.step(actions.numpy())
             ended = terminated | truncated
             earned += rewards
@@ -53,19 +53,21 @@ for _ in range(-(-steps // (ENVS * ROLLOUT))):
             for slot in np.flatnonzero(truncated & (game == "doom")):
                 last = torch.from_numpy(info["final_obs"][slot])
                 rewards[slot] += 1 + GAMMA * critic(last).item()
-            rows.append((seen, masks, actions, logs, torch.tensor(rewards), torch.tensor(ended)))
+            rows.append(
+                (seen, masks, actions, log_probs, torch.tensor(rewards), torch.tensor(ended))
+            )
             seen = torch.from_numpy(following)
-        views, masks, actions, logs, rewards, ends = map(torch.stack, zip(*rows, strict=True))
+        views, masks, actions, log_probs, rewards, ends = map(torch.stack, zip(*rows, strict=True))
         values = critic(torch.cat([views, seen[None]]))[..., 0]
         gains = rewards.float() + GAMMA * ~ends * values[1:] - values[:-1]
         for t in reversed(range(ROLLOUT - 1)):
             gains[t] += GAMMA * LAMBDA * ~ends[t] * gains[t + 1]
         targets, gains = gains + values[:-1], (gains - gains.mean()) / (gains.std() + 1e-8)
-    data = [part.flatten(0, 1) for part in (views, masks, actions, logs, gains, targets)]
+    data = [part.flatten(0, 1) for part in (views, masks, actions, log_probs, gains, targets)]
     for _ in range(EPOCHS):
         for chosen in torch.randperm(ENVS * ROLLOUT).chunk(MINIBATCHES):
-            views, masks, actions, logs, gains, targets = (part[chosen] for part in data)
-            ratios = (act(views, masks, actions)[1] - logs).exp()
+            views, masks, actions, log_probs, gains, targets = (part[chosen] for part in data)
+            ratios = (act(views, masks, actions)[1] - log_probs).exp()
             gain = torch.minimum(ratios * gains, ratios.clamp(1 - CLIP, 1 + CLIP) * gains).mean()
             optimizer.zero_grad()
             ((critic(views)[:, 0] - targets).square().mean() - gain).backward()

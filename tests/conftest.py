@@ -11,8 +11,8 @@ import pytest
 from hypothesis import settings
 
 import doom_hrl_envs  # noqa: F401
-from doom_hrl_envs.cache import cache_folder
-from doom_hrl_envs.doom.wad import Lump, wad_bytes
+from doom_hrl_envs.core.cache import cache_folder
+from doom_hrl_envs.doom.maps.wad import Lump, wad_bytes
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 # Tests run side by side, so torch's threads must sleep, not spin, while they wait for each other.
@@ -123,7 +123,7 @@ def stardoom(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     # Progress lines would make the output depend on the machine's speed.
-    monkeypatch.setattr("doom_hrl_envs.progress._SECONDS_BETWEEN_LINES", float("inf"))
+    monkeypatch.setattr("doom_hrl_envs.core.progress._SECONDS_BETWEEN_LINES", float("inf"))
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["stardoom", *map(str, words)])
@@ -157,8 +157,10 @@ def python_with_ray(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     environment = os.environ | {
-        **{"HOME": str(home), "STARDOOM_CACHE": str(cache_folder())},
-        **{"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"},
+        "HOME": str(home),
+        "STARDOOM_CACHE": str(cache_folder()),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
 
     def run(script, cwd):
@@ -183,8 +185,15 @@ def toy(corridor, tmp_path):
     settings = {
         "maps": [str(corridor(start=(800, 128, 30), door=0))],
         "validation_maps": [str(corridor(start=(810, 120, -30), door=0))],
-        **{"episode_seconds": 4, "width": 16, "envs": 64, "minibatches": 2, "steps": 4096},
-        **{"engine_share": 0, "engine_envs": 2, "engine_validation_episodes": 1, "random_start": 0},
+        "episode_seconds": 4,
+        "width": 16,
+        "envs": 64,
+        "minibatches": 2,
+        "steps": 4096,
+        "engine_share": 0,
+        "engine_envs": 2,
+        "engine_validation_episodes": 1,
+        "random_start": 0,
     }
     path = tmp_path / "toy.toml"
     path.write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()))

@@ -1,7 +1,6 @@
 """What the suite does to the program and the machine that host it."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,9 +11,9 @@ import onnx
 import pytest
 import torch
 
-from doom_hrl_envs import compiled, files
-from doom_hrl_envs.agents.common import devices
-from doom_hrl_envs.onnx_models import OnnxModel
+from doom_hrl_envs.agents.rl import devices
+from doom_hrl_envs.core import compiled, files
+from doom_hrl_envs.core.onnx_models import OnnxModel
 
 KERNEL = """
 from doom_hrl_envs.compiled import kernel
@@ -115,8 +114,8 @@ def test_a_truncated_kernel_is_compiled_again(cache, new_kernel, kept):
 
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_truncated_bundle_launcher_or_level_is_made_again(cache, make, corridor, kept):
-    from doom_hrl_envs.doom.maps import load_maps
-    from doom_hrl_envs.signals.survey import level_of
+    from doom_hrl_envs.doom.level.builder import level_of
+    from doom_hrl_envs.doom.maps.map_sets import load_maps
 
     (game_map,) = load_maps(corridor())
     first, level = make().reset(seed=0)[0]["screen"], level_of.__wrapped__(game_map)
@@ -133,17 +132,31 @@ def test_a_cache_that_cannot_be_written_leaves_the_sources_alone(cache, new_kern
     assert [path.name for path in (cache.parent / "code").iterdir()] == ["doubling.py"]
 
 
-def test_a_kernels_name_changes_with_any_source_in_its_folder(tmp_path):
-    (tmp_path / "rules.py").write_text("SPEED = 1")
-    shutil.copytree(tmp_path, other := tmp_path / "copy" / tmp_path.name)
-    (other / "rules.py").write_text("SPEED = 2")
-    assert compiled.cache_for(tmp_path) != compiled.cache_for(other)
+@pytest.mark.parametrize(
+    ("edited", "is_reached"), [("near", True), ("far", True), ("aside", False)]
+)
+def test_a_kernels_name_changes_with_what_its_file_imports(
+    tmp_path, monkeypatch, edited, is_reached
+):
+    sources = {
+        "first": "from doom_hrl_envs.game import (\n    near,\n)",
+        "near": "from doom_hrl_envs.game.far import SPEED",
+        "far": "SPEED = 1",
+        "aside": "",
+    }
+    digests = []
+    for root, more in ((tmp_path / "before", ""), (tmp_path / "after", "\nSPEED = 2")):
+        (root / "game").mkdir(parents=True)
+        for name, text in sources.items():
+            (root / f"game/{name}.py").write_text(text + more * (name == edited))
+        monkeypatch.setattr("doom_hrl_envs.__path__", [str(root)])
+        digests.append(compiled.digest_of(root / "game/first.py"))
+    assert (digests[0] != digests[1]) == is_reached
 
 
 def test_a_lock_is_on_a_file_and_holds_against_another_process(tmp_path):
-    script = (
-        f"from doom_hrl_envs.files import *\nwith exclusive_folder(Path({str(tmp_path)!r})): pass"
-    )
+    script = "from doom_hrl_envs.core.files import *\n"
+    script += f"with exclusive_folder(Path({str(tmp_path)!r})): pass"
     with files.exclusive_folder(tmp_path):
         assert [path.is_file() for path in tmp_path.iterdir()] == [True]
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -154,7 +167,7 @@ def test_a_failed_write_names_its_file_and_keeps_the_old_one(python, tmp_path):
     (tmp_path / "result.json").write_text("old")
     script = """
 import resource
-from doom_hrl_envs.files import Path, write_atomically
+from doom_hrl_envs.core.files import Path, write_atomically
 resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
 try:
     write_atomically(Path("result.json"), bytes(100))
@@ -166,7 +179,7 @@ except OSError as error:
 
 
 def test_workers_keep_within_a_quota(make, monkeypatch):
-    from doom_hrl_envs.benchmarks.spreading import spread
+    from doom_hrl_envs.benchmarks.parallel import spread
 
     monkeypatch.setattr(loky, "cpu_count", lambda: 1)
     assert {pid for _, pid in spread(lambda _: os.getpid(), {1: 1, 2: 2}, None)} == {os.getpid()}

@@ -51,7 +51,7 @@ def test_every_module_is_installed_under_the_one_name(installed):
 
 def test_python_in_a_checkout_takes_all_of_the_code_from_it(installed):
     checkout, target = installed
-    script = "from doom_hrl_envs import files, wrappers; print(files.__file__, wrappers.__file__)"
+    script = "from doom_hrl_envs import core, wrappers; print(core.__file__, wrappers.__file__)"
     done = run(script, checkout, target)
     assert [file.startswith(str(checkout)) for file in done.stdout.split()] == [True] * 2, (
         done.stderr

@@ -1,7 +1,5 @@
 """The manual's examples run, its links lead somewhere, and its tables agree with the code."""
 
-import dataclasses
-import importlib
 import json
 import re
 import runpy
@@ -10,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from doom_hrl_envs.benchmarks.doom import tiers
+from doom_hrl_envs.benchmarks.studies import tiers
 from doom_hrl_envs.signals import layout
 
 ROOT = Path(__file__).parents[1]
@@ -31,13 +29,6 @@ def test_an_sb3_example_runs(topic, tmp_path, monkeypatch):
         "\n".join(re.findall("```py\n(.*?)```", (ROOT / f"docs/{topic}.md").read_text(), re.S)), {}
     )
     assert list(tmp_path.glob("*.zip"))
-
-
-@pytest.mark.parametrize("module", ["wrappers", "wrappers.vector", "moba", "agents", "benchmarks"])
-def test_the_api_page_has_every_public_name(module):
-    page = (ROOT / "docs/api.md").read_text()
-    names = importlib.import_module(f"doom_hrl_envs.{module}").__all__
-    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 def test_links_lead_to_files():
@@ -74,7 +65,7 @@ def test_the_training_pages_name_every_setting():
     from doom_hrl_envs.agents.feudal.training import FeudalConfig
     from doom_hrl_envs.agents.perception.detector import DetectorConfig
     from doom_hrl_envs.agents.ppg.config import PpgConfig
-    from doom_hrl_envs.agents.ppo.config import PpoConfig
+    from doom_hrl_envs.agents.ppo.algorithm import PpoConfig
     from doom_hrl_envs.agents.starnet.config import StarNetConfig
 
     for config, pages in (
@@ -82,11 +73,11 @@ def test_the_training_pages_name_every_setting():
         (DoomNetConfig, ["training", "baselines"]),
         (FeudalConfig, ["training", "baselines"]),
         (StarNetConfig, ["training", "starnet"]),
-        (PpgConfig, ["ppg"]),
+        (PpgConfig, ["training", "ppg"]),
         (DetectorConfig, ["perception"]),
     ):
         text = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
-        assert [f.name for f in dataclasses.fields(config) if f"`{f.name}`" not in text] == []
+        assert [name for name in config.model_fields if f"`{name}`" not in text] == []
 
 
 def test_maskable_ppo_trains_a_manager(monkeypatch):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from doom_hrl_envs.batching import unbatch
-from doom_hrl_envs.registration import ENVS, MOBA_ID
+from doom_hrl_envs.core.batching import unbatch
+from doom_hrl_envs.core.registration import ENVS, MOBA_ID
 
 pytestmark = pytest.mark.parametrize("env_id", ENVS)
 

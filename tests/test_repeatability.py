@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from doom_hrl_envs import wrappers
 from doom_hrl_envs.agents import scripted_workers
-from doom_hrl_envs.doom import maps, things
+from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.doom.game import shows_fuzz
+from doom_hrl_envs.doom.maps import map_sets, things
 from doom_hrl_envs.moba import MobaParallelEnv
-from doom_hrl_envs.registration import MOBA_ID
 
 SPECTRE, BLUR_SPHERE, IMP = 58, 2024, 3001
 # Each episode's seed, its length, and how often the last buttons but one, such as attack, are down.
@@ -100,9 +100,11 @@ def test_a_death_that_ends_the_history_of_a_competition(make, corridor):
 
 
 def test_shipped_maps_show_fuzz_only_where_the_engine_is_told():
-    for entry in maps.shipped_manifest():
-        game_map = maps.GameMap(entry["name"], entry["sha256"], entry["preset"])
-        assert shows_fuzz(game_map) == bool(maps.contents_of(game_map).thing_types & things.FUZZY)
+    for entry in map_sets.shipped_manifest():
+        game_map = map_sets.GameMap(entry["name"], entry["sha256"], entry["preset"])
+        assert shows_fuzz(game_map) == bool(
+            map_sets.contents_of(game_map).thing_types & things.FUZZY
+        )
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

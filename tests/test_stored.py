@@ -7,8 +7,9 @@ from pathlib import Path
 import minari
 import pytest
 
-from doom_hrl_envs.benchmarks.suite import protocols, results
-from doom_hrl_envs.doom.maps import load_maps
+from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
+from doom_hrl_envs.benchmarks.evaluation import protocols, results
+from doom_hrl_envs.doom.maps.map_sets import load_maps
 from doom_hrl_envs.moba.catalog import read_hero
 from doom_hrl_envs.wrappers import RewardCurriculum
 
@@ -28,8 +29,12 @@ def test_a_map_set(stardoom):
 @pytest.mark.parametrize(
     "agent",
     [
-        *("ppo.onnx", "sweep/seed=1", "starnet"),
-        *("doomnet.onnx", "doomnet.safetensors", "feudal.safetensors"),
+        "ppo.onnx",
+        "sweep/seed=1",
+        "starnet",
+        "doomnet.onnx",
+        "doomnet.safetensors",
+        "feudal.safetensors",
     ],
 )
 def test_a_doom_policy(stardoom, agent):
@@ -51,6 +56,26 @@ def test_runs_and_a_sweep_resume(stardoom):
     words = ("sweep", "ppo", "--config", "config.toml", "--vary", "seed=1", "--out", "sweep")
     assert stardoom(*words) == (0, "all 1 runs are in sweep\n")
     assert [path.read_bytes() for path in files] == before
+
+
+def test_a_checkpoints_progress_keeps_its_meaning():
+    ppo, ppg = (
+        load_checkpoint(Path(run, "last.safetensors")).state for run in ("sweep/seed=1", "ppg")
+    )
+    # The log has an AMAT of 0.25714 s, and a merit of 0.
+    assert (ppo["done"], ppo["best"]) == ({"sketch": 1}, {"sketch": pytest.approx(-0.25714, 1e-4)})
+    assert (ppg["done"], ppg["best"], ppg["pool"]) == ({"training": 1}, {"training": 0}, [0])
+
+
+@pytest.mark.parametrize(("algorithm", "run"), [("ppg", "ppg"), ("ppo", "sweep/seed=1")])
+def test_an_unfinished_run_goes_on(stardoom, algorithm, run):
+    record = json.loads(Path(run, "run.json").read_text())
+    record["config"]["steps"] = 128
+    Path(run, "run.json").write_text(json.dumps(record))
+    assert stardoom("train", algorithm, "--out", run, "--resume")[0] == 0
+    last = load_checkpoint(Path(run, "last.safetensors"))
+    adam = last.part("policy-adam" if algorithm == "ppg" else "adam")
+    assert (last.state["steps"], adam["0/step"]) == (128, 2)
 
 
 def test_a_result_and_an_unfinished_one(stardoom):

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import data_equivalence
 
 from doom_hrl_envs import wrappers
-from doom_hrl_envs.registration import MOBA_ID
+from doom_hrl_envs.core.registration import MOBA_ID
 
 GAMES = pytest.mark.parametrize("name", ["Level1", "Sketch", MOBA_ID])
 STORED = Path(__file__).parent / "stored/v1"

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.actions import DOOM_ACTIONS, ActionLayout, combine, one_or_none
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.actions import DOOM_ACTIONS, ActionLayout, combine, one_or_none
+from doom_hrl_envs.core.errors import InputError
 
 VIEWS = ("multi_discrete", "discrete", "tuple", "one_button")
 MAX_DISCRETE_ACTIONS = 4096
@@ -22,14 +23,14 @@ class ActionCoding:
         if view == "discrete":
             count = math.prod(len(table) for table in self.tables)
             if count > MAX_DISCRETE_ACTIONS:
-                raise ValueError(
+                raise InputError(
                     f"the 'discrete' view would have {count:,} actions, and the limit is "
                     f"{MAX_DISCRETE_ACTIONS:,}; use 'multi_discrete' or 'tuple'"
                 )
             self.tables = [combine(self.tables)]
         elif view == "one_button":
             if layout != DOOM_ACTIONS:
-                raise ValueError("the 'one_button' view is for the Doom envs only")
+                raise InputError("the 'one_button' view is for the Doom envs only")
             self.tables = [one_or_none(len(layout.buttons))[1:]]
         self.sizes = np.array([len(table) for table in self.tables])
 
@@ -46,11 +47,11 @@ class ActionCoding:
         shape = {"multi_discrete": (*batch, heads), "tuple": (heads, *batch)}.get(self.view, batch)
         given = np.asarray(action)
         if given.shape != shape:
-            raise ValueError(f"a {self.view} action must have shape {shape}, got {given.shape}")
+            raise InputError(f"a {self.view} action must have shape {shape}, got {given.shape}")
         given = (given.T if self.view == "tuple" else given).reshape(*batch, heads)
         is_number = given.dtype.kind in "biuf"
         if not is_number or not ((given >= 0) & (given < self.sizes) & (given % 1 == 0)).all():
-            raise ValueError(f"action {action!r} is not in {self.space()}")
+            raise InputError(f"action {action!r} is not in {self.space()}")
         choices = given.astype(np.intp)
         return np.concatenate([table[choices[..., i]] for i, table in enumerate(self.tables)], -1)
 

@@ -5,19 +5,66 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
 
+from doom_hrl_envs.core.batching import with_masks
+from doom_hrl_envs.core.contract import EVENTS
+from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.doom.env import current
+from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, awareness_info
+from doom_hrl_envs.doom.sensors.overlay import draw_overlay
+from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.encoding import COUNT_NAMES
-from doom_hrl_envs.signals.overlay import draw_overlay
 from doom_hrl_envs.signals.tally import Tally
-from doom_hrl_envs.specs import plain
+from doom_hrl_envs.wrappers.offers import (
+    DoomEngine,
+    require,
+)
 from doom_hrl_envs.wrappers.sensing import CONFIDENCE, Box, ModelFile, Senses, Sensing, boxes_of
-from doom_hrl_envs.wrappers.stack import require_single
+from doom_hrl_envs.wrappers.stack import require_single, require_vector
 
 
-class Awareness(gym.Wrapper, RecordConstructorArgs):
-    """Adds `obs["awareness"]` and `info["awareness"]`. `docs/awareness.md` has the details."""
+class _Source:
+    """What both forms tell the wrappers and agents around them."""
+
+    _senses: Senses
+
+    def _offer(self, sensing: Sensing) -> None:
+        self.sensing = sensing
+        self.awareness_source, self.awareness_version = sensing.source, sensing.version
+        self.knows_route = sensing.source == "engine" or sensing.privileged
+
+    def get_tally(self) -> Tally:
+        return self._senses.get_tally()
+
+
+class Awareness(gym.Wrapper, _Source, RecordConstructorArgs):
+    """Tells the agent what is in view. `docs/awareness.md` has the vector's layout.
+
+    Adds `obs["awareness"]`, float32 [117] from -1 to 1 (in a quest 156), and the counts of what is
+    in view as `info["awareness"]`.
+
+    Args:
+        env: A Doom env in ViZDoom, with a 4:3 resolution.
+        source: "engine" reads its buffers and the map; "learned" estimates from pixels.
+        depth: False leaves out rays, hazards and distances.
+        exit_labels: False leaves out exit signs.
+        depth_image: Adds `obs["depth"]`, uint8 [height, width, 1].
+        screen: False drops `obs["screen"]`.
+        overlay: `render` draws boxes, rays and depth on the frame.
+        detector: For "learned", an `.onnx` or `.pt` file in place of the shipped one.
+        depth_model: The same, an `.onnx` file.
+        confidence: The least score of a detection, from 0.001 to 1.
+        privileged: For "learned", also offer the engine's events and route, for training.
+        version: Of the vector's layout.
+
+    Example:
+        >>> with Awareness(gym.make("StarDoom-Level1-v0")) as env:
+        ...     env.reset(seed=0)[0]["awareness"].shape
+        (117,)
+    """
 
     def __init__(
         self,
@@ -33,10 +80,22 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
         depth_model: ModelFile = None,
         confidence: float = CONFIDENCE,
         privileged: bool = False,
+        version: int = 1,
     ) -> None:
-        self.sensing = Sensing(
-            *(source, depth, exit_labels, depth_image, screen, overlay),
-            *(detector, depth_model, confidence, privileged),
+        self._offer(
+            Sensing(
+                source=source,
+                depth=depth,
+                exit_labels=exit_labels,
+                depth_image=depth_image,
+                screen=screen,
+                overlay=overlay,
+                detector=detector,
+                depth_model=depth_model,
+                confidence=confidence,
+                privileged=privileged,
+                version=version,
+            )
         )
         RecordConstructorArgs.__init__(self, **plain(vars(self.sensing)))
         super().__init__(require_single(env, "Awareness"))
@@ -48,7 +107,7 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
     @property
     def events(self) -> np.ndarray:
         """What happened in the last step, as a batch of one. Privileged."""
-        return self._senses.witnesses[0].events
+        return self._senses.event_sources[0].events
 
     @property
     def path_distance(self) -> float:
@@ -64,17 +123,13 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
         """(kind, left, top, right, bottom) in pixels, with the right and bottom exclusive."""
         return boxes_of(self._sensor)
 
-    def get_tally(self) -> Tally:
-        """For our other wrappers."""
-        return self._senses.get_tally()
-
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         try:
             observation, info = self._sense(*self.env.reset(seed=seed, options=options))
         except Exception:
-            self._game.moment = None
+            self._game.state = None
             raise
         self._senses.note(observation["awareness"][None])
         return observation, info
@@ -95,9 +150,137 @@ class Awareness(gym.Wrapper, RecordConstructorArgs):
         self, observation: Any, info: dict[str, Any]
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         sensor = self._sensor
-        self._senses.read([self._game.moment])
+        self._senses.read([self._game.state])
         seen: dict[str, Any] = dict(zip(COUNT_NAMES, sensor.counts.tolist()))  # noqa: B905
         seen["wall_dash"] = sensor.vector.item(layout.WALL_DASH) > 0
         depth = self.sensing.depth_of(sensor)
         observation = self.sensing.observation(observation, self._senses.vector(0), depth)
         return observation, info | {"awareness": seen}
+
+
+class VectorAwareness(VectorWrapper, _Source):
+    """`Awareness` for a vector env, with the same arguments.
+
+    `obs["awareness"]` is [envs, 117]. `events` describes each env's last step, before any reset.
+
+    Example:
+        >>> envs = VectorAwareness(gym.make_vec("StarDoom-Level1-v0", 2))
+        >>> envs.reset(seed=0)[0]["awareness"].shape
+        (2, 117)
+        >>> envs.close()
+    """
+
+    def __init__(
+        self,
+        env: VectorEnv,
+        source: str = "engine",
+        *,
+        depth: bool = True,
+        exit_labels: bool = True,
+        depth_image: bool = False,
+        screen: bool = True,
+        overlay: bool = False,
+        detector: ModelFile = None,
+        depth_model: ModelFile = None,
+        confidence: float = CONFIDENCE,
+        privileged: bool = False,
+        version: int = 1,
+    ) -> None:
+        super().__init__(require_vector(env, "Awareness"))
+        self._offer(
+            Sensing(
+                source=source,
+                depth=depth,
+                exit_labels=exit_labels,
+                depth_image=depth_image,
+                screen=screen,
+                overlay=overlay,
+                detector=detector,
+                depth_model=depth_model,
+                confidence=confidence,
+                privileged=privileged,
+                version=version,
+            )
+        )
+        self.single_observation_space = self.sensing.observation_space(env)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self._base: Any = env.unwrapped
+        self._senses = Senses(self.sensing, env, self.num_envs)
+        self.sensors = self._senses.sensors
+        self.events = np.zeros(self.num_envs, EVENTS)
+
+    @property
+    def path_distance(self) -> np.ndarray:
+        return np.array([guide.path_distance[0] for guide in self._senses.guides()], np.float32)
+
+    @property
+    def path_direction(self) -> np.ndarray:
+        return np.array([guide.path_direction for guide in self._senses.guides()])
+
+    def boxes(self) -> list[list[Box]]:
+        return [boxes_of(sensor) for sensor in self.sensors]
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        try:
+            self._read(self._states({})[1])
+        except Exception:
+            require(self.env, DoomEngine, "Awareness").require_reset()
+            raise
+        self._senses.note(vectors := self._vectors())
+        return self._report(observations, vectors, info)
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        stepped, now = self._states(info)
+        self._read(stepped)
+        self._senses.note(vectors := self._vectors(), self.events)
+        if "final_obs" in info:
+            ended = info["_final_obs"]
+            info["final_info"] = info["final_info"] | self._info(vectors, ended)
+            for slot in np.flatnonzero(ended).tolist():
+                depth = self.sensing.depth_of(self.sensors[slot])
+                final = self.sensing.observation(info["final_obs"][slot], vectors[slot], depth)
+                info["final_obs"][slot] = final
+            self._senses.read(now)
+            self._senses.note(vectors := self._vectors())
+        observations, info = self._report(observations, vectors, info)
+        return observations, rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        frames = self.env.render()
+        if not (self.sensing.overlay and frames):
+            return frames
+        return tuple(
+            draw_overlay(now, sensor, self.sensing.depth)
+            for now, sensor in zip(self._states({})[1], self.sensors, strict=True)
+        )
+
+    def _states(self, info: dict[str, Any]) -> tuple[list[GameState], list[GameState]]:
+        """What each env's last step led to, and how it stands after any reset in that step."""
+        if isinstance(self._base, DoomVectorEnv):
+            return self._base.stepped, [current(game) for game in self._base.games]
+        pairs = self._base.get_attr("states")
+        ended = info.get("_final_obs", np.zeros(self.num_envs, bool))
+        stepped = [last if ended[slot] else now for slot, (last, now) in enumerate(pairs)]
+        return stepped, [now for _, now in pairs]
+
+    def _read(self, states: list[GameState]) -> None:
+        self._senses.read(states)
+        self.events = np.zeros(self.num_envs, EVENTS)
+        for slot, source in enumerate(self._senses.event_sources):
+            self.events[slot] = source.events[0]
+
+    def _vectors(self) -> np.ndarray:
+        return np.array([self._senses.vector(slot) for slot in range(self.num_envs)])
+
+    def _info(self, vectors: np.ndarray, mask: np.ndarray) -> dict[str, Any]:
+        counts = np.array([sensor.counts for sensor in self.sensors])
+        return with_masks({"awareness": awareness_info(vectors, counts)}, mask)
+
+    def _report(
+        self, observations: Any, vectors: np.ndarray, info: dict[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
+        depth = [self.sensing.depth_of(sensor) for sensor in self.sensors]
+        info = info | self._info(vectors, np.ones(self.num_envs, bool))
+        return self.sensing.observation(observations, vectors, depth), info

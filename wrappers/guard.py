@@ -5,14 +5,82 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.wrappers.guarding import Guards
-from doom_hrl_envs.wrappers.stack import require_single
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.guard import GUARD, guard_buttons, restart_guards
+from doom_hrl_envs.wrappers.autoreset import Episodes, add_step_info
+from doom_hrl_envs.wrappers.offers import (
+    DoomGame,
+    require,
+)
+from doom_hrl_envs.wrappers.stack import (
+    button_layout,
+    refuse_inside,
+    require_arrays,
+    require_single,
+    require_vector,
+)
+from doom_hrl_envs.wrappers.tallies import read_awareness
+
+_PRESSED = layout.SLICES["last_action"]
+
+
+class Guards:
+    """Call `look` after each reset and step. It reads the awareness at its source."""
+
+    def __init__(self, env: Any, count: int) -> None:
+        self._reader = read_awareness(env, "WallDashGuard")
+        button_layout(env, "WallDashGuard")
+        require_arrays(env, "WallDashGuard")
+        # It could give the guard's buttons another meaning.
+        refuse_inside(env, "WallDashGuard", "TransformAction", "VectorizeTransformAction")
+        self._game = require(env, DoomGame, "WallDashGuard")
+        self._tics = self._game.settings.frame_skip
+        self._guards = np.zeros(count, GUARD)
+
+    def look(self) -> None:
+        self._reader.refresh()
+
+    def restart(self, chosen: np.ndarray) -> None:
+        if chosen.any():
+            restart_guards(self._guards, chosen, np.atleast_1d(self._game.episode_seed))
+
+    def sees_wall_dash(self) -> bool:
+        """Of the first env."""
+        return self._reader.tally.now.item(layout.WALL_DASH) > 0
+
+    def steer(self, buttons: np.ndarray) -> np.ndarray:
+        """Change `buttons`, [N, 7], in place. Returns for which envs it did."""
+        is_guarded = np.empty(len(buttons), bool)
+        vectors = layout.fitted(self._reader.tally.now, layout.SIZE)
+        guard_buttons(self._guards, vectors, buttons, self._tics, is_guarded)
+        return is_guarded
+
+    def allow_for_repeats(self, seconds: Any) -> None:
+        """A step that took `seconds` turned further, if a wrapper further in repeated it."""
+        self._guards["tics_left"] -= np.maximum(np.rint(seconds * TICS_PER_SECOND) - self._tics, 0)
+
+    def pressed(self) -> np.ndarray:
+        """The buttons that reached the game in the last step, [N, 7]."""
+        return self._reader.tally.reached[:, _PRESSED].astype(np.int8)
 
 
 class WallDashGuard(gym.Wrapper, RecordConstructorArgs):
-    """Adds `info["action_taken"]`, and `info["guarded"]`: whether the guard chose its motion."""
+    """Turns the player by 45 to 180 degrees when it presses forward against a wall.
+
+    Adds `info["action_taken"]`, the buttons really pressed, int8 [7], and `info["guarded"]`:
+    whether the guard chose the motion among them.
+
+    Args:
+        env: The sketch, or a Doom env inside `Awareness`.
+
+    Example:
+        >>> WallDashGuard(gym.make("StarDoom-Sketch-v0")).reset(seed=0)[1]["guarded"]
+        False
+    """
 
     def __init__(self, env: gym.Env) -> None:
         RecordConstructorArgs.__init__(self)
@@ -46,3 +114,45 @@ class WallDashGuard(gym.Wrapper, RecordConstructorArgs):
     def _restart(self, info: dict[str, Any]) -> None:
         self._seconds, self._is_guarded = info["seconds"], False
         self._guards.restart(np.ones(1, bool))
+
+
+class VectorWallDashGuard(VectorWrapper):
+    """`WallDashGuard` for a vector env, with the same arguments.
+
+    `info["action_taken"]` is [envs, 7], and `info["guarded"]` is [envs].
+
+    Example:
+        >>> envs = VectorWallDashGuard(gym.make_vec("StarDoom-Sketch-v0", 2))
+        >>> envs.reset(seed=0)[1]["guarded"].shape
+        (2,)
+    """
+
+    def __init__(self, env: VectorEnv) -> None:
+        super().__init__(require_vector(env, "WallDashGuard"))
+        self._guards, self._episodes = Guards(env, self.num_envs), Episodes(env)
+        self._seconds = np.zeros(self.num_envs)
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        restarted = self._episodes.reset(options)
+        observations, info = self.env.reset(seed=seed, options=options)
+        self._guards.look()
+        self._guards.restart(restarted)
+        self._seconds = np.where(restarted, info["seconds"], self._seconds)
+        return observations, add_step_info(info, self._idle(), {})
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        buttons = DOOM_ACTIONS.check(actions, (self.num_envs,)).copy()
+        is_guarded = self._guards.steer(buttons) & ~self._episodes.is_over
+        has_played = ~self._episodes.is_over
+        observations, rewards, terminated, truncated, info = self.env.step(buttons)
+        self._guards.look()
+        self._guards.allow_for_repeats(info["seconds"] - self._seconds)
+        self._guards.restart(self._episodes.step(terminated | truncated))
+        self._seconds = info["seconds"].copy()
+        columns = {"action_taken": self._guards.pressed() * has_played[:, None]}
+        info = add_step_info(info, columns | {"guarded": is_guarded}, self._idle())
+        return observations, rewards, terminated, truncated, info
+
+    def _idle(self) -> dict[str, np.ndarray]:
+        buttons = np.zeros((self.num_envs, len(DOOM_ACTIONS.buttons)), np.int8)
+        return {"action_taken": buttons, "guarded": np.zeros(self.num_envs, bool)}

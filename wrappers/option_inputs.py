@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+from doom_hrl_envs.core.contract import HasEvents
+from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.signals.tally import INTRINSIC
-from doom_hrl_envs.wrappers.stack import (
-    find_shared,
+from doom_hrl_envs.wrappers.offers import (
+    HasIntrinsic,
+    find,
     layers,
+)
+from doom_hrl_envs.wrappers.stack import (
     observation_keys,
     refuse_inside,
     require_arrays,
 )
-from doom_hrl_envs.wrappers.tallies import TallyReader, has_tally
+from doom_hrl_envs.wrappers.tallies import TallyReader
 from doom_hrl_envs.wrappers.workers import RAW_AWARENESS, AwarenessWorker, Worker
 
 # Those that `gym.make` adds.
@@ -28,13 +33,13 @@ class WorkerInputs:
         refuse_inside(env, "CombinedOptions", "Autoreset")
         self._reads_awareness = any(isinstance(worker, AwarenessWorker) for worker in workers)
         if self._reads_awareness and "awareness" not in observation_keys(env):
-            raise TypeError(
+            raise UsageError(
                 "these workers need obs['awareness']; wrap the env in Awareness first, and put "
                 "any view or flattening outside CombinedOptions"
             )
-        is_needed = not all(map(_is_harmless, layers(env))) and has_tally(env)
-        self._reader = TallyReader(env) if is_needed else None
-        self._has_intrinsic = bool(find_shared(env, "adds_intrinsic"))
+        source = None if all(map(_is_harmless, layers(env))) else find(env, HasEvents)
+        self._reader = TallyReader(source) if source else None
+        self._has_intrinsic = find(env, HasIntrinsic) is not None
 
     def info(self, info: dict[str, Any]) -> dict[str, Any]:
         """With the intrinsic rewards of all the game steps that a repeat has made one."""

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from doom_hrl_envs import batching, checks
-from doom_hrl_envs.actions import ActionLayout
+from doom_hrl_envs.core import batching, checks
+from doom_hrl_envs.core.actions import ActionLayout
+from doom_hrl_envs.core.errors import InputError, UsageError
 from doom_hrl_envs.wrappers import workers as combining
 from doom_hrl_envs.wrappers.option_trace import OptionTrace
 from doom_hrl_envs.wrappers.workers import MAX_WORKERS, Worker
@@ -113,9 +114,17 @@ class OptionRunner:
             if len(slots := np.flatnonzero(self._members[:, index])):
                 choices = self._choices[worker.name]
                 row = Transitions(
-                    *(np.arange(self._envs), self._observations, self._heard(worker), choices),
-                    *(self._chances[:, index], rewards, self._own_reward(worker, info), after),
-                    *(terminated, truncated, ended),
+                    envs=np.arange(self._envs),
+                    observations=self._observations,
+                    heard=self._heard(worker),
+                    choices=choices,
+                    probabilities=self._chances[:, index],
+                    extrinsic=rewards,
+                    intrinsic=self._own_reward(worker, info),
+                    next_observations=after,
+                    terminated=terminated,
+                    truncated=truncated,
+                    option_ended=ended,
                 )
                 transitions[worker.name] = Transitions(*batching.take(tuple(row), slots))
         return self.report(is_live, ended), transitions
@@ -140,7 +149,7 @@ class OptionRunner:
         given = np.asarray(options)
         is_number = given.shape == (self._envs,) and given.dtype.kind in "biuf"
         if not is_number or not ((given >= 0) & (given < self.count) & (given % 1 == 0)).all():
-            raise ValueError(
+            raise InputError(
                 f"each env's option must be one whole number from 0 to {self.count - 1}; "
                 f"got {options!r}"
             )
@@ -167,7 +176,7 @@ class OptionRunner:
             return np.asarray(worker.policy(self._observations, **self._heard(worker)))
         answer = worker.policy(self._observations, memory=memory.copy(), **self._heard(worker))
         if not (isinstance(answer, tuple) and np.shape(answer[-1]) == memory.shape):
-            raise ValueError(
+            raise InputError(
                 f"the policy of worker {worker.name!r} must give its choices and a memory of shape "
                 f"{memory.shape}"
             )
@@ -181,13 +190,13 @@ class OptionRunner:
         if given.shape == (self._envs, len(table)):
             totals = given.cumsum(axis=1)
             if not ((given >= 0).all() and np.allclose(totals[:, -1], 1, atol=1e-3)):
-                raise ValueError(f"the probabilities of worker {worker.name!r} must sum to 1")
+                raise InputError(f"the probabilities of worker {worker.name!r} must sum to 1")
             choices = (totals <= self._draws[:, index, None] * totals[:, -1:]).sum(axis=1)
             self._chances[:, index] = given[np.arange(self._envs), choices]
         elif given.shape == (self._envs,) and np.isin(given, np.arange(len(table))).all():
             choices = given.astype(np.int64)
         else:
-            raise ValueError(
+            raise InputError(
                 f"the policy of worker {worker.name!r} must give {self._envs} choices from 0 to "
                 f"{len(table) - 1}, or probabilities of shape {(self._envs, len(table))}; "
                 f"got {given!r}"
@@ -203,7 +212,7 @@ class OptionRunner:
             return is_capped
         chances = self._column(worker.termination(self._observations, after), worker, "termination")
         if not ((chances >= 0) & (chances <= 1)).all():
-            raise ValueError(f"the termination of worker {worker.name!r} must lie from 0 to 1")
+            raise InputError(f"the termination of worker {worker.name!r} must lie from 0 to 1")
         return np.maximum(chances, is_capped)
 
     def _own_reward(self, worker: Worker, info: dict[str, Any]) -> np.ndarray:
@@ -215,7 +224,7 @@ class OptionRunner:
     def _column(self, values: Any, worker: Worker, part: str) -> np.ndarray:
         column = np.asarray(values, float)
         if column.shape not in ((), (self._envs,)):
-            raise ValueError(
+            raise InputError(
                 f"the {part} of worker {worker.name!r} must give shape {(self._envs,)}; "
                 f"got {column.shape}"
             )
@@ -234,13 +243,13 @@ def _acting_order(layout: ActionLayout, workers: tuple[Worker, ...]) -> list[int
     checks.whole_number("the number of workers", len(workers), 1, MAX_WORKERS)
     for worker in workers:
         if not isinstance(worker, Worker):
-            raise TypeError(f"workers must be a list of Worker; got {worker!r}")
+            raise UsageError(f"workers must be a list of Worker; got {worker!r}")
     names = [worker.name for worker in workers]
     subspaces = [worker.subspace for worker in workers if isinstance(worker.subspace, str)]
     for what, values in (("name", names), ("subspace", subspaces)):
         for value in values:
             if values.count(value) > 1:
-                raise ValueError(f"two workers have the {what} {value!r}")
+                raise InputError(f"two workers have the {what} {value!r}")
     for subspace in subspaces:
         layout.span(subspace)
     for worker in workers:
@@ -250,4 +259,4 @@ def _acting_order(layout: ActionLayout, workers: tuple[Worker, ...]) -> list[int
         order = TopologicalSorter({worker.name: worker.listens for worker in workers})
         return [names.index(name) for name in order.static_order()]
     except CycleError as error:
-        raise ValueError(f"workers listen to each other in a circle: {error.args[1]}") from None
+        raise InputError(f"workers listen to each other in a circle: {error.args[1]}") from None

@@ -5,22 +5,43 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
 
-from doom_hrl_envs.batching import as_batch, concatenate, unbatch
+from doom_hrl_envs.core.batching import as_batch, concatenate, unbatch, where
+from doom_hrl_envs.wrappers.autoreset import Episodes, add_step_info, before_autoreset
 from doom_hrl_envs.wrappers.option_inputs import WorkerInputs
 from doom_hrl_envs.wrappers.option_runner import OptionRunner, Transitions
-from doom_hrl_envs.wrappers.stack import button_layout, require_single
+from doom_hrl_envs.wrappers.stack import button_layout, require_single, require_vector
 from doom_hrl_envs.wrappers.workers import Worker
 
 _ALL = np.ones(1, bool)
 
 
 class CombinedOptions(gym.Wrapper, RecordConstructorArgs):
-    """`Discrete(2 ** len(workers))`, where bit k of an action says whether worker k takes part.
+    """A manager's Semi-MDP, in which one step plays one whole combined option.
 
-    The reward is the option's, discounted by `gamma`; `info["option"]` describes the option.
-    `transitions` holds each active worker's steps in it, and `trace` counts all options.
+    The action space is `Discrete(2 ** len(workers))`, where bit k says whether worker k takes
+    part. The reward is the option's, and `info["option"]` describes the option.
+
+    Args:
+        env: One with an `action_layout`.
+        workers: At most 10, each on a subspace of its own.
+        gamma: The discount for each game step within an option.
+        masks: False lets every worker always start.
+
+    Attributes:
+        transitions: Each active worker's game steps in the last option, by its name.
+        trace: Counts of all options so far.
+
+    Example:
+        >>> from doom_hrl_envs.agents import scripted_workers
+        >>> env = CombinedOptions(gym.make("StarDoom-Sketch-v0"), scripted_workers())
+        >>> _ = env.reset(seed=0)
+        >>> env.step(1)[4]["option"]["index"]  # motion alone
+        1
     """
 
     def __init__(
@@ -74,3 +95,62 @@ class CombinedOptions(gym.Wrapper, RecordConstructorArgs):
             truncated.item(),
             info | {"option": option},
         )
+
+
+class VectorCombinedOptions(VectorWrapper):
+    """`CombinedOptions` for a vector env, with the same arguments.
+
+    Options differ in length, so one step is one game step, with that step's reward. An env takes
+    up its action only if it is `deciding`; until then its mask allows no other.
+
+    Example:
+        >>> from doom_hrl_envs.agents import scripted_workers
+        >>> envs = VectorCombinedOptions(gym.make_vec("StarDoom-Sketch-v0", 2), scripted_workers())
+        >>> _ = envs.reset(seed=0)
+        >>> envs.deciding.tolist(), envs.action_masks().shape
+        ([True, True], (2, 16))
+    """
+
+    def __init__(
+        self, env: VectorEnv, workers: Sequence[Worker], *, gamma: float = 0.99, masks: bool = True
+    ) -> None:
+        super().__init__(require_vector(env, "CombinedOptions"))
+        layout = button_layout(env, "CombinedOptions")
+        self._runner = OptionRunner(layout, workers, self.num_envs, gamma, masks)
+        self._episodes, self._inputs = Episodes(env), WorkerInputs(env, workers)
+        self.single_action_space = spaces.Discrete(self._runner.count)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.trace = self._runner.trace
+        self.transitions: dict[str, Transitions] = {}
+
+    @property
+    def deciding(self) -> np.ndarray:
+        """The envs that will start an option in the next step."""
+        return ~self._runner.is_running & ~self._episodes.is_over
+
+    def action_masks(self) -> np.ndarray:
+        return self._runner.masks()
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        restarted = self._episodes.reset(options)
+        observations, info = self.env.reset(seed=seed, options=options)
+        self._runner.restart(restarted, seed)
+        self._inputs.info({})
+        self._runner.see(self._inputs.now(observations))
+        self.transitions = {}
+        return observations, add_step_info(info, {"option": self._runner.report()}, {})
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        runner = self._runner
+        observations, *outcome, info = self.env.step(runner.act(actions, ~self._episodes.is_over))
+        rewards, terminated, truncated = outcome
+        stepped = (
+            where(info["_final_info"], info["final_info"], info) if "final_info" in info else info
+        )
+        stepped = self._inputs.info(stepped)
+        after = self._inputs.reached(before_autoreset(observations, info))
+        report, self.transitions = runner.settle(after, rewards, terminated, truncated, stepped)
+        runner.see(self._inputs.now(observations))
+        self._episodes.step(terminated | truncated)
+        info = add_step_info(info, {"option": report}, {"option": runner.report()})
+        return observations, rewards, terminated, truncated, info

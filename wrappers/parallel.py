@@ -8,18 +8,24 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils import BaseParallelWrapper
 
+from doom_hrl_envs.core.contract import HasActionLayout
+from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
+from doom_hrl_envs.wrappers.offers import (
+    require,
+)
 
 
 class ParallelActionView(BaseParallelWrapper):
     """Each agent's `info["action_mask"]` is in the form that its space's `sample` takes."""
 
     def __init__(self, env: ParallelEnv, view: str) -> None:
+        if not isinstance(env, ParallelEnv):
+            raise UsageError(f"ActionView needs a Gymnasium env or a ParallelEnv; got {env!r}")
         super().__init__(env)
-        layout = getattr(env.unwrapped, "action_layout", None)
-        own = [env.action_space(agent) for agent in env.possible_agents]
-        if layout is None or any(space != layout.space() for space in own):
-            raise TypeError(f"ActionView needs an `action_layout` and its own buttons; got {env}")
+        layout = require(env, HasActionLayout, "ActionView").action_layout
+        if any(env.action_space(agent) != layout.space() for agent in env.possible_agents):
+            raise UsageError(f"ActionView needs an `action_layout` and its own buttons; got {env}")
         self._coding = ActionCoding(layout, view)
         self.action_spaces = {agent: self._coding.space() for agent in env.possible_agents}
 

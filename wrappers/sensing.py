@@ -8,19 +8,24 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.doom.game import Moment, Rules
-from doom_hrl_envs.doom.unmodelled import geometry_gaps, warn_of_gaps
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import InputError, UsageError
+from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.level.arrays import UNREACHED
+from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
+from doom_hrl_envs.doom.sensors.sensor import PRIVILEGES, Sensor
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.level import UNREACHED
-from doom_hrl_envs.signals.sensor import PRIVILEGES, Sensor
 from doom_hrl_envs.signals.tally import Tally
+from doom_hrl_envs.wrappers.offers import (
+    DoomEngine,
+    DoomGame,
+    find,
+    require,
+)
 from doom_hrl_envs.wrappers.stack import (
-    find_shared,
     observation_keys,
     require_arrays,
     single_observation_space,
-    sub_envs_have,
 )
 
 SOURCES = ("engine", "learned")
@@ -42,41 +47,43 @@ class Sensing:
     depth_model: ModelFile
     confidence: float
     privileged: bool
+    version: int
 
     def __post_init__(self) -> None:
         checks.one_of("source", self.source, SOURCES)
         for name in ("depth", "exit_labels", "depth_image", "screen", "overlay", "privileged"):
             checks.one_of(name, getattr(self, name), (True, False))
+        checks.one_of("version", self.version, layout.VERSIONS)
         checks.number("confidence", self.confidence, 0.001, 1)
         if self.depth_image and not self.depth:
-            raise ValueError("depth_image=True needs depth=True")
+            raise InputError("depth_image=True needs depth=True")
         for name in ("detector", "depth_model"):
             given = getattr(self, name)
             if given is not None and not isinstance(given, str | os.PathLike):
-                raise TypeError(f"{name} must be the path of a file; got {given!r}")
+                raise UsageError(f"{name} must be the path of a file; got {given!r}")
             if given is not None and self.source != "learned":
-                raise ValueError(f"{name} needs source='learned'")
+                raise InputError(f"{name} needs source='learned'")
 
     def observation_space(self, env: Any) -> spaces.Dict:
         """One env's space inside the wrapper. Refuses an env that it cannot wrap."""
         if "awareness" in observation_keys(env):
-            raise TypeError(
+            raise UsageError(
                 "this env already observes awareness, so leave Awareness out; the sketch takes "
                 "depth and exit_labels as its own arguments"
             )
         require_arrays(env, "Awareness")
-        if not (hasattr(env.unwrapped, "request_privileges") or sub_envs_have(env, "game")):
-            raise TypeError(
+        if find(env, DoomEngine) is None:
+            raise UsageError(
                 f"Awareness needs a Doom env from gym.make or gym.make_vec; got {env.unwrapped}"
             )
         if not observation_keys(env):
-            raise TypeError("Awareness needs the env's Dict observation; put it inside PixelView")
-        rules = find_shared(env, "rules")
-        width, height = rules.resolution
+            raise UsageError("Awareness needs the env's Dict observation; put it inside PixelView")
+        settings = require(env, DoomGame, "Awareness").settings
+        width, height = settings.resolution
         if 3 * width != 4 * height:
-            raise ValueError(f"Awareness needs a 4:3 resolution; got {(width, height)}")
+            raise InputError(f"Awareness needs a 4:3 resolution; got {(width, height)}")
         parts = dict(single_observation_space(env).spaces)
-        parts["awareness"] = layout.space(rules.is_quest)
+        parts["awareness"] = layout.space(settings.is_quest)
         if self.depth_image:
             parts["depth"] = spaces.Box(0, 255, (height, width, 1), np.uint8)
         if not self.screen:
@@ -97,12 +104,12 @@ class Sensing:
 
 
 class Senses:
-    """A sensor for each game, of either source. `witnesses` are those that know the events."""
+    """A sensor for each game, of either source. `event_sources` are those that know the events."""
 
     def __init__(self, sensing: Sensing, env: Any, count: int) -> None:
-        rules: Rules = find_shared(env, "rules")
+        settings = require(env, DoomGame, "Awareness").settings
         self._perception: Any = None
-        self._is_quest, games = rules.is_quest, range(count)
+        self._is_quest, games = settings.is_quest, range(count)
         self._tally: Tally | None = None
         self._routeless: set[str] = set()
         self._engine_sensors: list[Sensor] = []
@@ -117,13 +124,10 @@ class Senses:
                 sensing.detector, sensing.depth_model, sensing.confidence
             )
             self.sensors = [sensor.LearnedSensor(sensing.depth, sensing.exit_labels) for _ in games]
-        self.witnesses: list[Any] = self._engine_sensors or self.sensors
+        self.event_sources: list[Any] = self._engine_sensors or self.sensors
         if self._engine_sensors:
-            warn_of_gaps("awareness and routes leave", rules.maps, geometry_gaps)
-            if hasattr(env.unwrapped, "request_privileges"):
-                env.unwrapped.request_privileges(*PRIVILEGES)
-            else:
-                env.unwrapped.call("request_privileges", *PRIVILEGES)
+            warn_of_gaps("awareness and routes leave", settings.maps, geometry_gaps)
+            require(env, DoomEngine, "Awareness").request_privileges(*PRIVILEGES)
 
     def get_tally(self) -> Tally:
         if self._tally is None:
@@ -138,14 +142,14 @@ class Senses:
         elif self._tally:
             self._tally.see(vectors)
 
-    def read(self, moments: Sequence[Moment]) -> None:
-        """A sensor whose moment is the same as before only clears its events."""
-        for sensor, now in zip(self._engine_sensors, moments):  # noqa: B905
+    def read(self, states: Sequence[GameState]) -> None:
+        """A sensor whose state is the same as before only clears its events."""
+        for sensor, now in zip(self._engine_sensors, states):  # noqa: B905
             sensor.read(now)
             if now.game_map.file and sensor.path_distance[0] == UNREACHED:
                 self._routeless.add(now.game_map.name)
         if self._perception:
-            self._perception.read(self.sensors, moments)
+            self._perception.read(self.sensors, states)
 
     def vector(self, slot: int) -> np.ndarray:
         """A new array."""

@@ -4,38 +4,32 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.signals.tally import Tally
-from doom_hrl_envs.wrappers.stack import layers, observation_keys, sub_envs_have
-
-
-def has_tally(env: Any) -> bool:
-    is_held = any(hasattr(layer, "get_tally") for layer in layers(env))
-    return is_held or sub_envs_have(env, "get_tally")
+from doom_hrl_envs.core.contract import HasEvents
+from doom_hrl_envs.core.errors import UsageError
+from doom_hrl_envs.wrappers.offers import find
+from doom_hrl_envs.wrappers.stack import observation_keys
 
 
 def read_awareness(env: Any, wrapper: str) -> "TallyReader":
-    if "awareness" not in observation_keys(env) or not has_tally(env):
-        raise TypeError(
+    source = find(env, HasEvents)
+    if "awareness" not in observation_keys(env) or source is None:
+        raise UsageError(
             f"{wrapper} needs obs['awareness']; wrap the env in Awareness first, and put "
             f"PixelView or any flattening outside {wrapper}"
         )
-    return TallyReader(env)
+    return TallyReader(source)
 
 
 class TallyReader:
     """`tally` is as of the last `refresh` or `read`."""
 
-    def __init__(self, env: Any) -> None:
-        self._holder = next((layer for layer in layers(env) if hasattr(layer, "get_tally")), None)
-        self._base = env.unwrapped
-        self.tally: Tally = self._holder.get_tally() if self._holder else Tally(0, 0)
+    def __init__(self, source: HasEvents) -> None:
+        self._source = source
         self._totals: Any = 0
         self.read()
 
     def refresh(self) -> None:
-        """The envs of a stock vector env each have a tally, perhaps in another process."""
-        if self._holder is None:
-            self.tally = Tally.joined(self._base.call("get_tally"))
+        self.tally = self._source.get_tally()
 
     def read(self) -> np.ndarray:
         """The rise in the totals since the last call."""

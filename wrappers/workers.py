@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs import checks
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import UsageError
 
 MAX_WORKERS = 10
 RAW_AWARENESS = "raw_awareness"
@@ -19,16 +20,22 @@ RAW_AWARENESS = "raw_awareness"
 class Worker:
     """An option on one subspace of the actions. Its functions take and give batches of N.
 
-    policy(observations, **heard): choices [N], or their probabilities [N, choices].
-    initiation(observations): whether it can start, [N]. By default it always can.
-    termination(before, after): the chance that it stops after a step, [N]. By default 0.
-    reward(before, choices, info): its own reward, [N]. By default `info["intrinsic"][name]`.
+    Args:
+        name: Its key in `transitions` and in `info["intrinsic"]`.
+        subspace: A subspace's name; or a number of choices, for a worker that presses nothing.
+        policy: `(observations, **heard)` to choices [N], or their probabilities [N, choices].
+        initiation: `(observations)` to whether it can start, [N]. By default it always can.
+        termination: `(before, after)` to the chance that it stops after a step, [N]. By default 0.
+        max_steps: The game step at which it stops anyway.
+        listens: Workers whose choices its policy gets as keywords, with -1 where they are idle.
+        reward: `(before, choices, info)` to its own reward, [N]. By default its intrinsic one.
+        memory_size: Above 0, the policy is called in every step, active or not. It takes `memory`,
+            float32 [N, memory_size] and zero at an episode's start, and also gives the next one.
 
-    A worker whose `subspace` is a number has that many choices and presses nothing. Its choices
-    reach the policy of a worker that names it in `listens`, as a keyword, with -1 where it is idle.
-
-    The policy of a worker with a `memory_size` is called in every step, active or not. It takes
-    `memory`, float32 [N, memory_size] and zero at an episode's start, and also gives the next one.
+    Example:
+        >>> forward = Worker("walk", "motion", lambda obs: np.full(len(obs["status"]), 3))
+        >>> forward.policy({"status": np.zeros((2, 4))}).tolist()
+        [3, 3]
     """
 
     name: str
@@ -49,7 +56,9 @@ class Worker:
         for part in ("policy", "initiation", "termination", "reward"):
             given = getattr(self, part)
             if not callable(given) and (given is not None or part == "policy"):
-                raise TypeError(f"{part} of worker {self.name!r} must be a function; got {given!r}")
+                raise UsageError(
+                    f"{part} of worker {self.name!r} must be a function; got {given!r}"
+                )
 
 
 class AwarenessWorker(Worker):

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
-from doom_hrl_envs.wrappers.stack import find_attribute
+from doom_hrl_envs.core.contract import HasRoute
+from doom_hrl_envs.wrappers.offers import require
 
 
 class Facing(VectorWrapper):
@@ -16,7 +17,7 @@ class Facing(VectorWrapper):
 
     def __init__(self, env: VectorEnv, weight: float) -> None:
         super().__init__(env)
-        self._weight = weight
+        self._weight, self._route = weight, require(env, HasRoute, "facing_reward")
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         started = self.env.reset(seed=seed, options=options)
@@ -30,5 +31,5 @@ class Facing(VectorWrapper):
         return observations, rewards + self._weight * turned, terminated, truncated, info
 
     def _off_course(self) -> np.ndarray:
-        ahead, right = find_attribute(self.env, "path_direction").T
+        ahead, right = self._route.path_direction.T
         return np.abs(np.arctan2(right, ahead))

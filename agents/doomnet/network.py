@@ -11,10 +11,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from doom_hrl_envs.agents.doomnet.config import DoomNetConfig
-from doom_hrl_envs.agents.heads import doom_heads
-from doom_hrl_envs.agents.pixel_policy import HEADS, SCREEN, SENSES
+from doom_hrl_envs.agents.policies.heads import doom_heads
+from doom_hrl_envs.agents.policies.pixel_policy import HEADS, SCREEN, SENSES
+from doom_hrl_envs.agents.sb3.algorithm import optimiser_settings
 from doom_hrl_envs.agents.sb3.features import AwarenessFeatures
-from doom_hrl_envs.agents.sb3.learner import optimiser_settings
 from doom_hrl_envs.signals import layout
 
 _CHANNELS = (3, 16, 32, 32, 64, 64)
@@ -79,13 +79,13 @@ class _LstmPolicy(RecurrentActorCriticPolicy):
 
 
 class _DoomNet(nn.Module):
-    heads = HEADS
-
     def __init__(self, config: DoomNetConfig, space: spaces.Space, features: type) -> None:
         super().__init__()
         self.memory_size = 2 * config.width
         self.learned = _LstmPolicy(
-            *(space, spaces.Discrete(doom_heads(HEADS).width), lambda _: config.learning_rate),
+            space,
+            spaces.Discrete(doom_heads(HEADS).width),
+            lambda _: config.learning_rate,
             net_arch=[config.width],
             activation_fn=nn.ReLU,
             features_extractor_class=features,
@@ -112,7 +112,6 @@ class _DoomNet(nn.Module):
 class AwareDoomNet(_DoomNet):
     def __init__(self, config: DoomNetConfig) -> None:
         super().__init__(config, layout.space(config.is_quest), AwarenessFeatures)
-        self.awareness_size = layout.size(config.is_quest)
 
     def forward(self, awareness: torch.Tensor, memory: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return self._step(awareness, memory)

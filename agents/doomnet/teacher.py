@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, OnnxPolicy
-from doom_hrl_envs.agents.heads import checked_logits
-from doom_hrl_envs.agents.pixel_policy import HEADS
-from doom_hrl_envs.agents.policy import FORMAT, VERSION
-from doom_hrl_envs.onnx_models import OnnxModel
+from doom_hrl_envs.agents.policies.aware import MAX_POLICY_BYTES, WEIGHTS, OnnxPolicy
+from doom_hrl_envs.agents.policies.flat_policy import FORMAT, VERSION
+from doom_hrl_envs.agents.policies.heads import checked_logits
+from doom_hrl_envs.agents.policies.pixel_policy import HEADS
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.onnx_models import OnnxModel
 
 SHIPPED = "doomnet-oracle"
 
@@ -21,7 +22,7 @@ class Teacher:
         model = OnnxModel.read(path, "teacher", MAX_POLICY_BYTES)
         self._policy = OnnxPolicy(model, FORMAT, VERSION)
         if model.metadata.get("heads") != HEADS:
-            raise ValueError(f"{source} cannot teach DoomNet, as its heads are not {HEADS!r}")
+            raise InputError(f"{source} cannot teach DoomNet, as its heads are not {HEADS!r}")
         self._memory = np.zeros((1, self._policy.memory_size), np.float32)
 
     def advice(self, awareness: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -11,13 +11,13 @@ from stable_baselines3.common.type_aliases import GymEnv, Schedule
 from stable_baselines3.common.vec_env import VecEnv
 from torch.nn.functional import normalize
 
-from doom_hrl_envs.agents.common import losses
-from doom_hrl_envs.agents.common.distributions import entropy
-from doom_hrl_envs.agents.common.returns import generalised_advantages
 from doom_hrl_envs.agents.feudal import equations
 from doom_hrl_envs.agents.feudal.policy import EXTRINSIC, INTRINSIC, MANAGER, FeudalPolicy
+from doom_hrl_envs.agents.rl import distributions, losses
+from doom_hrl_envs.agents.rl.returns import generalised_advantages
+from doom_hrl_envs.core.errors import InputError
 
-_FIGURES = ("worker_loss", "manager_loss", "value_loss", "entropy")
+_METRICS = ("worker_loss", "manager_loss", "value_loss", "entropy")
 
 
 class Rollout(NamedTuple):
@@ -27,7 +27,7 @@ class Rollout(NamedTuple):
     starts: torch.Tensor
     swaps: torch.Tensor
     actions: torch.Tensor
-    log_likelihoods: torch.Tensor
+    log_probs: torch.Tensor
     memory: torch.Tensor
     moves: torch.Tensor
     manager_advantages: torch.Tensor
@@ -36,10 +36,21 @@ class Rollout(NamedTuple):
 
 
 class FeUdal(OnPolicyAlgorithm):
-    """For `Box` observations and `Discrete` actions. A minibatch holds whole sequences.
+    """A FeUdal Network for `Box` observations and `Discrete` actions.
 
-    The worker's reward for following goals has the weight `goal_weight`. In training, a goal is
-    swapped for a random one with the chance `random_goals`.
+    It takes the arguments of Stable-Baselines3's PPO that it names, and these.
+
+    Args:
+        policy: "MlpPolicy". Its `policy_kwargs` are width, goal_size, embedding_size and horizon.
+        env: An env, a `VecEnv` or an id.
+        batch_size: Steps in a minibatch, which holds whole sequences of `n_steps`.
+        manager_gamma: The manager's discount for each step.
+        goal_weight: Of the worker's reward for following goals.
+        random_goals: The chance in training that a goal is swapped for a random one.
+
+    Example:
+        >>> FeUdal("MlpPolicy", "CartPole-v1", seed=0).learn(64).num_timesteps
+        64
     """
 
     policy_aliases: ClassVar[dict[str, Any]] = {"MlpPolicy": FeudalPolicy}
@@ -68,8 +79,15 @@ class FeUdal(OnPolicyAlgorithm):
         self.manager_gamma, self.goal_weight = manager_gamma, goal_weight
         self.random_goals = random_goals
         super().__init__(
-            *(policy, env, learning_rate, n_steps, gamma, gae_lambda),
-            *(ent_coef, vf_coef, max_grad_norm),
+            policy,
+            env,
+            learning_rate,
+            n_steps,
+            gamma,
+            gae_lambda,
+            ent_coef,
+            vf_coef,
+            max_grad_norm,
             use_sde=False,
             sde_sample_freq=-1,
             supported_action_spaces=(spaces.Discrete,),
@@ -78,7 +96,7 @@ class FeUdal(OnPolicyAlgorithm):
 
     def _setup_model(self) -> None:
         if not isinstance(self.observation_space, spaces.Box):
-            raise ValueError(f"FeUdal needs Box observations; got {self.observation_space}")
+            raise InputError(f"FeUdal needs Box observations; got {self.observation_space}")
         self._setup_lr_schedule()
         self.set_random_seed(self.seed)
         shapes = (self.observation_space, self.action_space, self.lr_schedule)
@@ -97,13 +115,13 @@ class FeUdal(OnPolicyAlgorithm):
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: Any, n_rollout_steps: int
     ) -> bool:
         callback.on_rollout_start()
-        first_memory, played, thought = self._memory, [], []
+        first_memory, played, outputs = self._memory, [], []
         for _ in range(n_rollout_steps):
             seen, starts = self._tensor(self._last_obs), self._tensor(self._last_episode_starts)
             swaps = self._random_goals()
             now = self.policy.unroll(seen[None], self._memory, starts[None], swaps[None])
-            logs, self._memory = now.logits[0].log_softmax(1), now.memory
-            chosen = logs.exp().multinomial(1)
+            log_probs, self._memory = now.logits[0].log_softmax(1), now.memory
+            chosen = log_probs.exp().multinomial(1)
             actions = chosen[:, 0].cpu().numpy()
             new_obs, rewards, dones, infos = env.step(actions)
             self.num_timesteps += env.num_envs
@@ -112,11 +130,11 @@ class FeUdal(OnPolicyAlgorithm):
                 return False
             self._update_info_buffer(infos, dones)
             self._last_obs, self._last_episode_starts = new_obs, dones  # type: ignore[assignment]
-            played.append((seen, starts, swaps, chosen, logs.gather(1, chosen)))
-            paid = self._bootstrapped(rewards, dones, infos)
-            thought.append((now.values[0], now.states[0], now.given_goals[0], paid))
+            played.append((seen, starts, swaps, chosen, log_probs.gather(1, chosen)))
+            rewards_by_critic = self._bootstrapped(rewards, dones, infos)
+            outputs.append((now.values[0], now.states[0], now.given_goals[0], rewards_by_critic))
         columns = [torch.stack(column) for column in zip(*played, strict=True)]
-        targets = self._targets(columns[1], *map(torch.stack, zip(*thought, strict=True)))
+        targets = self._targets(columns[1], *map(torch.stack, zip(*outputs, strict=True)))
         self._rollout = Rollout(*columns, first_memory[None], *targets)  # type: ignore[call-arg]
         callback.on_rollout_end()
         return True
@@ -124,13 +142,13 @@ class FeUdal(OnPolicyAlgorithm):
     def train(self) -> None:
         self._update_learning_rate(self.policy.optimizer)
         size = max(self.batch_size // self.n_steps, 1)
-        figures = [
-            self._descend(Rollout(*(tensor[:, envs] for tensor in self._rollout)))
+        metrics = [
+            self._update_minibatch(Rollout(*(tensor[:, envs] for tensor in self._rollout)))
             for _ in range(self.n_epochs)
             for envs in torch.randperm(self.n_envs).split(size)
         ]
         self._n_updates += self.n_epochs
-        for name, value in zip(_FIGURES, np.mean(figures, 0), strict=True):
+        for name, value in zip(_METRICS, np.mean(metrics, 0), strict=True):
             self.logger.record(f"train/{name}", value)
 
     def _tensor(self, array: Any) -> torch.Tensor:
@@ -145,18 +163,18 @@ class FeUdal(OnPolicyAlgorithm):
 
     def _bootstrapped(self, rewards: np.ndarray, dones: np.ndarray, infos: Any) -> torch.Tensor:
         """Each critic's reward, [N, 3], with the value of what a time-out cuts off."""
-        paid = self._tensor(rewards).float()[:, None].repeat(1, 3)
-        paid[:, INTRINSIC] = 0
+        rewards_by_critic = self._tensor(rewards).float()[:, None].repeat(1, 3)
+        rewards_by_critic[:, INTRINSIC] = 0
         if cut := [int(n) for n in np.flatnonzero(dones) if infos[n].get("TimeLimit.truncated")]:
             last = self._tensor(np.stack([infos[n]["terminal_observation"] for n in cut]))
             starts = self._tensor(np.zeros((1, len(cut)), bool))
             values = self.policy.unroll(last[None], self._memory[cut], starts).values[0]
-            paid[cut] += self._tensor(self._discounts()) * values
-        return paid
+            rewards_by_critic[cut] += self._tensor(self._discounts()) * values
+        return rewards_by_critic
 
-    def _targets(self, starts: torch.Tensor, *thought: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    def _targets(self, starts: torch.Tensor, *outputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """The rest of a `Rollout`, from one more look at where it ended."""
-        (values, states, goals, rewards), horizon = thought, self.policy.horizon
+        (values, states, goals, rewards), horizon = outputs, self.policy.horizon
         seen, has_ended = self._tensor(self._last_obs), self._tensor(self._last_episode_starts)
         last = self.policy.unroll(seen[None], self._memory, has_ended[None])
         values, starts = torch.cat([values, last.values]), torch.cat([starts, has_ended[None]])
@@ -184,15 +202,18 @@ class FeUdal(OnPolicyAlgorithm):
             torch.stack(gains, -1) + values[:-1],
         )
 
-    def _descend(self, batch: Rollout) -> list[float]:
+    def _update_minibatch(self, batch: Rollout) -> list[float]:
         now = self.policy.unroll(batch.observations, batch.memory[0], batch.starts, batch.swaps)
-        logs = now.logits.log_softmax(-1)
-        log_ratios = (logs.gather(-1, batch.actions) - batch.log_likelihoods)[..., 0]
+        log_probs = now.logits.log_softmax(-1)
+        log_ratios = (log_probs.gather(-1, batch.actions) - batch.log_probs)[..., 0]
         worker = losses.clipped_policy_loss(log_ratios, batch.worker_advantages, self.clip_range)
         manager = equations.transition_loss(batch.moves, now.goals, batch.manager_advantages)
-        value, spread = losses.value_loss(now.values, batch.returns), entropy(logs).mean()
+        value, entropy = (
+            losses.value_loss(now.values, batch.returns),
+            distributions.entropy(log_probs).mean(),
+        )
         self.policy.optimizer.zero_grad()
-        (worker + manager + self.vf_coef * value - self.ent_coef * spread).backward()
+        (worker + manager + self.vf_coef * value - self.ent_coef * entropy).backward()
         torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
         self.policy.optimizer.step()
-        return torch.stack([worker, manager, value, spread]).tolist()
+        return torch.stack([worker, manager, value, entropy]).tolist()

@@ -10,14 +10,15 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 from torch.nn.functional import normalize
 
-from doom_hrl_envs.agents.common.doom_networks import dense
 from doom_hrl_envs.agents.feudal import equations
+from doom_hrl_envs.agents.rl.networks import dense
+from doom_hrl_envs.core.errors import UsageError
 
 # The critics: of the manager's return, and of the worker's two.
 MANAGER, EXTRINSIC, INTRINSIC = range(3)
 
 
-class Thoughts(NamedTuple):
+class Outputs(NamedTuple):
     """Each is [T, N, ...], but for the memory after the last step."""
 
     logits: torch.Tensor
@@ -67,7 +68,7 @@ class FeudalPolicy(BasePolicy):
         memory: torch.Tensor,
         starts: torch.Tensor,
         swaps: torch.Tensor | None = None,
-    ) -> Thoughts:
+    ) -> Outputs:
         """`starts` marks episodes' first steps. Where `swaps` is not 0, it is the given goal."""
         horizon, count = self.horizon, starts.shape[1]
         hidden, cell, *past = memory.split(self._parts, 1)
@@ -103,7 +104,7 @@ class FeudalPolicy(BasePolicy):
         is_current = (episodes[-horizon:] == episodes[-1])[..., None]
         past = [(p[-horizon:] * is_current).transpose(0, 1) for p in (outputs, cells, given)]
         memory = torch.cat([hidden, cell, *(part.flatten(1) for part in past)], 1)
-        return Thoughts(logits, torch.cat(values, -1), states, goals, new, memory)
+        return Outputs(logits, torch.cat(values, -1), states, goals, new, memory)
 
     def forward(self, observations: torch.Tensor, memory: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """One step: logits and the next memory, which is zero at an episode's start."""
@@ -131,7 +132,7 @@ class FeudalPolicy(BasePolicy):
         return (choices if is_batch else choices[0]).cpu().numpy(), (memory.cpu().numpy(),)
 
     def _predict(self, observation: Any, deterministic: bool = False) -> torch.Tensor:
-        raise TypeError("a FeUdal policy needs its state; call predict")
+        raise UsageError("a FeUdal policy needs its state; call predict")
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         names = ("features_extractor_class", "features_extractor_kwargs")

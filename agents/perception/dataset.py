@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from doom_hrl_envs.files import read_json, write_atomically, write_json
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.files import read_json, write_atomically, write_json
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.wrappers.perception.detections import BOTTOM, CLASSES, KIND, LEFT, RIGHT, TOP
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH
@@ -96,7 +97,7 @@ class Split:
         manifest = read_json(root / MANIFEST, FORMAT, VERSION)
         layout.check_version(manifest.get("awareness_version"), root)
         if split not in manifest["splits"]:
-            raise ValueError(f"{root} has no {split} split")
+            raise InputError(f"{root} has no {split} split")
         self.facts = manifest["splits"][split]
         self._root, self._folder = root, FOLDERS[split]
         path = root / "targets" / f"{self._folder}.npz"
@@ -104,7 +105,7 @@ class Split:
             with np.load(path) as stored:
                 self.targets, boxes = stored["frames"], stored["boxes"]
         except Exception as error:  # a damaged zip fails in many ways
-            raise ValueError(f"{path} is missing or damaged: {error}") from None
+            raise InputError(f"{path} is missing or damaged: {error}") from None
         self.boxes = np.split(boxes, np.cumsum(self.targets["boxes"])[:-1])
 
     def __len__(self) -> int:
@@ -131,4 +132,4 @@ class Split:
             with Image.open(path) as picture:
                 return np.asarray(picture)
         except OSError as error:
-            raise ValueError(f"{path} is missing or damaged: {error}") from None
+            raise InputError(f"{path} is missing or damaged: {error}") from None

@@ -8,24 +8,24 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from doom_hrl_envs.agents.common.exporting import onnx_bytes
-from doom_hrl_envs.agents.common.run import load_weights
 from doom_hrl_envs.agents.perception.dataset import DISTANCE, Split
 from doom_hrl_envs.agents.perception.depth_network import DepthNetwork
-from doom_hrl_envs.agents.perception.fitting import (
+from doom_hrl_envs.agents.perception.supervised import (
     VALIDATION_BATCH,
     FittingConfig,
     Losses,
     Subject,
     fit,
     images_of,
-    tensor_for,
 )
-from doom_hrl_envs.files import write_atomically
+from doom_hrl_envs.agents.rl.devices import tensor_for
+from doom_hrl_envs.agents.training.onnx_export import onnx_bytes
+from doom_hrl_envs.agents.training.run import load_weights
+from doom_hrl_envs.core.files import write_atomically
+from doom_hrl_envs.doom.sensors.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
+from doom_hrl_envs.doom.sensors.encoder import WALL_DASH_DISTANCE
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
-from doom_hrl_envs.signals.encoding import TOOL_NEARNESS, WALL_DASH_DISTANCE
-from doom_hrl_envs.signals.layout import NEARNESS, RAYS, field
+from doom_hrl_envs.signals.layout import NEARNESS, RAYS, TOOL_NEARNESS, field
 from doom_hrl_envs.wrappers.perception import depth_model
 from doom_hrl_envs.wrappers.perception.depth_model import Estimates
 from doom_hrl_envs.wrappers.perception.detections import BOTTOM, LEFT
@@ -89,8 +89,8 @@ def _losses(_: FittingConfig, split: Split) -> Losses:
 def _score(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[str, float]:
     batches = np.array_split(indices, -(-len(indices) // VALIDATION_BATCH))
     errors = [_errors(network, split, batch) for batch in batches]
-    figures = {name: float(np.mean([e[name].item() for e in errors])) for name in _WEIGHTS}
-    return figures | {"merit": -sum(_WEIGHTS[name] * figures[name] for name in _WEIGHTS)}
+    scores = {name: float(np.mean([e[name].item() for e in errors])) for name in _WEIGHTS}
+    return scores | {"merit": -sum(_WEIGHTS[name] * scores[name] for name in _WEIGHTS)}
 
 
 _SUBJECT = Subject(ALGORITHM, FittingConfig, lambda _: DepthNetwork(), _losses, _score)

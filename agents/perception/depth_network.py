@@ -85,8 +85,13 @@ class DepthNetwork(nn.Module):
         blocked = self.dash(torch.cat([seen, outline], 1)[..., None, None])
         slowed = self.motion(torch.cat([seen, 2 * clues], 1)[..., None, None]).flatten(1)
         return Estimates(
-            *(depth[:, 0] + _USUAL_LOG_DISTANCE, free, hazard_logits, hazard / 4),
-            *(clues[:, :2] + slowed / 2, blocked.flatten(), fine.flatten(2).transpose(1, 2)),
+            log_depth=depth[:, 0] + _USUAL_LOG_DISTANCE,
+            free=free,
+            hazard_logits=hazard_logits,
+            hazard=hazard / 4,
+            moved=clues[:, :2] + slowed / 2,
+            blocked_logits=blocked.flatten(),
+            cells=fine.flatten(2).transpose(1, 2),
         )
 
 
@@ -95,8 +100,11 @@ class Ranger(nn.Sequential):
 
     def __init__(self) -> None:
         super().__init__(
-            *(nn.Linear(_FINE + len(CLASSES) + _BOX_MEASURES, _MIDDLE), nn.ReLU()),
-            *(nn.Linear(_MIDDLE, _MIDDLE), nn.ReLU(), nn.Linear(_MIDDLE, 1)),
+            nn.Linear(_FINE + len(CLASSES) + _BOX_MEASURES, _MIDDLE),
+            nn.ReLU(),
+            nn.Linear(_MIDDLE, _MIDDLE),
+            nn.ReLU(),
+            nn.Linear(_MIDDLE, 1),
         )
 
     def forward(  # type: ignore[override]
@@ -119,6 +127,9 @@ class Ranger(nn.Sequential):
 
 def _dense(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
-        *(nn.Conv2d(inputs, _MIDDLE, 1), nn.ReLU(), nn.Conv2d(_MIDDLE, _MIDDLE, 1), nn.ReLU()),
+        nn.Conv2d(inputs, _MIDDLE, 1),
+        nn.ReLU(),
+        nn.Conv2d(_MIDDLE, _MIDDLE, 1),
+        nn.ReLU(),
         nn.Conv2d(_MIDDLE, outputs, 1),
     )

@@ -5,7 +5,6 @@ The loop is ours, as ultralytics' own saves pickles and leaves out the CPU's fas
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +12,24 @@ import numpy as np
 import torch
 from torch import nn
 
-from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
-from doom_hrl_envs.agents.common.config import setting
-from doom_hrl_envs.agents.common.exporting import onnx_bytes
-from doom_hrl_envs.agents.common.run import checkpoint_in, load_weights
 from doom_hrl_envs.agents.perception import metrics
 from doom_hrl_envs.agents.perception.dataset import Split, centred
-from doom_hrl_envs.agents.perception.fitting import (
+from doom_hrl_envs.agents.perception.mosaics import Mosaics
+from doom_hrl_envs.agents.perception.supervised import (
     VALIDATION_BATCH,
     FittingConfig,
     Losses,
     Subject,
     fit,
     images_of,
-    tensor_for,
 )
-from doom_hrl_envs.agents.perception.mosaics import Mosaics
-from doom_hrl_envs.files import write_atomically
+from doom_hrl_envs.agents.rl.devices import tensor_for
+from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
+from doom_hrl_envs.agents.training.onnx_export import onnx_bytes
+from doom_hrl_envs.agents.training.run import checkpoint_in, load_weights
+from doom_hrl_envs.core.config import setting
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.files import write_atomically
 from doom_hrl_envs.wrappers.perception import detections, detectors
 from doom_hrl_envs.wrappers.perception.detections import CLASSES, FRAME, KIND
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, INPUT_SIZE, MARGIN, WIDTH
@@ -41,7 +41,6 @@ _LOSS_GAINS = {"box": 5.0, "cls": 1.0}
 _LATE, _LATE_MOSAIC_SHARE = 0.85, 0.4
 
 
-@dataclass(frozen=True)
 class DetectorConfig(FittingConfig):
     model: str = _OWN_MODEL
     mosaic: float = setting(0.6, 0, 1)
@@ -57,16 +56,16 @@ class Yolo(nn.Module):
         name = str(Path(__file__).parent / "data" / model) if model == _OWN_MODEL else model
         name += "" if Path(name).suffix else ".yaml"
         if Path(name).suffix.lower() not in (".yaml", ".yml"):
-            raise ValueError(f"setting model must name an ultralytics YAML file; got {model!r}")
+            raise InputError(f"setting model must name an ultralytics YAML file; got {model!r}")
         try:
             self.yolo = DetectionModel(name, nc=len(CLASSES), verbose=False)
         except FileNotFoundError:
-            raise ValueError(
+            raise InputError(
                 f"there is no model {model!r}; give a YAML file, or a name that ultralytics "
                 "knows, such as yolov3, yolov3-tiny or yolo11n"
             ) from None
         if type(self.yolo.model[-1]).__name__ not in ("Detect", "v10Detect"):
-            raise ValueError(f"model {model!r} is not a YOLO detector")
+            raise InputError(f"model {model!r} is not a YOLO detector")
         self.yolo.args = get_cfg(overrides=_LOSS_GAINS)
 
     def forward(self, images: torch.Tensor) -> Any:
@@ -104,8 +103,8 @@ def _score(network: Yolo, split: Split, indices: np.ndarray) -> dict[str, float]
         )
         boxes = detections.fit_to_frame(boxes, 0, MARGIN, 1.0, WIDTH, HEIGHT)
         found += [boxes[boxes[:, FRAME] == frame] for frame in range(len(outputs))]
-    figures = metrics.average_precisions(found, [split.boxes[index] for index in indices])
-    return figures | {"merit": sum(figures.values()) / max(len(figures), 1)}
+    scores = metrics.average_precisions(found, [split.boxes[index] for index in indices])
+    return scores | {"merit": sum(scores.values()) / max(len(scores), 1)}
 
 
 _SUBJECT = Subject(ALGORITHM, DetectorConfig, lambda config: Yolo(config.model), _losses, _score)

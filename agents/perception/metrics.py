@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from doom_hrl_envs.doom.sensors.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
 from doom_hrl_envs.wrappers.perception.detections import BOTTOM, KIND, SCORE, TOP, overlap
 
 # Average precision needs the doubtful detections too.
@@ -59,8 +59,8 @@ def matches(detections: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def average_precisions(
     found: Sequence[np.ndarray], truth: Sequence[np.ndarray]
 ) -> dict[str, float]:
-    figures = {name: average_precision(found, truth, *group) for name, group in GROUPS.items()}
-    return {name: figure for name, figure in figures.items() if figure is not None}
+    scores = {name: average_precision(found, truth, *group) for name, group in GROUPS.items()}
+    return {name: figure for name, figure in scores.items() if figure is not None}
 
 
 def f1(guessed: np.ndarray, true: np.ndarray) -> float:

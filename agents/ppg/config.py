@@ -1,60 +1,26 @@
-"""PPG's settings. `docs/ppg.md` explains each."""
+"""PPG's settings. `docs/ppg.md` explains each. The defaults suit the MOBA."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.agents.common.config import choice, setting
-from doom_hrl_envs.agents.common.devices import DEVICES, PRECISIONS
-from doom_hrl_envs.moba.bots import BOTS
-from doom_hrl_envs.registration import DOOM_IDS, MOBA_ID, SKETCH_ID
+from doom_hrl_envs.agents.training.config import DOOM_AND_SKETCH, TrainingConfig, Values
+from doom_hrl_envs.core.config import setting
+from doom_hrl_envs.core.registration import MOBA_ID, SKETCH_ID
 
-# What each kind of env changes in the defaults, which suit the MOBA.
-_SKETCH = {
-    "memory": True,
-    "width": 128,
-    "steps": 16_000_000,
-    "gamma": 0.994,
-    "learning_rate": 2.5e-3,
-    "entropy": 0.01,
-}
-_ENGINE = _SKETCH | {"envs": 32, "steps": 1_000_000, "minibatch": 512, "validate_every": 250_000}
-_OTHER = {
-    **{"width": 64, "envs": 16, "steps": 200_000, "gamma": 0.99, "minibatch": 128},
-    **{"validate_every": 50_000, "validation_episodes": 16},
-}
+_DOOM = {"memory": True, "width": 128, "gamma": 0.994, "learning_rate": 2.5e-3, "entropy": 0.01}
 
 
-@dataclass(frozen=True)
-class PpgConfig:
-    env: str = MOBA_ID
+class PpgConfig(TrainingConfig):
     steps: int = setting(36_000_000, 1, 10**12)
-    init: str = ""
-    seed: int = setting(0, 0, 2**31 - 1)
-    device: str = choice(*DEVICES)
-    precision: str = choice(*PRECISIONS)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    validate_every: int = setting(2_000_000, 1)
 
-    # The poster's three ingredients
+    # The poster's ingredients, beside `curriculum`
     auxiliary: bool = True
     normalise: bool = True
-    curriculum: bool = True
-
-    # The MOBA's reward and opponents
-    stage_2_from: float = setting(0.1, 0, 1)
-    stage_3_from: float = setting(0.4, 0, 1)
-    rewards: str = ""
-    bots: tuple[str, ...] = ("normal", "hard")
-    bot_share: float = setting(0.5, 0, 1)
-    pool_share: float = setting(0.2, 0, 1)
-    pool_size: int = setting(16, 1, 100)
-    pool_every: int = setting(1_000_000, 1)
 
     # The policy phase
     width: int = setting(256, 4, 1024)
     memory: bool = False
-    envs: int = setting(512, 1, 32_768)
-    rollout: int = setting(32, 2, 1024)
     minibatch: int = setting(2048, 2, 2**20)
     epochs: int = setting(1, 1, 100)
     learning_rate: float = setting(6e-3, 0, 1)
@@ -74,26 +40,15 @@ class PpgConfig:
     kl_weight: float = setting(1.0)
     shield_trunk: bool = False
 
-    validate_every: int = setting(2_000_000, 1)
-    validation_episodes: int = setting(96, 1, 4096)
-    checkpoint_seconds: float = setting(20.0)
+    @classmethod
+    def implied(cls, values: Values) -> dict[str, Any]:
+        if (env := values.get("env", MOBA_ID)) == MOBA_ID:
+            return {}
+        if env not in DOOM_AND_SKETCH:
+            return super().implied(values) | {"width": 64, "gamma": 0.99, "minibatch": 128}
+        place = {"steps": 16_000_000} if env == SKETCH_ID else {"minibatch": 512}
+        return super().implied(values) | _DOOM | place
 
-    def __post_init__(self) -> None:
-        if self.stage_2_from > self.stage_3_from:
-            raise ValueError("setting stage_2_from must be at most stage_3_from")
-        for bot in self.bots:
-            checks.one_of("each of the setting bots", bot.lower(), BOTS)
-        if self.bot_share and not self.bots:
-            raise ValueError("setting bots is empty, so bot_share must be 0")
-
-    def stage_at(self, progress: float) -> int:
-        """Without the curriculum, the one reward is that of the last stage."""
-        starts = (self.stage_2_from, self.stage_3_from)
-        return 1 + sum(progress >= start or not self.curriculum for start in starts)
-
-
-def implied_by(values: Mapping[str, Any]) -> dict[str, Any]:
-    env = values.get("env", MOBA_ID)
-    if env == MOBA_ID:
-        return {}
-    return _SKETCH if env == SKETCH_ID else _ENGINE if env in DOOM_IDS else _OTHER
+    @property
+    def updates_per_opponent(self) -> int:
+        return self.policy_updates

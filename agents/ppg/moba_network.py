@@ -2,8 +2,8 @@
 
 import torch
 
-from doom_hrl_envs.agents.common.doom_networks import dense
 from doom_hrl_envs.agents.ppg.network import ActorCritic
+from doom_hrl_envs.agents.rl.networks import dense
 from doom_hrl_envs.moba.controls import LISTED_MINIONS, MOBA_ACTIONS, MOVE
 from doom_hrl_envs.moba.layout import OBSERVATION, observation_span
 from doom_hrl_envs.moba.state import SKILLS

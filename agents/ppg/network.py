@@ -1,18 +1,17 @@
 """PPG's actor-critic: one trunk, with heads for the policy and for the value."""
 
-import copy
 from collections.abc import Sequence
 
 import torch
 from torch import nn
 
-from doom_hrl_envs.agents.common.doom_networks import dense
-from doom_hrl_envs.agents.common.gru import GruSequence, gru_step
+from doom_hrl_envs.agents.rl.gru import GruSequence, gru_step
+from doom_hrl_envs.agents.rl.networks import Policy, dense
 
 _BOUND, _LEAST_VARIANCE = 6.0, 0.01
 
 
-class Moments(nn.Module):
+class RunningMeanStd(nn.Module):
     """A running mean and variance, which forget at the rate `forgetting` once they are settled."""
 
     mean: torch.Tensor
@@ -26,7 +25,7 @@ class Moments(nn.Module):
         self.register_buffer("variance", torch.ones(size))
         self.register_buffer("count", torch.zeros(()))
 
-    def note(self, rows: torch.Tensor) -> None:
+    def update(self, rows: torch.Tensor) -> None:
         self.count += 1
         share, shift = max(1 / self.count.item(), self._forgetting), rows.mean(0) - self.mean
         self.variance.lerp_(rows.var(0, correction=0) + (1 - share) * shift.square(), share)
@@ -39,19 +38,15 @@ class Moments(nn.Module):
         return (rows - self.mean) / self.scale()
 
 
-class ActorCritic(nn.Module):
-    """For a flat observation. `prepare` has no weights, so its result can be cached.
-
-    A subclass may feed the trunk `pooled` values of its own making instead.
-    """
+class ActorCritic(Policy):
+    """A subclass may feed the trunk `pooled` values of its own making, in place of the inputs."""
 
     def __init__(
         self, inputs: int, sizes: Sequence[int], width: int, memory: bool, pooled: int = 0
     ) -> None:
         super().__init__()
-        self.sizes, self.memory_size = list(sizes), width * memory
-        self.awareness_size = inputs
-        self.usual_inputs, self.usual_returns = Moments(inputs, 0.0), Moments(1, 0.01)
+        self.memory_size = width * memory
+        self.usual_inputs, self.usual_returns = RunningMeanStd(inputs, 0.0), RunningMeanStd(1, 0.01)
         self.first, self.second = dense(pooled or inputs, width, 1.4), dense(width, width, 1.4)
         if memory:
             self.from_input = dense(width, 3 * width)
@@ -72,7 +67,6 @@ class ActorCritic(nn.Module):
     def unroll(
         self, prepared: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """Logits and features, [T, N, ...], and the last memory. Without `ends`, T must be 1."""
         features, memory = self.trunk(prepared, memory, ends)
         return self.actor(features).float(), features, memory
 
@@ -96,14 +90,3 @@ class ActorCritic(nn.Module):
 
     def value(self, features: torch.Tensor) -> torch.Tensor:
         return self.standard_value(features) * self.usual_returns.scale() + self.usual_returns.mean
-
-    def forward(
-        self, observations: torch.Tensor, memory: torch.Tensor | None = None
-    ) -> tuple[torch.Tensor, ...]:
-        """One step of the actor alone: logits, and the next memory if one is given."""
-        before = observations[:, :0] if memory is None else memory
-        logits, _, after = self.unroll(self.prepare(observations)[None], before)
-        return (logits[0],) if memory is None else (logits[0], after)
-
-    def frozen_copy(self) -> "ActorCritic":
-        return copy.deepcopy(self).requires_grad_(False)

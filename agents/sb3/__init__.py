@@ -1,6 +1,6 @@
 """Stable-Baselines3 on our native vector envs. Needs the `agents` extra."""
 
-from doom_hrl_envs import checks
+from doom_hrl_envs.core import checks
 
 with checks.needs_extra("agents", "Stable-Baselines3"):
     from doom_hrl_envs.agents.sb3.vec_env import SB3VecEnv

@@ -5,7 +5,7 @@ from gymnasium import spaces
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
-from doom_hrl_envs.agents.common.doom_networks import Inputs, dense
+from doom_hrl_envs.agents.rl.networks import Inputs, dense
 from doom_hrl_envs.signals import layout
 
 

@@ -9,26 +9,37 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
-from doom_hrl_envs.batching import unbatch
-from doom_hrl_envs.env_attributes import by_env, set_by_env, single_name
-from doom_hrl_envs.vector_env import NativeVectorEnv
-from doom_hrl_envs.wrappers.stack import layers, require_arrays, require_vector, sub_envs_have
+from doom_hrl_envs.core.batching import unbatch
+from doom_hrl_envs.core.env_attributes import by_env, set_by_env, single_name
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.vector_env import NativeVectorEnv
+from doom_hrl_envs.wrappers.offers import layers, sub_envs_have
+from doom_hrl_envs.wrappers.stack import require_arrays, require_vector
 
 _CHANGING = ("set_", "step", "close")
 
 
 class SB3VecEnv(VecEnv):
-    """`envs` must reset in the same step, as SB3 does.
+    """A Gymnasium vector env as a Stable-Baselines3 `VecEnv`.
 
     Splitting `info` by env would take longer than a step, so only an env whose episode has just
     ended gets one: its last, with `episode`, `terminal_observation` and `TimeLimit.truncated`.
+
+    Args:
+        envs: Made with `autoreset_mode="same_step"`, which is how SB3 resets.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> envs = SB3VecEnv(gym.make_vec("StarDoom-Sketch-v0", 2, autoreset_mode="same_step"))
+        >>> envs.reset()["awareness"].shape
+        (2, 117)
     """
 
     def __init__(self, envs: VectorEnv) -> None:
         self.envs = require_vector(envs, "SB3VecEnv")
         require_arrays(envs, "SB3VecEnv")
         if envs.metadata.get("autoreset_mode") != AutoresetMode.SAME_STEP:
-            raise ValueError("SB3VecEnv needs envs made with autoreset_mode='same_step'")
+            raise InputError("SB3VecEnv needs envs made with autoreset_mode='same_step'")
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, int)
         self._has_started = False
@@ -119,7 +130,7 @@ class SB3VecEnv(VecEnv):
             observations = self._reset_some(slots, seeds, keywords.get("options"))
             return [(unbatch(observations, slot), self.reset_infos[slot]) for slot in slots]
         if method_name.startswith(_CHANGING) and len(set(slots)) < self.num_envs:
-            raise ValueError(f"{method_name} acts on all the envs at once; leave out indices")
+            raise InputError(f"{method_name} acts on all the envs at once; leave out indices")
         if self._is_in_sub_envs(method_name):
             results = self.envs.unwrapped.call(method_name, *arguments, **keywords)  # type: ignore[attr-defined]
         else:

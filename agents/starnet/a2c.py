@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from doom_hrl_envs.agents.common.muon import Optimizers
+from doom_hrl_envs.agents.rl.optimizers import Optimizers
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
 from doom_hrl_envs.agents.starnet.equations import (
     actor_critic_loss,
@@ -15,7 +15,7 @@ from doom_hrl_envs.agents.starnet.equations import (
     option_returns,
 )
 from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet
-from doom_hrl_envs.agents.starnet.replaying import masked_logs, replay
+from doom_hrl_envs.agents.starnet.replay import masked_log_probs, replay
 from doom_hrl_envs.agents.starnet.rollouts import Rollout, Steps
 from doom_hrl_envs.wrappers.option_runner import IDLE
 
@@ -31,7 +31,7 @@ class Decisions(NamedTuple):
     discounts: torch.Tensor
 
 
-class Ledger:
+class DecisionBuffer:
     """Keeps the manager's decisions until their episodes end, and adds up their returns."""
 
     def __init__(self, gamma: float) -> None:
@@ -63,14 +63,14 @@ class Ledger:
         return Decisions(*(column[rows.discounts < 0] for column in rows))
 
 
-class A2C:
+class A2cUpdate:
     def __init__(self, policy: StarNet, config: StarNetConfig) -> None:
         self._policy, self._config = policy, config
         self.optimizers = {role: Optimizers(policy.get_submodule(role), [], 0) for role in ROLES}
         own_rates = {"manager": config.manager_learning_rate, "motion": config.motion_learning_rate}
         for role, optimizer in self.optimizers.items():
-            optimizer.set_rate(own_rates.get(role, config.worker_learning_rate))
-        self.ledger = Ledger(config.gamma)
+            optimizer.set_learning_rate(own_rates.get(role, config.worker_learning_rate))
+        self.decisions = DecisionBuffer(config.gamma)
 
     def update_workers(
         self, rollout: Rollout, roles: Sequence[int], extrinsic: float, intrinsic: float
@@ -84,18 +84,20 @@ class A2C:
                 onward = steps.worker_bootstraps(extrinsic)[..., role]
                 returns = option_returns(rewards, onward, steps.option_ends, config.gamma)
                 loss = actor_critic_loss(*acts[1:], returns[acts.where], config.entropy)
-                self.optimizers[ROLES[role]].descend(loss, config.max_gradient)
+                self.optimizers[ROLES[role]].optimizer_step(loss, config.max_gradient)
                 losses[f"loss/{ROLES[role]}"].append(loss.item())
         return {name: float(np.mean(values)) for name, values in losses.items()}
 
     def update_manager(self, rollout: Rollout) -> dict[str, float]:
         """Eq. 1, once a batch of episodes has ended."""
-        self.ledger.add(rollout.steps)
-        if self.ledger.episodes < self._config.manager_batch:
+        self.decisions.add(rollout.steps)
+        if self.decisions.episodes < self._config.manager_batch:
             return {}
-        done = self.ledger.take_finished()
+        done = self.decisions.take_finished()
         logits, values = self._policy.manager(self._policy.motion.inputs(done.awareness))
-        logs = masked_logs(logits, done.masks)
-        loss = actor_critic_loss(logs, done.options, values, done.returns, self._config.entropy)
-        self.optimizers["manager"].descend(loss, self._config.max_gradient)
+        log_probs = masked_log_probs(logits, done.masks)
+        loss = actor_critic_loss(
+            log_probs, done.options, values, done.returns, self._config.entropy
+        )
+        self.optimizers["manager"].optimizer_step(loss, self._config.max_gradient)
         return {"loss/manager": loss.item()}

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from doom_hrl_envs.agents.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
-from doom_hrl_envs.agents.heads import checked_logits
-from doom_hrl_envs.agents.workers import scripted_workers, vectors_in
-from doom_hrl_envs.onnx_models import OnnxModel
+from doom_hrl_envs.agents.policies.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
+from doom_hrl_envs.agents.policies.heads import checked_logits
+from doom_hrl_envs.agents.scripted.workers import scripted_workers, vectors_in
+from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.wrappers.option_runner import IDLE
 from doom_hrl_envs.wrappers.vector import CombinedOptions, WallDashGuard
@@ -66,17 +66,28 @@ class StarNetAgent(AwareAgent):
         envs = self._hierarchy.envs
         running = np.flatnonzero(infos["outcome"] == "running")
         self._hierarchy.logits = logits = self._logits(observations, running)
-        merits = logits[:, LOGITS["manager"]] * (self.manager == "learned")
+        scores = logits[:, LOGITS["manager"]] * (self.manager == "learned")
         if self.manager == "all":
-            merits += np.arange(OPTIONS)
+            scores += np.arange(OPTIONS)
         else:
             for slot in np.flatnonzero(envs.deciding):
-                merits[slot] += self._rngs[slot].gumbel(size=OPTIONS)
-        return np.where(envs.action_masks(), merits, -np.inf).argmax(1)
+                scores[slot] += self._rngs[slot].gumbel(size=OPTIONS)
+        return np.where(envs.action_masks(), scores, -np.inf).argmax(1)
 
 
 def trained_workers(policy: str | os.PathLike[str] | None = None) -> list[Worker]:
-    """Motion, attack, tool and resource of the shipped StarNet, or of an exported one."""
+    """StarNet's four workers, with learned policies.
+
+    Args:
+        policy: A StarNet from `stardoom export`; by default the shipped one.
+
+    Returns:
+        The workers for `CombinedOptions`, in the order of their bits.
+
+    Example:
+        >>> [worker.name for worker in trained_workers()]
+        ['motion', 'attack', 'tool', 'resource']
+    """
     path = WEIGHTS / "starnet.onnx" if policy is None else Path(policy).expanduser()
     network = OnnxPolicy(OnnxModel.read(path, "policy", MAX_POLICY_BYTES), FORMAT, VERSION)
     policies = {name: functools.partial(_react, network, name) for name in WORKERS[1:]}

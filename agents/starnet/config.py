@@ -1,11 +1,12 @@
 """StarNet's settings and named recipes. `docs/starnet.md` explains each."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, Self
 
-from doom_hrl_envs.agents.common.config import choice, setting
-from doom_hrl_envs.agents.common.doom_config import DoomConfig, implied_by_env
+from pydantic import model_validator
+
+from doom_hrl_envs.agents.training.config import Values
+from doom_hrl_envs.agents.training.doom_stages import DoomConfig
+from doom_hrl_envs.core.config import key_of, setting
 
 # What each recipe changes in the defaults. A user's own settings come after it.
 RECIPES: dict[str, dict[str, Any]] = {
@@ -35,12 +36,10 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass(frozen=True)
 class StarNetConfig(DoomConfig):
-    recipe: str = choice(*RECIPES)
-    ablation: str = choice(*ABLATIONS)
-    update: str = choice("ppo", "a2c")
-    shaping: bool = True
+    recipe: Literal["default", "paper"] = "default"
+    ablation: Literal["none", "nori", "nodepth", "noexit"] = "none"
+    update: Literal["ppo", "a2c"] = "ppo"
     joint_intrinsic: bool = True
     intrinsic_weight: float = setting(0.01)
     pretrain_share: float = setting(0.0, 0, 0.9)
@@ -53,22 +52,18 @@ class StarNetConfig(DoomConfig):
     worker_learning_rate: float = setting(1e-3, 0, 1)
     manager_batch: int = setting(32, 1, 4096)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    @model_validator(mode="after")
+    def _check(self) -> Self:
         if self.ablation == "nori" and not (self.pretrain_share or self.init):
             raise ValueError("ablation nori keeps pre-trained workers; set pretrain_share or init")
         if self.teacher and self.update != "ppo":
-            raise ValueError("setting teacher needs update = 'ppo'")
-        if self.ablation != "none":
-            for name, value in ABLATIONS[self.ablation].items():
-                if getattr(self, name) != value:
-                    raise ValueError(
-                        f"ablation {self.ablation} needs {name} = {str(value).lower()}"
-                    )
+            raise ValueError("teacher needs update = 'ppo'")
+        for name, value in ABLATIONS[self.ablation].items():
+            if getattr(self, name) != value:
+                raise ValueError(f"ablation {self.ablation} needs {name} = {str(value).lower()}")
+        return self
 
-
-def implied_by(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that the named recipe and ablation stand for."""
-    recipe = str(values.get("recipe", StarNetConfig.recipe)).lower()
-    ablation = str(values.get("ablation", StarNetConfig.ablation)).lower()
-    return implied_by_env(values) | RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})
+    @classmethod
+    def implied(cls, values: Values) -> dict[str, Any]:
+        recipe, ablation = key_of(values.get("recipe", "default")), key_of(values.get("ablation"))
+        return super().implied(values) | RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})

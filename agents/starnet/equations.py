@@ -4,7 +4,7 @@ import torch
 
 
 def actor_critic_loss(
-    logs: torch.Tensor,
+    log_probs: torch.Tensor,
     choices: torch.Tensor,
     values: torch.Tensor,
     returns: torch.Tensor,
@@ -12,11 +12,12 @@ def actor_critic_loss(
 ) -> torch.Tensor:
     """Minus the mean of A log pi(a) - (R - V)^2 + alpha H(pi), where A = R - V has no gradient.
 
-    This is Eq. 1 with the manager's returns, and Eq. 2 with a worker's. `logs` is [rows, choices].
+    This is Eq. 1 with the manager's returns, and Eq. 2 with a worker's.
+    `log_probs` is [rows, choices].
     """
     advantages = returns - values
-    chosen = logs.gather(1, choices[:, None])[:, 0]
-    entropies = -(logs.exp() * logs).sum(1)
+    chosen = log_probs.gather(1, choices[:, None])[:, 0]
+    entropies = -(log_probs.exp() * log_probs).sum(1)
     return -(advantages.detach() * chosen - advantages.square() + alpha * entropies).mean()
 
 

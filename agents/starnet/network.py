@@ -6,10 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from doom_hrl_envs.agents.common.doom_networks import Guided, dense
+from doom_hrl_envs.agents.rl.networks import PathAwareHeads, dense
+from doom_hrl_envs.agents.scripted.workers import COLLECT
 from doom_hrl_envs.agents.starnet.agent import GOALS, MOTIONS, OPTIONS
 from doom_hrl_envs.agents.starnet.snail import Memory, Snail
-from doom_hrl_envs.agents.workers import COLLECT
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.wrappers.option_runner import IDLE
@@ -39,7 +39,7 @@ class Reactive(nn.Module):
         return [self.first.weight, self.second.weight]
 
 
-class Motion(Guided):
+class Motion(PathAwareHeads):
     """Its SNAIL sees every step, whether or not the worker is active."""
 
     def __init__(self, width: int, is_quest: bool) -> None:
@@ -82,7 +82,7 @@ class StarNet(nn.Module):
     def __init__(self, width: int, is_quest: bool = False) -> None:
         super().__init__()
         self.motion = Motion(width, is_quest)
-        self.awareness_size, inputs = self.motion.awareness_size, self.motion.inputs.size
+        inputs = self.motion.inputs.size
         self.attack, self.tool, self.resource = (Reactive(inputs, 2) for _ in range(3))
         self.manager = Reactive(inputs, OPTIONS)
         self._sizes = [math.prod(shape) for shape in self.motion.snail.memory_shapes]

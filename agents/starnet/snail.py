@@ -8,7 +8,7 @@ predecessors in its episode, and nothing older is read.
 import torch
 from torch import nn
 
-from doom_hrl_envs.agents.common.doom_networks import dense
+from doom_hrl_envs.agents.rl.networks import dense
 
 DILATIONS, FILTERS = (1, 2, 4, 8, 16), 24
 WINDOW, KEYS, VALUES = 32, 16, 32

@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
+from doom_hrl_envs.benchmarks.evaluation.results import route_of
 from doom_hrl_envs.benchmarks.reports.samples import Entrant
-from doom_hrl_envs.benchmarks.suite.results import route_of
-from doom_hrl_envs.doom.geometry import geometry_of
-from doom_hrl_envs.doom.maps import shipped_maps
-from doom_hrl_envs.doom.picture import COLOURS, MapPicture
+from doom_hrl_envs.doom.level.geometry import geometry_of
+from doom_hrl_envs.doom.level.picture import COLOURS, MapPicture
+from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 
 MOST_MAPS = 9
 _SIZE, _SKILL, _ROUTES_PER_MAP, _CROSS = (440, 360), 3, 3, 7

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.benchmarks import statistics
-from doom_hrl_envs.benchmarks.statistics import Estimate
-from doom_hrl_envs.benchmarks.suite.protocols import PROTOCOLS, Protocol
-from doom_hrl_envs.benchmarks.suite.results import read_result
+from doom_hrl_envs.benchmarks.evaluation import statistics
+from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS, Protocol
+from doom_hrl_envs.benchmarks.evaluation.results import read_result
+from doom_hrl_envs.benchmarks.evaluation.statistics import Estimate
+from doom_hrl_envs.core.errors import InputError
 
 REFERENCES = Path(__file__).parents[1] / "references"
 MAX_FILES = 500
@@ -60,12 +61,12 @@ def gather(paths: Sequence[Path], references: bool) -> tuple[Protocol, list[Entr
     """The one protocol of these files and folders, and its entrants."""
     files = list(dict.fromkeys(file.resolve() for path in paths for file in _files_in(path)))
     if not 0 < len(files) <= MAX_FILES:
-        raise ValueError(f"a report takes 1 to {MAX_FILES} result files; got {len(files)}")
+        raise InputError(f"a report takes 1 to {MAX_FILES} result files; got {len(files)}")
     results = {file: read_result(file) for file in files}
     protocols = {result["protocol"]: file for file, result in results.items()}
     if len(protocols) > 1:
         listed = "; ".join(f"{file} is of {name}" for name, file in protocols.items())
-        raise ValueError(f"results of different protocols do not compare: {listed}")
+        raise InputError(f"results of different protocols do not compare: {listed}")
     (name,) = protocols
     entrants = _entrants(results, False)
     if references:
@@ -81,7 +82,7 @@ def _files_in(path: Path) -> list[Path]:
     files = sorted(file for file in path.iterdir() if not file.name.startswith("."))
     for file in files:
         if file.suffix == ".unfinished":
-            raise ValueError(f"{file} is an unfinished benchmark; finish it, or name the others")
+            raise InputError(f"{file} is an unfinished benchmark; finish it, or name the others")
     return [file for file in files if file.suffix.lower() == ".json"]
 
 
@@ -98,7 +99,7 @@ def _entrants(results: dict[Path, dict[str, Any]], is_reference: bool) -> list[E
         (first_file, first), *others = runs.items()
         for file, run in others:
             if _conditions(run) != _conditions(first):
-                raise ValueError(
+                raise InputError(
                     f"{first_file} and {file} are both runs of {name!r}, but differ in their "
                     "declared training or in what the agent reads"
                 )

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from doom_hrl_envs.agents.scores import subgoal_share
-from doom_hrl_envs.benchmarks import statistics
-from doom_hrl_envs.benchmarks.doom.estimates import estimate_scores
+from doom_hrl_envs.agents.evaluation.metrics import subgoal_share
+from doom_hrl_envs.benchmarks.evaluation import statistics
+from doom_hrl_envs.benchmarks.evaluation.declarations import TRACKS
+from doom_hrl_envs.benchmarks.evaluation.estimates import estimate_scores
+from doom_hrl_envs.benchmarks.evaluation.protocols import DoomProtocol, Protocol
+from doom_hrl_envs.benchmarks.evaluation.statistics import Estimate
 from doom_hrl_envs.benchmarks.reports.samples import Entrant
-from doom_hrl_envs.benchmarks.statistics import Estimate
-from doom_hrl_envs.benchmarks.suite.declarations import TRACKS
-from doom_hrl_envs.benchmarks.suite.protocols import DoomProtocol, Protocol
 
 _TRACK_TITLES = {
     "sparse": "Sparse reward",

@@ -12,10 +12,15 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from doom_hrl_envs.benchmarks.speed import racing, rivals
-from doom_hrl_envs.benchmarks.speed.racing import race, scaled, single_runner, vector_runner
-from doom_hrl_envs.doom.game import Rules, make_rules
-from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.benchmarks.speed import stock_envs, timer
+from doom_hrl_envs.benchmarks.speed.timer import (
+    scaled,
+    single_runner,
+    time_side_by_side,
+    vector_runner,
+)
+from doom_hrl_envs.doom.game import DoomSettings, make_settings
+from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward, WallDashGuard
 
 ENV_ID, VECTOR_ENVS = "StarDoom-Level3-v0", 8
@@ -28,27 +33,29 @@ print(time.perf_counter() - start)
 
 
 @contextlib.contextmanager
-def one_map() -> Iterator[tuple[Rules, Path, contextlib.ExitStack]]:
+def one_map() -> Iterator[tuple[DoomSettings, Path, contextlib.ExitStack]]:
     """Works in a scratch folder, as the rivals write into the working one."""
-    rules = make_rules(maps=shipped_maps("level3")[:1])
+    settings = make_settings(maps=shipped_maps("level3")[:1])
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
         contextlib.ExitStack() as stack,
     ):
-        yield rules, rivals.write_config(Path(folder), rules), stack
+        yield settings, stock_envs.write_config(Path(folder), settings), stack
 
 
 def measure_envs(scale: float) -> dict[str, Any]:
     single_steps, vector_steps = scaled(1000, scale), scaled(150, scale)
-    with one_map() as (rules, config, stack):
+    with one_map() as (settings, config, stack):
         # First, as it forks.
-        stock = gym.vector.AsyncVectorEnv([lambda: rivals.StockEnv(config, rules)] * VECTOR_ENVS)
+        stock = gym.vector.AsyncVectorEnv(
+            [lambda: stock_envs.StockEnv(config, settings)] * VECTOR_ENVS
+        )
         envs: dict[str, Any] = {
             "ViZDoom's env in AsyncVectorEnv": stock,
-            "our vector env": gym.make_vec(ENV_ID, VECTOR_ENVS, maps=rules.maps),
-            "ViZDoom's env": rivals.StockEnv(config, rules),
-            "our env": gym.make(ENV_ID, maps=rules.maps),
+            "our vector env": gym.make_vec(ENV_ID, VECTOR_ENVS, maps=settings.maps),
+            "ViZDoom's env": stock_envs.StockEnv(config, settings),
+            "our env": gym.make(ENV_ID, maps=settings.maps),
         }
         runners = {}
         for name, env in envs.items():
@@ -57,9 +64,9 @@ def measure_envs(scale: float) -> dict[str, Any]:
             runners[name] = (
                 vector_runner(env, vector_steps) if is_vector else single_runner(env, single_steps)
             )
-        if pool := rivals.envpool_runner(config, rules, VECTOR_ENVS, vector_steps):
+        if pool := stock_envs.envpool_runner(config, settings, VECTOR_ENVS, vector_steps):
             runners["EnvPool"] = pool
-        rates = race(runners)
+        rates = time_side_by_side(runners)
     command = [sys.executable, "-c", _FIRST_FRAME]
     waits = [float(subprocess.check_output(command)) for _ in range(1 + scaled(5, scale))]
     return {
@@ -75,16 +82,16 @@ def measure_envs(scale: float) -> dict[str, Any]:
 def measure_wrappers(scale: float) -> dict[str, Any]:
     """The raw engine replays the seeds and the buttons that the stack has just played."""
     steps, rng = scaled(600, scale), np.random.default_rng(0)
-    with one_map() as (rules, config, stack):
-        env: Any = IntrinsicReward(WallDashGuard(Awareness(gym.make(ENV_ID, maps=rules.maps))))
-        game = rivals.raw_engine(config)
+    with one_map() as (settings, config, stack):
+        env: Any = IntrinsicReward(WallDashGuard(Awareness(gym.make(ENV_ID, maps=settings.maps))))
+        game = stock_envs.raw_engine(config)
         stack.callback(env.close)
         stack.callback(game.close)
         env.reset(seed=0)
         played: list[Any] = [env.unwrapped.episode_seed]
 
         def run_stack() -> int:
-            for buttons in racing.random_buttons(rng, steps):
+            for buttons in timer.random_buttons(rng, steps):
                 _, _, terminated, truncated, info = env.step(buttons)
                 played.append(info["action_taken"].tolist())
                 if terminated or truncated:
@@ -95,7 +102,7 @@ def measure_wrappers(scale: float) -> dict[str, Any]:
         def run_raw() -> int:
             for entry in played:
                 if isinstance(entry, list):
-                    game.make_action(entry, rules.frame_skip)
+                    game.make_action(entry, settings.frame_skip)
                 else:
                     game.set_seed(entry)
                     game.new_episode()
@@ -103,6 +110,8 @@ def measure_wrappers(scale: float) -> dict[str, Any]:
             played.clear()
             return steps
 
-        rates = race({"awareness, guard and rewards": run_stack, "raw engine": run_raw})
+        rates = time_side_by_side(
+            {"awareness, guard and rewards": run_stack, "raw engine": run_raw}
+        )
     full, raw = rates.values()
     return {"steps_per_second": rates, "stack_over_raw": round(full / raw, 2)}

@@ -8,11 +8,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from doom_hrl_envs.agents.moba_players import MobaAgent
-from doom_hrl_envs.benchmarks.speed.racing import ROUNDS, scaled
+from doom_hrl_envs.agents.policies.moba import MobaAgent
+from doom_hrl_envs.benchmarks.speed.timer import ROUNDS, scaled
+from doom_hrl_envs.core.threads import share_out
 from doom_hrl_envs.moba.simulator import MATCHES_PER_THREAD
 from doom_hrl_envs.moba.vector import MobaVectorEnv
-from doom_hrl_envs.threads import share_out
 
 _SIZES = (4096, 1024, 64)
 # Plays some steps and returns the seconds that the env took.

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.benchmarks.speed.racing import random_buttons, scaled
+from doom_hrl_envs.benchmarks.speed.timer import random_buttons, scaled
+from doom_hrl_envs.core.tiers import PAPER_LEVELS
 from doom_hrl_envs.doom.env import DoomEnv
-from doom_hrl_envs.doom.maps import PAPER_LEVELS
 
 _SAMPLES, _STEPS_PER_MAP = 10, 250
 

@@ -3,25 +3,25 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from doom_hrl_envs import checks
 from doom_hrl_envs.benchmarks.speed import (
     engines,
     matches,
     memory,
-    moba_learners,
-    perceiving,
-    sketching,
+    perception_speed,
+    ppg_speed,
+    sketch_speed,
 )
-from doom_hrl_envs.machine import describe_machine
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.machine import describe_machine
 
 PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
     "doom": engines.measure_envs,
     "wrappers": engines.measure_wrappers,
-    "perception": perceiving.measure_perception,
-    "sketch": sketching.measure_sketch,
+    "perception": perception_speed.measure_perception,
+    "sketch": sketch_speed.measure_sketch,
     "moba": matches.measure_moba,
-    "training": sketching.measure_training,
-    "ppg": moba_learners.measure_ppg,
+    "training": sketch_speed.measure_training,
+    "ppg": ppg_speed.measure_ppg,
     "memory": memory.measure_memory,
 }
 _USUAL = ("doom", "wrappers", "perception", "sketch", "moba")
@@ -37,10 +37,10 @@ def measure(only: Sequence[str] | None, scale: float) -> dict[str, Any]:
     }
     for name in names:
         print(name, flush=True)
-        result[name] = figures = PARTS[name](scale)
-        for label, rate in figures.get("steps_per_second", {}).items():
+        result[name] = metrics = PARTS[name](scale)
+        for label, rate in metrics.get("steps_per_second", {}).items():
             print(f"  {label:<40} {rate:>10,} steps/s")
-        for label, value in figures.items():
+        for label, value in metrics.items():
             if isinstance(value, float):
                 print(f"  {label.replace('_', ' '):<40} {value:>10}")
     return result

@@ -8,18 +8,28 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.doom import engine, feats, things
-from doom_hrl_envs.doom.bundle import locate_maps
-from doom_hrl_envs.doom.contents import distance_to_exit
-from doom_hrl_envs.doom.engine import TICS_PER_SECOND, Engine, EngineSettings
-from doom_hrl_envs.doom.mapdata import map_format
-from doom_hrl_envs.doom.maps import GameMap, MapSource, contents_of, map_index, select_maps
-from doom_hrl_envs.doom.quests import needed_feats, watched_tags
-from doom_hrl_envs.doom.structure import USE_RANGE
-from doom_hrl_envs.doom.unmodelled import geometry_gaps, warn_of_gaps
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import UsageError
+from doom_hrl_envs.core.tiers import TIERS, Tier
+from doom_hrl_envs.doom.engine import engine
+from doom_hrl_envs.doom.engine.bundle import locate_maps
+from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND, Engine, EngineSettings
+from doom_hrl_envs.doom.level.quests import needed_unlocks, watched_tags
+from doom_hrl_envs.doom.level.structure import USE_RANGE
+from doom_hrl_envs.doom.maps import things, unlocks
+from doom_hrl_envs.doom.maps.contents import distance_to_exit
+from doom_hrl_envs.doom.maps.map_sets import (
+    GameMap,
+    MapSource,
+    contents_of,
+    map_index,
+    select_maps,
+    tiers_of,
+)
+from doom_hrl_envs.doom.maps.mapdata import map_format
+from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
 
-TIME_LIMIT, QUEST_TIME_LIMIT = 300.0, 600.0
+TIME_LIMIT = Tier.time_limit
 REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0, "script": 0.0}
 STATUS_HIGH = np.array([200, 200, 600, 9], np.float32)
 # The workers' practice scenarios, with their time limits.
@@ -31,7 +41,7 @@ _EXIT_REACH = USE_RANGE + 32
 
 
 @dataclass(frozen=True)
-class Rules:
+class DoomSettings:
     """An env's checked arguments."""
 
     maps: tuple[GameMap, ...]
@@ -50,11 +60,13 @@ class Rules:
         )
 
     def status_space(self) -> gym.spaces.Box:
-        high = np.array([*STATUS_HIGH, *feats.keys_in(feats.ALL_KEYS) * self.is_quest], np.float32)
+        high = np.array(
+            [*STATUS_HIGH, *unlocks.keys_in(unlocks.ALL_KEYS) * self.is_quest], np.float32
+        )
         return gym.spaces.Box(np.zeros_like(high), high)
 
 
-def make_rules(
+def make_settings(
     level: str | Sequence[str] = "level1",
     split: str | None = None,
     maps: MapSource | Sequence[MapSource] | None = None,
@@ -64,29 +76,29 @@ def make_rules(
     time_limit: float | None = None,
     scenario: str | None = None,
     **unknown: Any,
-) -> Rules:
+) -> DoomSettings:
     if unknown:
-        raise TypeError(f"unknown argument {next(iter(unknown))!r}")
+        raise UsageError(f"unknown argument {next(iter(unknown))!r}")
     checks.one_of("scenario", scenario, [None, *SCENARIOS])
-    is_quest = level == "quest" or (isinstance(level, list | tuple) and "quest" in level)
+    tiers = tiers_of(level)
+    is_quest = any(tier.is_quest for tier in tiers)
     if time_limit is None:
-        whole_map = QUEST_TIME_LIMIT if is_quest else TIME_LIMIT
-        time_limit = SCENARIOS[scenario] if scenario else whole_map
+        time_limit = SCENARIOS[scenario] if scenario else max(tier.time_limit for tier in tiers)
     size = tuple(resolution) if isinstance(resolution, list | tuple) else resolution
     checks.one_of("resolution", size, sorted(engine.RESOLUTIONS))
-    rules = Rules(
+    settings = DoomSettings(
         skill=checks.whole_number("skill", skill, 1, 5),
         frame_skip=checks.whole_number("frame_skip", frame_skip, 1, TICS_PER_SECOND),
         resolution=(int(size[0]), int(size[1])),
         tic_limit=round(checks.number("time_limit", time_limit, 0.1, 86_400) * TICS_PER_SECOND),
-        restarts_on_death=level == "competition",
+        restarts_on_death=isinstance(level, str) and tiers[0].restarts_on_death,
         scenario=scenario,
         is_quest=is_quest,
         maps=select_maps(level, split, maps),
     )
     if is_quest or scenario:
-        warn_of_gaps("routes leave", rules.maps, geometry_gaps)
-    return rules
+        warn_of_gaps("routes leave", settings.maps, geometry_gaps)
+    return settings
 
 
 def draw_episode(maps: Sequence[GameMap], rng: np.random.Generator, choice: Any) -> tuple[int, int]:
@@ -98,7 +110,7 @@ def draw_episode(maps: Sequence[GameMap], rng: np.random.Generator, choice: Any)
 
 
 def shows_fuzz(game_map: GameMap) -> bool:
-    if game_map.level not in ("quest", "custom"):
+    if game_map.level in TIERS and not TIERS[game_map.level].may_have_spectres:
         return False
     is_named = game_map.file is not None and game_map.file.names_fuzz
     return is_named or bool(contents_of(game_map).thing_types & things.FUZZY)
@@ -112,11 +124,11 @@ def _has_scripts(game_map: GameMap) -> bool:
 
 
 @dataclass(slots=True)
-class Moment:
-    """The game after a reset or step. `state` is ViZDoom's; after exit or death it is the last."""
+class GameState:
+    """The game after a reset or step. `engine_state` is ViZDoom's last before any exit or death."""
 
     game_map: GameMap
-    state: Any
+    engine_state: Any
     screen: np.ndarray
     variables: list[float]
     buttons: list[int]
@@ -126,18 +138,18 @@ class Moment:
     kills: int
     reward: float = 0.0
     outcome: str = "running"
-    # In a quest, the feats of the map's plan; elsewhere None.
+    # In a quest, the unlocks of the map's plan; elsewhere None.
     needed: int | None = None
     # The number of the game's episode, and of the player's life in it.
     life: tuple[int, int] = (0, 0)
 
-    def tics_since(self, before: "Moment | None") -> int | None:
-        """None if `before` is of another life. A wrapper may have skipped the moments between."""
+    def tics_since(self, before: "GameState | None") -> int | None:
+        """None if `before` is of another life. A wrapper may have skipped the states between."""
         return self.tic - before.tic if before and before.life == self.life else None
 
     @property
-    def feats(self) -> int:
-        return int(self.variables[engine.FEATS]) % 2**feats.MAX_FEATS
+    def unlocks(self) -> int:
+        return int(self.variables[engine.UNLOCKS]) % 2**unlocks.MAX_UNLOCKS
 
     @property
     def terminated(self) -> bool:
@@ -156,7 +168,7 @@ class Moment:
             0 if ammo < 0 else 600 if ammo > 600 else ammo,
             0 if weapon < 0 else weapon,
         ]
-        return status if self.needed is None else [*status, *feats.keys_in(self.feats)]
+        return status if self.needed is None else [*status, *unlocks.keys_in(self.unlocks)]
 
     def observation(self) -> dict[str, np.ndarray]:
         return {"screen": self.screen, "status": np.array(self.status(), np.float32)}
@@ -169,7 +181,7 @@ class Moment:
             "kills": self.kills,
         }
         if self.needed is not None:
-            counts = feats.subgoal_info(self.needed, self.feats, self.outcome == "exit")
+            counts = unlocks.subgoal_info(self.needed, self.unlocks, self.outcome == "exit")
             info |= {name: int(count) for name, count in counts.items()}
         return info
 
@@ -180,12 +192,12 @@ class Game:
     A copy (by pickle or fork) has no engine. It replays the episode so far in one of its own.
     """
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        privileges = frozenset({"pose", "placement"} if rules.scenario else ())
-        self.settings = EngineSettings(rules.skill, rules.resolution, privileges)
+    def __init__(self, settings: DoomSettings) -> None:
+        self.settings = settings
+        privileges = frozenset({"pose", "placement"} if settings.scenario else ())
+        self.engine_settings = EngineSettings(settings.skill, settings.resolution, privileges)
         self.engine: Engine | None = None
-        self.moment: Moment | None = None
+        self.state: GameState | None = None
         self.seed = 0
         self._locations: list[Any] = []
         self._map = 0
@@ -199,65 +211,67 @@ class Game:
         """Have the engine supply more than the observation, from the next reset on."""
         for name in privileges:
             checks.one_of("privilege", name, engine.PRIVILEGES)
-        wanted = self.settings.privileges | set(privileges)
-        if wanted != self.settings.privileges:
-            self.settings = dataclasses.replace(self.settings, privileges=wanted)
+        wanted = self.engine_settings.privileges | set(privileges)
+        if wanted != self.engine_settings.privileges:
+            self.engine_settings = dataclasses.replace(self.engine_settings, privileges=wanted)
             self.close()
 
-    def reset(self, map_number: int, seed: int) -> Moment:
+    def reset(self, map_number: int, seed: int) -> GameState:
         self._episodes += 1
         return self._begin(map_number, seed)
 
-    def _begin(self, map_number: int, seed: int) -> Moment:
-        self.moment = None
+    def _begin(self, map_number: int, seed: int) -> GameState:
+        self.state = None
         self._map, self.seed, self._history, self._lives = map_number, seed, [], 0
         reuses_engine = self.engine is not None
         try:
-            self.moment = self._spawn(tic=0, kills=0)
+            self.state = self._spawn(tic=0, kills=0)
         except engine.EngineError:
             # An engine that died between episodes cost nothing, so the caller need not hear of it.
             if not reuses_engine:
                 raise
             self._lives = 0
-            self.moment = self._spawn(tic=0, kills=0)
-        return self.moment
+            self.state = self._spawn(tic=0, kills=0)
+        return self.state
 
-    def step(self, buttons: list[int]) -> Moment:
-        before = self.moment
+    def step(self, buttons: list[int]) -> GameState:
+        before = self.state
         if before is None or before.outcome != "running":
             raise gym.error.ResetNeeded("no episode is running; call reset() first")
         if self.engine is None or not self.engine.is_usable:
             before = self._replay()
         assert self.engine is not None
         # Stays None if the engine fails, so that the episode cannot go on.
-        self.moment = None
-        tics = min(self.rules.frame_skip, self.rules.tic_limit - before.tic)
-        state = self.engine.advance(buttons, tics)
+        self.state = None
+        tics = min(self.settings.frame_skip, self.settings.tic_limit - before.tic)
+        engine_state = self.engine.advance(buttons, tics)
         self._history.append(buttons)
-        if state is None:
+        if engine_state is None:
             now = self._end_of_map(before, buttons, tics)
         else:
-            variables = state.game_variables.tolist()
+            variables = engine_state.game_variables.tolist()
             kills = before.kills + int(variables[engine.KILLS] - before.variables[engine.KILLS])
-            screen, tic = state.screen_buffer, before.tic + tics
-            now = Moment(before.game_map, state, screen, variables, buttons, False, tic, kills)
-        if now.tic >= self.rules.tic_limit and now.outcome == "running":
+            screen, tic = engine_state.screen_buffer, before.tic + tics
+            now = GameState(
+                before.game_map, engine_state, screen, variables, buttons, False, tic, kills
+            )
+        if now.tic >= self.settings.tic_limit and now.outcome == "running":
             now.outcome = "timeout"
             now.reward += REWARDS["timeout"]
-        self.moment, now.needed, now.life = now, before.needed, (self._episodes, self._lives)
+        self.state, now.needed, now.life = now, before.needed, (self._episodes, self._lives)
         return now
 
     def close(self) -> None:
         if self.engine is not None:
             self.engine.close()
-        self.engine = self.moment = None
+        self.engine = self.state = None
 
-    def _end_of_map(self, before: Moment, buttons: list[int], tics: int) -> Moment:
+    def _end_of_map(self, before: GameState, buttons: list[int], tics: int) -> GameState:
         assert self.engine is not None
         has_died, engine_tic, variables = self.engine.ending()
-        tic = before.tic + min(max(engine_tic - before.state.tic, 1), tics)
+        tic = before.tic + min(max(engine_tic - before.engine_state.tic, 1), tics)
         kills = before.kills + int(variables[engine.KILLS] - before.variables[engine.KILLS])
-        if has_died and self.rules.restarts_on_death:
+        if has_died and self.settings.restarts_on_death:
             now = self._spawn(tic, kills)
             now.reward = REWARDS["death"]
             return now
@@ -266,56 +280,65 @@ class Game:
             exits = contents_of(before.game_map).exits
             if distance_to_exit(exits, *self.engine.position()) > _EXIT_REACH:
                 outcome = "script"
-        return Moment(
-            *(before.game_map, before.state, before.screen.copy(), variables, buttons, False),
-            *(tic, kills, REWARDS[outcome], outcome),
+        return dataclasses.replace(
+            before,
+            screen=before.screen.copy(),
+            variables=variables,
+            buttons=buttons,
+            is_fresh=False,
+            tic=tic,
+            kills=kills,
+            reward=REWARDS[outcome],
+            outcome=outcome,
         )
 
-    def _spawn(self, tic: int, kills: int) -> Moment:
+    def _spawn(self, tic: int, kills: int) -> GameState:
         current = self.engine
         has_engine = current is not None and current.is_usable
         if not has_engine:
             # Looked up again for each engine, in case the cache folder was cleared.
-            self._locations = locate_maps(self.rules.maps)
+            self._locations = locate_maps(self.settings.maps)
         start = self._scenario_start()
         files, marker = self._locations[self._map]
-        game_map, is_first_life = self.rules.maps[self._map], self._lives == 0
+        game_map, is_first_life = self.settings.maps[self._map], self._lives == 0
         has_fuzz = shows_fuzz(game_map)
         if current is not None and is_first_life:
             has_engine &= not (has_fuzz or current.draws_fuzz)
         if current is None or not has_engine or current.files != files:
             self.close()
-            self.engine = current = Engine(self.settings, files, marker, has_fuzz)
+            self.engine = current = Engine(self.engine_settings, files, marker, has_fuzz)
         seed, tags = self.seed + self._lives, watched_tags(game_map)
-        state = current.begin(marker, seed, tags, settles=is_first_life)
+        engine_state = current.begin(marker, seed, tags, settles=is_first_life)
         if start is not None:
-            state = current.place(*start)
+            engine_state = current.place(*start)
         self._lives += 1
-        variables = state.game_variables.tolist()
-        now = Moment(game_map, state, state.screen_buffer, variables, _NO_BUTTONS, True, tic, kills)
-        now.needed = needed_feats(game_map) if self.rules.is_quest else None
+        screen, variables = engine_state.screen_buffer, engine_state.game_variables.tolist()
+        now = GameState(game_map, engine_state, screen, variables, _NO_BUTTONS, True, tic, kills)
+        now.needed = needed_unlocks(game_map) if self.settings.is_quest else None
         now.life = (self._episodes, self._lives)
         return now
 
     def _scenario_start(self) -> tuple[float, float, float] | None:
         """Where a practice episode starts. A map with no such place passes it on to the next."""
-        rules = self.rules
-        if rules.scenario is None:
+        settings = self.settings
+        if settings.scenario is None:
             return None
         # Imported late, as the plain envs start faster without the compiler.
-        from doom_hrl_envs.signals.scenarios import no_start_error, scenario_starts
-        from doom_hrl_envs.signals.survey import level_of
+        from doom_hrl_envs.doom.level.builder import level_of
+        from doom_hrl_envs.doom.level.scenarios import no_start_error, scenario_starts
 
-        for _ in rules.maps:
-            starts = scenario_starts(level_of(rules.maps[self._map]), rules.scenario, rules.skill)
+        for _ in settings.maps:
+            starts = scenario_starts(
+                level_of(settings.maps[self._map]), settings.scenario, settings.skill
+            )
             if len(starts):
                 return starts[["x", "y", "degrees"]][self.seed % len(starts)].item()
-            self._map = (self._map + 1) % len(rules.maps)
-        raise no_start_error(rules.scenario)
+            self._map = (self._map + 1) % len(settings.maps)
+        raise no_start_error(settings.scenario)
 
-    def _replay(self) -> Moment:
+    def _replay(self) -> GameState:
         history = self._history
-        moment = self._begin(self._map, self.seed)
+        state = self._begin(self._map, self.seed)
         for buttons in history:
-            moment = self.step(buttons)
-        return moment
+            state = self.step(buttons)
+        return state

@@ -12,12 +12,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.doom import feats, maps
-from doom_hrl_envs.doom.geometry import Geometry
-from doom_hrl_envs.doom.wad import Lump, Wad, read_wad, wad_bytes
-from doom_hrl_envs.files import exclusive_folder, write_atomically, write_json
-from doom_hrl_envs.machine import core_count
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import MissingModuleError, RunError
+from doom_hrl_envs.core.files import exclusive_folder, write_atomically, write_json
+from doom_hrl_envs.core.machine import core_count
+from doom_hrl_envs.core.tiers import TIERS
+from doom_hrl_envs.doom.level.geometry import Geometry
+from doom_hrl_envs.doom.maps import map_sets, unlocks
+from doom_hrl_envs.doom.maps.wad import Lump, Wad, read_wad, wad_bytes
 
 # The shipped maps' seeds all lie below this one, so new maps never repeat a test map by default.
 FIRST_FREE_SEED = 1_000_000
@@ -28,19 +30,19 @@ _MAX_REJECTIONS_IN_A_ROW = 50
 
 @functools.cache
 def presets() -> dict[str, dict[str, Any]]:
-    return json.loads((maps.DATA / "presets.json").read_text())
+    return json.loads((map_sets.DATA / "presets.json").read_text())
 
 
 def first_free_seed(preset: str) -> int:
     """Each preset has a range of its own, as one seed gives like layouts under like presets."""
-    return FIRST_FREE_SEED * (1 + maps.LEVELS.index(preset))
+    return FIRST_FREE_SEED * (1 + map_sets.LEVELS.index(preset))
 
 
 def run_oblige(preset: str, seed: int) -> Wad:
     """Oblige's output for a preset and seed."""
-    oblige = _import_oblige()
+    oblige, tier = _import_oblige(), TIERS[preset]
     settings = oblige.DoomLevelGenerator(seed)
-    settings.set_config(presets()[preset] | {"length": "single"})
+    settings.set_config({**presets()[tier.preset], **tier.changes, "length": "single"})
     program = Path(oblige.__path__[0]) / "Oblige_src" / "Oblige"
     with tempfile.TemporaryDirectory(prefix="stardoom-oblige-") as scratch:
         Path(scratch, "settings.txt").write_text(
@@ -52,7 +54,7 @@ def run_oblige(preset: str, seed: int) -> Wad:
         run = subprocess.run(command, cwd=scratch, capture_output=True, timeout=_OBLIGE_SECONDS)
         if run.returncode or not Path(scratch, "map.wad").exists():
             output = (run.stdout + run.stderr).decode(errors="replace").strip()[-300:]
-            raise RuntimeError(
+            raise RunError(
                 f"Oblige failed on preset {preset}, seed {seed} (exit {run.returncode}): {output}"
             )
         return read_wad(Path(scratch, "map.wad"))
@@ -64,10 +66,10 @@ def make_map(preset: str, seed: int) -> tuple[dict[str, Any], tuple[Lump, ...]] 
     A quest's walk must need a key.
     """
     lumps = run_oblige(preset, seed).maps["MAP01"]
-    name, sha256 = f"{preset}-{seed}", maps.hash_lumps(lumps)
-    geometry = Geometry(maps.GameMap(name, sha256, preset, loaded_lumps=lumps))
+    name, sha256 = f"{preset}-{seed}", map_sets.hash_lumps(lumps)
+    geometry = Geometry(map_sets.GameMap(name, sha256, preset, loaded_lumps=lumps))
     route, needed = geometry.route_length, geometry.legs[-1].done
-    if math.isinf(route) or (preset == "quest" and not needed & feats.ALL_KEYS):
+    if math.isinf(route) or (TIERS[preset].is_quest and not needed & unlocks.ALL_KEYS):
         return None
     entry = {"name": name, "preset": preset, "seed": seed, "sha256": sha256, "route": round(route)}
     return entry | ({"feats": needed} if needed else {}), lumps
@@ -87,14 +89,14 @@ def generate_maps(
     Maps that an earlier call finished are kept. Returns the `count` manifest entries.
     `mapper` is a `map` that makes them elsewhere, in place of this machine's threads.
     """
-    checks.one_of("preset", preset, maps.LEVELS)
-    checks.whole_number("count", count, 1, maps.MAX_MAPS)
+    checks.one_of("preset", preset, map_sets.LEVELS)
+    checks.whole_number("count", count, 1, map_sets.MAX_MAPS)
     seed = first_free_seed(preset) if first_seed is None else first_seed
     checks.whole_number("seed", seed, 0, MAX_SEED - 2 * count)
     workers = checks.whole_number("workers", workers or core_count(), 1)
     with exclusive_folder(folder), ThreadPoolExecutor(workers) as pool:
         has_manifest = (folder / "manifest.json").exists()
-        entries = {e["name"]: e for e in (maps.read_manifest(folder) if has_manifest else [])}
+        entries = {e["name"]: e for e in (map_sets.read_manifest(folder) if has_manifest else [])}
 
         def finish(seeds: range) -> Iterator[dict[str, Any] | None]:
             names = {seed: f"{preset}-{seed}" for seed in seeds}
@@ -118,7 +120,7 @@ def generate_maps(
             for entry in finish(seeds):
                 rejections = 0 if entry else rejections + 1
                 if rejections > _MAX_REJECTIONS_IN_A_ROW:
-                    raise RuntimeError(f"preset {preset} keeps giving maps with no way out")
+                    raise RunError(f"preset {preset} keeps giving maps with no way out")
                 if entry:
                     done.append(entry)
                     if entries.get(entry["name"]) != entry:
@@ -129,12 +131,12 @@ def generate_maps(
 
 
 def write_manifest(folder: Path, entries: list[dict[str, Any]]) -> None:
-    header = {"format": maps.MANIFEST_FORMAT, "version": maps.MANIFEST_VERSION}
+    header = {"format": map_sets.MANIFEST_FORMAT, "version": map_sets.MANIFEST_VERSION}
     write_json(folder / "manifest.json", header | {"maps": entries})
 
 
 def _write_map(path: Path, lumps: tuple[Lump, ...]) -> None:
-    data = wad_bytes([Lump("MAP01", b""), *lumps, *maps.shared_resources()])
+    data = wad_bytes([Lump("MAP01", b""), *lumps, *map_sets.shared_resources()])
     if path.exists() and path.read_bytes() != data:
         raise FileExistsError(f"{path} holds a different map; move it, or choose another folder")
     write_atomically(path, data)
@@ -144,7 +146,7 @@ def _import_oblige() -> ModuleType:
     try:
         return importlib.import_module("oblige")
     except ImportError:
-        raise ModuleNotFoundError(
+        raise MissingModuleError(
             "generating maps needs Oblige; with the libraries in docs/maps.md, run in the "
             "checkout: MAKEFLAGS='OPTIMISE=-O2\\ -Dpacked=__unused__' pip install '.[generator]'"
         ) from None

@@ -1,38 +1,45 @@
-"""Rebuilds the shipped maps: `python -m doom_hrl_envs.doom.shipping WORK_FOLDER`."""
+"""Builds the shipped maps: `python -m doom_hrl_envs.doom.shipping WORK_FOLDER [TIER ...]`."""
 
 import sys
 import zipfile
 from pathlib import Path
 
-from doom_hrl_envs.doom import maps
+from doom_hrl_envs.core.files import atomic_path
+from doom_hrl_envs.core.tiers import TIERS
 from doom_hrl_envs.doom.generator import generate_maps, write_manifest
-from doom_hrl_envs.doom.wad import Lump, wad_bytes
-from doom_hrl_envs.files import atomic_path
-
-COUNTS = dict.fromkeys(maps.PAPER_LEVELS, (20, 10, 20))
-COUNTS |= {"navigation": (20, 10, 50), "competition": (0, 0, 10), "quest": (20, 10, 20)}
+from doom_hrl_envs.doom.maps import map_sets
+from doom_hrl_envs.doom.maps.wad import Lump, wad_bytes
 
 
 def first_seed(level: str, split: str) -> int:
-    return 100_000 * (1 + maps.LEVELS.index(level)) + 10_000 * maps.SPLITS.index(split)
+    return 100_000 * (1 + map_sets.LEVELS.index(level)) + 10_000 * map_sets.SPLITS.index(split)
 
 
-def rebuild(work: Path) -> None:
-    entries = [
-        entry | {"split": split}
-        for level, counts in COUNTS.items()
-        for split, count in zip(maps.SPLITS, counts, strict=True)
-        if count
-        for entry in generate_maps(work, level, count, first_seed(level, split))
+def rebuild(work: Path, *names: str) -> None:
+    """Generate the named tiers, or else all, and keep the other tiers' maps."""
+    tiers = map_sets.tiers_of(names or tuple(TIERS))
+    kept = [
+        entry for entry in map_sets.shipped_manifest() if entry["preset"] not in (names or TIERS)
     ]
-    with atomic_path(maps.DATA / "maps.zip") as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for entry in entries:
-            (game_map,) = maps.maps_in_file(work / f"{entry['name']}.wad")
-            data = wad_bytes([Lump("MAP01", b""), *game_map.lumps()])
+    made = [
+        entry | {"split": split}
+        for tier in tiers
+        for split, count in zip(map_sets.SPLITS, tier.maps, strict=True)
+        if count
+        for entry in generate_maps(work, tier.name, count, first_seed(tier.name, split))
+    ]
+    path = map_sets.DATA / "maps.zip"
+    with zipfile.ZipFile(path) as archive:
+        wads = {entry["name"]: archive.read(f"{entry['name']}.wad") for entry in kept}
+    for entry in made:
+        (game_map,) = map_sets.maps_in_file(work / f"{entry['name']}.wad")
+        wads[entry["name"]] = wad_bytes([Lump("MAP01", b""), *game_map.lumps()])
+    with atomic_path(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, data in wads.items():
             # ZipInfo has a fixed date, so the same maps give the same archive.
-            archive.writestr(zipfile.ZipInfo(f"{entry['name']}.wad"), data, zipfile.ZIP_LZMA)
-    write_manifest(maps.DATA, entries)
+            archive.writestr(zipfile.ZipInfo(f"{name}.wad"), data, zipfile.ZIP_LZMA)
+    write_manifest(map_sets.DATA, kept + made)
 
 
 if __name__ == "__main__":
-    rebuild(Path(sys.argv[1]))
+    rebuild(Path(sys.argv[1]), *sys.argv[2:])

@@ -8,20 +8,27 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from doom_hrl_envs import batching, checks
-from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.doom.crew import Crew
-from doom_hrl_envs.doom.engine import TICS_PER_SECOND
+from doom_hrl_envs.core import batching, checks
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.screen import Screen
+from doom_hrl_envs.core.vector_env import NativeVectorEnv
+from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
+from doom_hrl_envs.doom.engine.threads import EngineThreads
 from doom_hrl_envs.doom.env import DoomEnv, current
-from doom_hrl_envs.doom.game import Game, Moment, draw_episode, make_rules
-from doom_hrl_envs.screen import Screen
-from doom_hrl_envs.vector_env import NativeVectorEnv
+from doom_hrl_envs.doom.game import Game, GameState, draw_episode, make_settings
 
 MAX_ENVS = 512
 
 
 class DoomVectorEnv(NativeVectorEnv):
-    """`docs/environments.md` lists the arguments."""
+    """Many of `DoomEnv`, each with an engine process. It takes that env's arguments too.
+
+    Args:
+        num_envs: At most 512.
+        autoreset_mode: "next_step", "same_step" or "disabled".
+        max_episode_steps: Truncates as Gymnasium's `TimeLimit` does.
+        threads: By default, one for each core.
+    """
 
     metadata = DoomEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     action_layout = DOOM_ACTIONS
@@ -39,23 +46,23 @@ class DoomVectorEnv(NativeVectorEnv):
         num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
         super().__init__(num_envs, autoreset_mode, max_episode_steps)
         self._threads = None if threads is None else checks.whole_number("threads", threads, 1)
-        self.rules = rules = make_rules(**arguments)
-        fps = TICS_PER_SECOND / rules.frame_skip
+        self.settings = settings = make_settings(**arguments)
+        fps = TICS_PER_SECOND / settings.frame_skip
         self.metadata = self.metadata | {"render_fps": fps}
         self.render_mode = render_mode
-        self.maps = rules.maps
-        self.single_observation_space = rules.observation_space()
+        self.maps = settings.maps
+        self.single_observation_space = settings.observation_space()
         self.single_action_space = DOOM_ACTIONS.space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.games = [Game(rules) for _ in range(num_envs)]
+        self.games = [Game(settings) for _ in range(num_envs)]
         # What each env's last step led to, before any reset in the same step.
-        self.stepped: list[Moment] = []
+        self.stepped: list[GameState] = []
         self._screen = Screen(render_mode, fps)
-        self._crew: Crew | None = None
+        self._engine_threads: EngineThreads | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_crew": None}
+        return self.__dict__ | {"_engine_threads": None}
 
     @property
     def episode_seed(self) -> np.ndarray:
@@ -107,8 +114,8 @@ class DoomVectorEnv(NativeVectorEnv):
 
         self._run(advance)
         self.stepped = stepped
-        terminated = np.array([moment.terminated for moment in stepped]) & ~was_over
-        truncated = np.array([moment.truncated for moment in stepped]) & ~was_over | is_last
+        terminated = np.array([state.terminated for state in stepped]) & ~was_over
+        truncated = np.array([state.truncated for state in stepped]) & ~was_over | is_last
         self._end_step(was_over, ended := terminated | truncated)
         observations, info = self._report([current(game) for game in self.games])
         if mode is AutoresetMode.SAME_STEP and ended.any():
@@ -119,39 +126,39 @@ class DoomVectorEnv(NativeVectorEnv):
         return self._screen.present([current(game).screen for game in self.games])
 
     def close_extras(self, **_: Any) -> None:
-        if self._crew is not None and self._crew.pid == os.getpid():
-            self._crew.wait()
-            self._crew.close()
-        self._crew = None
+        if self._engine_threads is not None and self._engine_threads.pid == os.getpid():
+            self._engine_threads.wait()
+            self._engine_threads.close()
+        self._engine_threads = None
         for game in self.games:
             game.close()
         self._screen.close()
 
-    def _restart(self, slot: int) -> Moment:
+    def _restart(self, slot: int) -> GameState:
         return self.games[slot].reset(*draw_episode(self.maps, self.rngs[slot], None))
 
     def _run(self, job: Callable[[int], None]) -> None:
-        if self._crew is None or self._crew.pid != os.getpid():
-            self._crew = Crew(self.num_envs, self._threads)
+        if self._engine_threads is None or self._engine_threads.pid != os.getpid():
+            self._engine_threads = EngineThreads(self.num_envs, self._threads)
             self.closed = False
-        self._crew.run(job)
+        self._engine_threads.run(job)
 
-    def _report(self, moments: list[Moment]) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    def _report(self, states: list[GameState]) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         everyone = np.ones(self.num_envs, bool)
-        return _observations(moments), batching.with_masks(_columns(moments), everyone)
+        return _observations(states), batching.with_masks(_columns(states), everyone)
 
 
-def _observations(moments: list[Moment]) -> dict[str, np.ndarray]:
+def _observations(states: list[GameState]) -> dict[str, np.ndarray]:
     return {
-        "screen": np.array([moment.screen for moment in moments]),
-        "status": np.array([moment.status() for moment in moments], np.float32),
+        "screen": np.array([state.screen for state in states]),
+        "status": np.array([state.status() for state in states], np.float32),
     }
 
 
-def _columns(moments: list[Moment]) -> dict[str, np.ndarray]:
-    infos = [moment.info() for moment in moments]
+def _columns(states: list[GameState]) -> dict[str, np.ndarray]:
+    infos = [state.info() for state in states]
     return {
         key: np.array([info[key] for info in infos], object if isinstance(value, str) else None)
         for key, value in infos[0].items()

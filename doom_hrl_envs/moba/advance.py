@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.core.compiled import kernel
 from doom_hrl_envs.moba.observe import observe
 from doom_hrl_envs.moba.report import report
-from doom_hrl_envs.moba.tick import play_tick
+from doom_hrl_envs.moba.rules.tick import play_tick
 
 
 @kernel(_nrt=False)

@@ -1,17 +1,20 @@
-"""The game's numbers and its heroes, read from data files into records."""
+"""The heroes: what a hero file may hold, and the record that it becomes."""
 
 import functools
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
+from pydantic import Field, create_model, model_validator
 
-from doom_hrl_envs import checks
+from doom_hrl_envs.core.config import Config, setting
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.settings_files import read_settings
 from doom_hrl_envs.moba import state
-from doom_hrl_envs.moba.tables import DATA, REQUIRED, Table, pick, read_table
+from doom_hrl_envs.moba.data_files import DATA, fill, read_data
 
 HEROES = ("kestrel", "cinder", "bastion", "shade")
 
@@ -29,116 +32,122 @@ STAT_LIMITS = {
     "attack_speed": (0.1, 4),
     "speed": (0.5, 10),
 }
-# name -> (least, greatest, default)
-SKILL_LIMITS = {
-    "cooldown": (0.25, 100, REQUIRED),
-    "mana": (0, 10_000, 0),
-    "range": (0, 30, 0),
-    "radius": (0, 10, 0),
-    "speed": (1, 100, 12),
-    "delay": (0, 5, 0),
-    "damage": (0, 10_000, 0),
-    "damage_per_level": (0, 1000, 0),
-    "attack_ratio": (0, 10, 0),
-    "power_ratio": (0, 10, 0),
-    "execute": (0, 1, 0),
-    "stun": (0, 5, 0),
-    "slow": (0, 1, 0),
-    "slow_seconds": (0.25, 10, 2),
-    "shield": (0, 1, 0),
-    "haste": (0, 3, 0),
-    "boost_seconds": (0.25, 30, 3),
-}
 _HIT_EFFECTS = ("damage_per_level", "attack_ratio", "power_ratio", "execute", "stun", "slow")
-_HERO_FIELDS = ("name", "role", "reach", "items", "base", "growth", "passive", "skills", "combo")
+
+# These are made from tables, which a type checker cannot read.
+if TYPE_CHECKING:
+    Role = str
+    SkillKind = str
+    PassiveKind = str
+    Item = str
+    Base = Config
+    Growth = Config
+else:
+    Role, SkillKind = Literal[state.ROLES], Literal[state.SKILL_KINDS]
+    PassiveKind, Item = Literal[state.PASSIVES], Literal[tuple(read_data("game")["items"])]
+    _BASE = {k: (float, setting(... if a else 0, a, b)) for k, (a, b) in STAT_LIMITS.items()}
+    _GROWTH = {k: (float, setting(0, 0, most / 10)) for k, (_, most) in STAT_LIMITS.items()}
+    Base = create_model("Base", __base__=Config, **_BASE)
+    Growth = create_model("Growth", __base__=Config, **_GROWTH)
 
 
-@functools.cache
-def _game() -> Table:
-    return read_table(DATA / "game.toml", "game", ("rules", "units", "items"))
+class Skill(Config):
+    name: Any = ""
+    kind: SkillKind
+    level: int = setting(1, 1, state.MAX_LEVEL)
+    magic: bool = False
+    pierces: bool = False
+    cooldown: float = setting(..., 0.25, 100)
+    mana: float = setting(0, 0, 10_000)
+    range: float = setting(0, 0, 30)
+    radius: float = setting(0, 0, 10)
+    speed: float = setting(12, 1, 100)
+    delay: float = setting(0, 0, 5)
+    damage: float = setting(0, 0, 10_000)
+    damage_per_level: float = setting(0, 0, 1000)
+    attack_ratio: float = setting(0, 0, 10)
+    power_ratio: float = setting(0, 0, 10)
+    execute: float = setting(0, 0, 1)
+    stun: float = setting(0, 0, 5)
+    slow: float = setting(0, 0, 1)
+    slow_seconds: float = setting(2, 0.25, 10)
+    shield: float = setting(0, 0, 1)
+    haste: float = setting(0, 0, 3)
+    boost_seconds: float = setting(3, 0.25, 30)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.kind != "area" and self.range == 0:
+            raise ValueError(f"range must be above 0 for a {self.kind}")
+        if self.kind == "dash" and self.delay > 0:
+            raise ValueError("delay is for a projectile or an area, not a dash")
+        for key in _HIT_EFFECTS:
+            if getattr(self, key) > 0 and self.damage == 0:
+                raise ValueError(f"{key} needs damage above 0: only damaging skills hit")
+        return self
 
 
-def _fill(record: Any, table: Table) -> None:
-    for key in table.content:
-        record[key] = table.number(key, 0, 1e6)
+class Passive(Config):
+    kind: PassiveKind
+    amount: float = setting(..., 0, 5)
 
 
-def load_rules() -> np.ndarray:
-    """The game's numbers as an array of one record, the form that kernels take."""
-    rulebook = np.zeros(1, state.RULES)
-    _fill(rulebook[0], _game().table("rules", state.RULES.names))
-    units = _game().table("units", state.UNIT_KINDS)
-    for kind, name in enumerate(state.UNIT_KINDS):
-        _fill(rulebook[0]["units"][kind], units.table(name, state.UNIT_SPEC.names))
-    return rulebook
+class Combo(Config):
+    order: tuple[Annotated[int, setting(..., 1, state.SKILLS)], ...] = Field(
+        min_length=2, max_length=state.SKILLS
+    )
+    window: float = setting(..., 0.25, 10)
+    damage: float = setting(..., 0, 1)
 
 
-def _read_skill(skill: Any, content: Any, where: str) -> None:
-    table = Table(content, where, ("name", "kind", "level", "magic", "pierces", *SKILL_LIMITS))
-    kind = table.choice("kind", state.SKILL_KINDS)
-    skill["kind"] = state.SKILL_KINDS.index(kind)
-    skill["level"] = table.whole("level", 1, state.MAX_LEVEL, 1)
-    for key in ("magic", "pierces"):
-        skill[key] = table.choice(key, (True, False), False)
-    for key, limits in SKILL_LIMITS.items():
-        skill[key] = table.number(key, *limits)
-    if kind != "area" and skill["range"] == 0:
-        raise ValueError(f"{where}range must be above 0 for a {kind}")
-    if kind == "dash" and skill["delay"] > 0:
-        raise ValueError(f"{where}delay is for a projectile or an area, not a dash")
-    for key in _HIT_EFFECTS:
-        if skill[key] > 0 and skill["damage"] == 0:
-            raise ValueError(f"{where}{key} needs damage above 0: only damaging skills hit")
+class HeroFile(Config):
+    version: Literal[1]
+    name: str
+    role: Role
+    reach: float = setting(..., 0.5, 10)
+    items: tuple[Item, ...] = Field(min_length=0, max_length=state.MAX_ITEMS)
+    base: Base
+    growth: Growth = Field(default_factory=Growth)
+    passive: Passive
+    skills: tuple[Skill, ...] = Field(min_length=state.SKILLS, max_length=state.SKILLS)
+    combo: Combo
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not re.fullmatch(rf"[\w -]{{1,{state.MAX_NAME}}}", self.name, re.A):
+            raise ValueError(
+                f"name must be 1 to {state.MAX_NAME} ASCII letters, digits, spaces, '-' or '_'; "
+                f"got {self.name!r}"
+            )
+        order = self.combo.order
+        if len(set(order)) < len(order) or self.skills[order[-1] - 1].damage == 0:
+            raise ValueError(
+                "combo.order must name different skills and end with one that does damage"
+            )
+        return self
 
 
-def _read_combo(spec: Any, hero: Table) -> None:
-    combo = hero.table("combo", ("order", "window", "damage"))
-    name = f"{combo.where}order"
-    order = [
-        checks.whole_number(name, step, 1, state.SKILLS) - 1
-        for step in combo.entries("order", 2, state.SKILLS)
-    ]
-    if len(set(order)) < len(order) or spec["skills"][order[-1]]["damage"] == 0:
-        raise ValueError(f"{name} must name different skills and end with one that does damage")
-    spec["combo"][: len(order)], spec["combo_length"] = order, len(order)
-    spec["combo_window"] = combo.number("window", 0.25, 10)
-    spec["combo_damage"] = combo.number("damage", 0, 1)
-
-
-def _read_items(spec: Any, hero: Table) -> None:
-    shop = _game().table("items", None)
-    path = hero.entries("items", 0, state.MAX_ITEMS)
-    spec["path_length"] = len(path)
-    for count, name in enumerate(path):
-        item = shop.table(pick(f"{hero.where}items", name, shop.content), ("cost", *STAT_LIMITS))
-        spec["item_costs"][count] = item.value("cost")
+def read_hero(source: Hero) -> np.ndarray:
+    path = Path(source).expanduser()
+    hero = HeroFile.parse(read_settings(path, "hero"), f"{path}: ")
+    spec, combo = np.zeros((), state.HERO_SPEC), hero.combo
+    spec["name"], spec["reach"] = hero.name.lower(), hero.reach
+    spec["role"] = state.ROLES.index(hero.role)
+    fill(spec["base"], dict(hero.base))
+    fill(spec["growth"], dict(hero.growth))
+    spec["passive"] = state.PASSIVES.index(hero.passive.kind)
+    spec["passive_amount"] = hero.passive.amount
+    for record, skill in zip(spec["skills"], hero.skills, strict=True):
+        kind = state.SKILL_KINDS.index(skill.kind)
+        fill(record, skill.model_dump(exclude={"name"}) | {"kind": kind})
+    spec["combo"][: len(combo.order)] = [step - 1 for step in combo.order]
+    spec["combo_length"], spec["path_length"] = len(combo.order), len(hero.items)
+    spec["combo_window"], spec["combo_damage"] = combo.window, combo.damage
+    for count, name in enumerate(hero.items):
+        item = read_data("game")["items"][name]
+        spec["item_costs"][count] = item["cost"]
         for key in STAT_LIMITS:
-            spec["item_totals"][key][count + 1 :] += item.value(key, 0)
-
-
-def read_hero(path: Hero) -> np.ndarray:
-    hero = read_table(path, "hero", _HERO_FIELDS)
-    spec = np.zeros((), state.HERO_SPEC)
-    name = hero.value("name")
-    if not isinstance(name, str) or not re.fullmatch(rf"[\w -]{{1,{state.MAX_NAME}}}", name, re.A):
-        raise ValueError(
-            f"{hero.where}name must be 1 to {state.MAX_NAME} ASCII letters, digits, spaces, "
-            f"'-' or '_'; got {name!r}"
-        )
-    spec["name"] = name.lower()
-    spec["role"] = state.ROLES.index(hero.choice("role", state.ROLES))
-    spec["reach"] = hero.number("reach", 0.5, 10)
-    base, growth = hero.table("base", STAT_LIMITS), hero.table("growth", STAT_LIMITS, {})
-    for key, (least, most) in STAT_LIMITS.items():
-        spec["base"][key] = base.number(key, least, most, REQUIRED if least else 0)
-        spec["growth"][key] = growth.number(key, 0, most / 10, 0)
-    passive = hero.table("passive", ("kind", "amount"))
-    spec["passive"] = state.PASSIVES.index(passive.choice("kind", state.PASSIVES))
-    spec["passive_amount"] = passive.number("amount", 0, 5)
-    for index, content in enumerate(hero.entries("skills", state.SKILLS, state.SKILLS)):
-        _read_skill(spec["skills"][index], content, f"{hero.where}skills[{index + 1}].")
-    _read_combo(spec, hero)
-    _read_items(spec, hero)
+            spec["item_totals"][key][count + 1 :] += item.get(key, 0)
     return spec
 
 
@@ -153,7 +162,7 @@ def _load_hero(argument: str, hero: Any) -> np.ndarray:
     is_path = isinstance(hero, str) and (Path(hero).suffix or Path(hero).is_file())
     if is_path or isinstance(hero, os.PathLike):
         return read_hero(hero)
-    raise ValueError(
+    raise InputError(
         f"{argument} must be one of {', '.join(map(repr, HEROES))}, or the path of a hero file; "
         f"got {hero!r}"
     )

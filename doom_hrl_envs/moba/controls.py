@@ -1,6 +1,6 @@
 """The MOBA's buttons."""
 
-from doom_hrl_envs.actions import ActionLayout, Subspace
+from doom_hrl_envs.core.actions import ActionLayout, Subspace
 
 LISTED_MINIONS = 6
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from doom_hrl_envs.moba import arena, state
+from doom_hrl_envs.moba import state
+from doom_hrl_envs.moba.rules import lane
 from doom_hrl_envs.moba.state import CRYSTAL, HERO, TICK, TOWER
 
 WIDTH, HEIGHT, SCALE = 1088, 400, 17.5  # pixels, and pixels per metre
@@ -49,9 +50,9 @@ def _ground() -> Image.Image:
     pen = ImageDraw.Draw(image, "RGBA")
     pen.rounded_rectangle((*_pixel(-29, 2.6), *_pixel(29, -2.6)), 40, fill=LANE)
     for sign, colour in zip((1, -1), TEAMS, strict=True):
-        _disc(pen, sign * arena.FOUNTAIN_X, 0, arena.FOUNTAIN_RADIUS, fill=(*colour, 90))
-        _disc(pen, sign * arena.BUSH_X, sign * arena.BUSH_Y, arena.BUSH_RADIUS, fill=BUSH)
-        _disc(pen, sign * arena.PACK_X, sign * arena.PACK_Y, 0.8, outline=DIM)
+        _disc(pen, sign * lane.FOUNTAIN_X, 0, lane.FOUNTAIN_RADIUS, fill=(*colour, 90))
+        _disc(pen, sign * lane.BUSH_X, sign * lane.BUSH_Y, lane.BUSH_RADIUS, fill=BUSH)
+        _disc(pen, sign * lane.PACK_X, sign * lane.PACK_Y, 0.8, outline=DIM)
     return image
 
 
@@ -113,7 +114,7 @@ def _draw_field(
         if guard["alive"]:
             _disc(pen, guard["x"], 0, guard["reach"], outline=(*TEAMS[side], 110))
         if team["pack_time"] == 0 and is_open:
-            x, y = _pixel(team["sign"] * arena.PACK_X, team["sign"] * arena.PACK_Y)
+            x, y = _pixel(team["sign"] * lane.PACK_X, team["sign"] * lane.PACK_Y)
             pen.line((x - 8, y, x + 8, y), HEALTH, 5)
             pen.line((x, y - 8, x, y + 8), HEALTH, 5)
         for unit in units[units["alive"] & (units["seen"] | is_open)]:

@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from doom_hrl_envs.core.specs import PlainSpec
 from doom_hrl_envs.moba.catalog import HeroChoice
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
@@ -13,11 +14,40 @@ from doom_hrl_envs.moba.report import single_info
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
-from doom_hrl_envs.specs import PlainSpec
 
 
 class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
-    """`StarMOBA-1v1-v0`. Heroes and side that are left as None are drawn for each match."""
+    """One side of a 1v1 MOBA against an opponent: `StarMOBA-1v1-v0`.
+
+    ## Description
+    Push one lane with waves of minions, and destroy the enemy's tower and then its crystal.
+
+    ## Action Space
+    `MultiBinary(26)` in the subspaces what, move, aim_direction, aim_distance and target, as
+    `MOBA_ACTIONS` names them. A step is 0.25 s. `action_masks()` says what is available.
+
+    ## Observation Space
+    float32 [339], the same view for either side. `named` gives its fields by name.
+
+    ## Rewards
+    +1 for a win, -1 for a loss, and otherwise 0. `RewardCurriculum` gives dense ones.
+
+    ## Episode End
+    Terminated when a crystal falls; truncated as a draw after 15 minutes, which are 3,600 steps.
+
+    ## Arguments
+    - `hero`, `opponent_hero`: a name from `HEROES`, a hero file, or a list; by default drawn.
+    - `opponent` ("normal"): a bot, a shipped policy, an `.onnx` policy, or a function.
+    - `side`: "blue" or "red"; by default drawn.
+    - `render_mode`: "rgb_array" or "human".
+
+    ## Version History
+    - v0: the first version.
+
+    Example:
+        >>> gym.make("StarMOBA-1v1-v0", hero="shade").reset(seed=0)[1]["hero"]
+        'shade'
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
     action_layout = MOBA_ACTIONS

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.moba.controls import BUTTONS, LISTED_MINIONS
 from doom_hrl_envs.moba.state import ROLES, SKILL_KINDS, SKILLS
 
@@ -142,17 +143,39 @@ OBSERVATION_SIZE = OBSERVATION.itemsize // 4
 
 
 def named(observation: np.ndarray) -> np.ndarray:
-    """One observation or a batch by field name: `named(obs)["heroes"]["health"]`."""
+    """An observation's values by field name.
+
+    Args:
+        observation: One or a batch, [..., 339].
+
+    Returns:
+        A structured array, [...], with the blocks and fields of `docs/moba-observation.md`.
+
+    Example:
+        >>> named(np.zeros((5, 339)))["heroes"]["health"].shape
+        (5, 2)
+    """
     flat = np.ascontiguousarray(observation, dtype=np.float32)
     if flat.shape[-1] != OBSERVATION_SIZE:
-        raise ValueError(f"an observation has {OBSERVATION_SIZE} values, got shape {flat.shape}")
+        raise InputError(f"an observation has {OBSERVATION_SIZE} values, got shape {flat.shape}")
     return flat.view(OBSERVATION)[..., 0]
 
 
 def observation_span(block: str) -> slice:
-    """Where a block lies in the flat observation."""
+    """Where a block lies in the flat observation.
+
+    Args:
+        block: Its name, such as "heroes".
+
+    Returns:
+        A slice of the last axis.
+
+    Example:
+        >>> np.zeros(339)[observation_span("buttons")].shape
+        (26,)
+    """
     fields: Any = OBSERVATION.fields
     if block not in fields:
-        raise ValueError(f"unknown observation block {block!r}; choose from {', '.join(fields)}")
+        raise InputError(f"unknown observation block {block!r}; choose from {', '.join(fields)}")
     dtype, offset = fields[block][:2]
     return slice(offset // 4, (offset + dtype.itemsize) // 4)

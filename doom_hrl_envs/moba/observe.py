@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.moba.arena import in_bush, length
-from doom_hrl_envs.moba.combat import escorts, front_building, mitigated, next_attack
 from doom_hrl_envs.moba.controls import BUTTONS, LISTED_MINIONS
-from doom_hrl_envs.moba.economy import level_cost
 from doom_hrl_envs.moba.jit import rule
 from doom_hrl_envs.moba.layout import (
     BOUND,
@@ -18,8 +15,12 @@ from doom_hrl_envs.moba.layout import (
     POINTS,
     SECONDS,
 )
-from doom_hrl_envs.moba.movement import distance, in_reach
-from doom_hrl_envs.moba.skills import skill_damage
+from doom_hrl_envs.moba.rules.combat import escorts, front_building, mitigated, next_attack
+from doom_hrl_envs.moba.rules.economy import level_cost
+from doom_hrl_envs.moba.rules.lane import in_bush, length
+from doom_hrl_envs.moba.rules.movement import distance, in_reach
+from doom_hrl_envs.moba.rules.skills import skill_damage
+from doom_hrl_envs.moba.rules.vision import in_sight
 from doom_hrl_envs.moba.state import (
     AREA,
     DASH,
@@ -36,7 +37,6 @@ from doom_hrl_envs.moba.state import (
     Team,
     Unit,
 )
-from doom_hrl_envs.moba.vision import in_sight
 
 # Multiplying is several times faster than dividing, and this file does little else.
 PER_METRE, PER_POINT, PER_SECOND = 1 / METRES, 1 / POINTS, 1 / SECONDS

@@ -8,16 +8,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from doom_hrl_envs.compiled import kernel
-from doom_hrl_envs.moba.bots import BOTS, load_habits, play_bots
+from doom_hrl_envs.core.compiled import kernel
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.onnx_models import OnnxModel
+from doom_hrl_envs.moba.bots.script import BOTS, load_habits, play_bots
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
 from doom_hrl_envs.moba.jit import chance
 from doom_hrl_envs.moba.layout import OBSERVATION, OBSERVATION_SIZE, observation_span
-from doom_hrl_envs.onnx_models import OnnxModel
 
 MAX_POLICY_BYTES = 256 * 2**20
 POLICY_VERSION_KEY = "stardoom_policy_version"
-SHIPPED_POLICIES = ("ppg", "baseline-1", "baseline-2", "baseline-3")
+_WEIGHTS = Path(__file__).with_name("weights")
+SHIPPED_POLICIES = tuple(sorted(path.stem for path in _WEIGHTS.glob("*.onnx")))
 _SIZES = [len(subspace.choices) for subspace in MOBA_ACTIONS.subspaces]
 _LOGITS, _BORDERS = sum(_SIZES), np.cumsum(_SIZES)[:-1]
 # The buttons behind each logit: its own head makes that choice, and the others none.
@@ -67,7 +69,7 @@ class Function(Opponent):
         try:
             return MOBA_ACTIONS.check(action, given.shape[:-1]).reshape(-1, BUTTONS)
         except ValueError as error:
-            raise ValueError(f"the opponent's {error}") from None
+            raise InputError(f"the opponent's {error}") from None
 
 
 @kernel(_nrt=False)
@@ -84,7 +86,7 @@ class Policy(Opponent):
         self._model, path = model, model.path
         version = model.metadata.get(POLICY_VERSION_KEY, "1")
         if version != "1":
-            raise ValueError(f"{path} has {POLICY_VERSION_KEY} {version}; we read only 1")
+            raise InputError(f"{path} has {POLICY_VERSION_KEY} {version}; we read only 1")
         inputs = {name: shape[1:] for name, shape in model.inputs.items()}
         outputs = {name: shape[1:] for name, shape in model.outputs.items()}
         needed_in, needed_out = {"observation": [OBSERVATION_SIZE]}, {"logits": [_LOGITS]}
@@ -93,7 +95,7 @@ class Policy(Opponent):
                 self.memory_size = size
                 needed_in["memory"] = needed_out["next_memory"] = [size]
         if inputs != needed_in or any(outputs.get(k) != shape for k, shape in needed_out.items()):
-            raise ValueError(
+            raise InputError(
                 f"{path} must map {needed_in} to {needed_out}, each after a batch axis; "
                 f"it maps {inputs} to {outputs}"
             )
@@ -109,7 +111,7 @@ class Policy(Opponent):
         else:
             (logits,) = self._model.run(feed, ["logits"])
         if np.isnan(logits).any():
-            raise ValueError(f"{self._model.path} gave NaN logits")
+            raise InputError(f"{self._model.path} gave NaN logits")
         uniform = np.empty(logits.shape)
         _draw_uniform(streams, ticks, uniform)
         # The largest logit after Gumbel noise is a sample of the softmax.
@@ -132,12 +134,12 @@ def load_opponent(choice: OpponentChoice, is_batched: bool) -> Opponent:
     if isinstance(choice, str) and choice.strip().lower() in BOTS:
         return Bot(choice)
     if isinstance(choice, str) and choice.strip().lower() in SHIPPED_POLICIES:
-        choice = Path(__file__).parent / "weights" / f"{choice.strip().lower()}.onnx"
+        choice = _WEIGHTS / f"{choice.strip().lower()}.onnx"
     if isinstance(choice, str | os.PathLike) and Path(choice).suffix.lower() == ".onnx":
         return Policy(OnnxModel.read(Path(choice).expanduser(), "policy", MAX_POLICY_BYTES))
     if callable(choice):
         return Function(choice, is_batched)
-    raise ValueError(
+    raise InputError(
         f"opponent must be one of {', '.join(map(repr, BOTS + SHIPPED_POLICIES))}, the path of an "
         f".onnx policy, or a function from observation to action; got {choice!r}"
     )

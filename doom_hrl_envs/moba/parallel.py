@@ -9,7 +9,8 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector.utils import concatenate
 from pettingzoo import ParallelEnv
 
-from doom_hrl_envs import checks
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import BOUND, OBSERVATION_SIZE
@@ -37,7 +38,18 @@ def _stack(space: _Buttons, items: Iterable[Any], out: np.ndarray) -> np.ndarray
 
 
 class MobaParallelEnv(ParallelEnv):
-    """The agents are "blue" and "red". A hero that is left as None is drawn for each match."""
+    """Both sides of `MobaEnv`, with its spaces, rewards and ends, as agents "blue" and "red".
+
+    Args:
+        blue_hero: A name from `HEROES`, a hero file, or a list to draw from; by default any.
+        red_hero: The same.
+        render_mode: "rgb_array" or "human".
+
+    Example:
+        >>> observations, infos = MobaParallelEnv(blue_hero="cinder").reset(seed=0)
+        >>> observations["red"].shape, infos["blue"]["hero"]
+        ((339,), 'cinder')
+    """
 
     metadata = {  # noqa: RUF012
         "name": "StarMOBA-1v1-v0",
@@ -90,7 +102,7 @@ class MobaParallelEnv(ParallelEnv):
             raise ResetNeeded("no match is running; call reset() before step()")
         if not isinstance(actions, Mapping) or set(actions) != set(SIDES):
             got = list(actions) if isinstance(actions, Mapping) else type(actions).__name__
-            raise ValueError(f"actions must be a dict with the keys 'blue' and 'red'; got {got}")
+            raise InputError(f"actions must be a dict with the keys 'blue' and 'red'; got {got}")
         buttons = np.stack([MOBA_ACTIONS.check(actions[agent]) for agent in self._seating()])
         rows, reports = self._game.step(buttons)
         observations, infos = self._present(rows, reports)

@@ -6,7 +6,7 @@ import numpy as np
 
 from doom_hrl_envs.moba.controls import BUTTONS
 from doom_hrl_envs.moba.jit import rule
-from doom_hrl_envs.moba.scoring import TERM_COUNT
+from doom_hrl_envs.moba.rules.scoring import TERM_COUNT
 from doom_hrl_envs.moba.state import OUTCOMES, SIDES, TERMS, TICK, Match, record
 
 _COUNTS = ("seed", "level", "kills", "deaths", "last_hits", "skill_hits", "combos")

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.files import check_format
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.files import check_format
 from doom_hrl_envs.moba.simulator import Simulator
 from doom_hrl_envs.moba.state import MATCH
 
@@ -39,9 +40,9 @@ def _unpack(state: dict[str, Any], key: str, most: int) -> bytes:
         stream = zlib.decompressobj()
         data = stream.decompress(base64.b64decode(state[key], validate=True), most + 1)
     except (KeyError, TypeError, ValueError, zlib.error) as error:
-        raise ValueError(f"the state's {key!r} is damaged: {error}") from None
+        raise InputError(f"the state's {key!r} is damaged: {error}") from None
     if not stream.eof:
-        raise ValueError(f"the state's {key!r} is damaged: it has the wrong length")
+        raise InputError(f"the state's {key!r} is damaged: it has the wrong length")
     return data
 
 
@@ -61,10 +62,10 @@ def save_match(game: Simulator, index: int) -> dict[str, Any]:
 def _read_state(game: Simulator, state: dict[str, Any]) -> tuple[bytes, bytes]:
     check_format(state, FORMAT, VERSION, Path("the state"))
     if state.get("game") != _game_digest(game):
-        raise ValueError("the state was saved by another version of the game's rules")
+        raise InputError("the state was saved by another version of the game's rules")
     match = _unpack(state, "match", MATCH.itemsize)
     if len(match) != MATCH.itemsize:
-        raise ValueError("the state's 'match' is damaged: it has the wrong length")
+        raise InputError("the state's 'match' is damaged: it has the wrong length")
     return match, _unpack(state, "opponent_memory", MAX_MEMORY_BYTES)
 
 

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from doom_hrl_envs import checks
+from doom_hrl_envs.core import checks
 from doom_hrl_envs.moba.drawing import draw_match
 from doom_hrl_envs.moba.state import TICK
 
 if TYPE_CHECKING:
-    from doom_hrl_envs.window import Window
+    from doom_hrl_envs.core.window import Window
 
 RENDER_MODES = ["human", "rgb_array"]
 RENDER_FPS = round(1 / TICK)
@@ -32,7 +32,7 @@ class Screen:
         if self.mode != "human":
             return
         if self._window is None:
-            from doom_hrl_envs.window import Window
+            from doom_hrl_envs.core.window import Window
 
             self._window = Window("StarMOBA", RENDER_FPS * FRAMES_PER_STEP)
         for frame in range(FRAMES_PER_STEP):

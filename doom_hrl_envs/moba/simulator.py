@@ -9,18 +9,20 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.machine import core_count
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.config import Config
+from doom_hrl_envs.core.errors import RunError
+from doom_hrl_envs.core.machine import core_count
+from doom_hrl_envs.core.threads import share_out
 from doom_hrl_envs.moba.advance import advance
-from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes, load_rules
+from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
+from doom_hrl_envs.moba.data_files import load_rules
 from doom_hrl_envs.moba.layout import BOUND, OBSERVATION, OBSERVATION_SIZE
 from doom_hrl_envs.moba.opponents import Opponent
 from doom_hrl_envs.moba.report import REPORT
+from doom_hrl_envs.moba.rules.tick import start_match
 from doom_hrl_envs.moba.state import DASH, MATCH, SIDES
-from doom_hrl_envs.moba.tables import Table, pick
-from doom_hrl_envs.moba.tick import start_match
-from doom_hrl_envs.threads import share_out
 
 # Below this many matches each, threads cost more than they save.
 MATCHES_PER_THREAD = 128
@@ -32,6 +34,12 @@ def observation_space() -> spaces.Box:
     return spaces.Box(-BOUND, BOUND, (OBSERVATION_SIZE,), np.float32)
 
 
+class _Options(Config):
+    hero: Any = None
+    opponent_hero: Any = None
+    side: Any = None
+
+
 class Setup(NamedTuple):
     """What a match is drawn from: the heroes of each seat, and the first seat's sides."""
 
@@ -41,14 +49,14 @@ class Setup(NamedTuple):
 
     @classmethod
     def of(cls, hero: HeroChoice, opponent_hero: HeroChoice, side: str | None) -> "Setup":
-        sides = SIDES if side is None else (pick("side", side, SIDES),)
+        sides = SIDES if side is None else (checks.named("side", side, SIDES),)
         return cls(load_heroes("hero", hero), load_heroes("opponent_hero", opponent_hero), sides)
 
     def overridden(self, options: Mapping[str, Any] | None) -> "Setup":
         """This set-up with any `hero`, `opponent_hero` and `side` of a reset's options."""
         if not options:
             return self
-        given = Table(options, "options.", ("hero", "opponent_hero", "side")).content
+        given = _Options.parse(options, "options.").model_dump(exclude_unset=True)
         new = Setup.of(given.get("hero"), given.get("opponent_hero"), given.get("side"))
         return Setup(
             new.heroes if "hero" in given else self.heroes,
@@ -145,7 +153,7 @@ class Simulator:
         """Those of each step since the last call. The first call starts the record."""
         taken, self._reports = list(self._reports or ()), deque(maxlen=_LONGEST_REPEAT + 1)
         if len(taken) > _LONGEST_REPEAT:
-            raise RuntimeError(f"a wrapper may repeat an action at most {_LONGEST_REPEAT} times")
+            raise RunError(f"a wrapper may repeat an action at most {_LONGEST_REPEAT} times")
         return taken
 
     def hero_names(self) -> np.ndarray:

@@ -20,9 +20,9 @@ RHYTHM, SIPHON, LIFESTEAL, EMPOWER = range(4)
 OUTCOMES = ("running", "win", "loss", "draw")
 RUNNING, WIN, LOSS, DRAW = range(4)
 TERMS = (
-    *("hp_point", "tower_hp_point", "money", "exp", "ep_rate", "forward"),
-    *("death", "kill", "last_hit", "win", "skill_hit", "combo"),
-)
+    "hp_point", "tower_hp_point", "money", "exp", "ep_rate", "forward",
+    "death", "kill", "last_hit", "win", "skill_hit", "combo",
+)  # fmt: skip
 
 # A team's units: the hero, tower and crystal in the slots of those names, then the minions.
 FIRST_MINION, UNIT_SLOTS, NOBODY = 3, 24, -1

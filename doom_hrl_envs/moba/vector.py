@@ -7,7 +7,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from doom_hrl_envs import batching, checks
+from doom_hrl_envs.core import batching, checks
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.vector_env import NativeVectorEnv
 from doom_hrl_envs.moba.catalog import HeroChoice
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.drawing import draw_match
@@ -16,15 +18,19 @@ from doom_hrl_envs.moba.report import info_columns
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS
 from doom_hrl_envs.moba.simulator import MAX_SEED, Setup, Simulator, match_seed, observation_space
-from doom_hrl_envs.vector_env import NativeVectorEnv
 
 MAX_ENVS = 65_536
 
 
 class MobaVectorEnv(NativeVectorEnv):
-    """Each slot is a match against `opponent` ("normal" unless given).
+    """Many of `MobaEnv` in one compiled call. It takes that env's arguments too.
 
-    With `self_play`, the caller drives both sides: slots 2n and 2n + 1 play match n.
+    Args:
+        num_envs: At most 65,536.
+        autoreset_mode: "next_step", "same_step" or "disabled".
+        max_episode_steps: Truncates as Gymnasium's `TimeLimit` does.
+        threads: By default, one for each core.
+        self_play: The caller drives both sides: slots 2n and 2n + 1 play match n.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -48,9 +54,9 @@ class MobaVectorEnv(NativeVectorEnv):
         super().__init__(num_envs, autoreset_mode, max_episode_steps)
         if checks.one_of("self_play", self_play, (False, True)):
             if num_envs % 2:
-                raise ValueError(f"self_play needs an even num_envs, two per match; got {num_envs}")
+                raise InputError(f"self_play needs an even num_envs, two per match; got {num_envs}")
             if opponent is not None:
-                raise ValueError("with self_play the caller drives both sides; leave out opponent")
+                raise InputError("with self_play the caller drives both sides; leave out opponent")
             rival = None
         else:
             rival = load_opponent("normal" if opponent is None else opponent, is_batched=True)
@@ -134,7 +140,7 @@ class MobaVectorEnv(NativeVectorEnv):
         """Continue from one state per match. Returns observations and info, like `reset`."""
         count = len(self._game.matches)
         if not isinstance(states, Sequence) or len(states) != count:
-            raise ValueError(f"set_state needs a list of {count} states, one per match")
+            raise InputError(f"set_state needs a list of {count} states, one per match")
         restore_matches(self._game, states)
         matches, seats = self._game.matches, self._game.seats
         self._steps[:], self._is_over[:] = (matches[key].repeat(seats) for key in ("tick", "over"))
@@ -163,9 +169,9 @@ class MobaVectorEnv(NativeVectorEnv):
     def _matches_to_reset(self, mask: np.ndarray) -> np.ndarray:
         seats = mask.reshape(-1, self._game.seats)
         if (seats[:, 0] != seats[:, -1]).any():
-            raise ValueError("with self_play, reset_mask must name both slots of a match")
+            raise InputError("with self_play, reset_mask must name both slots of a match")
         if not (seats[:, 0] | self._game.started).all():
-            raise ValueError("the first reset must include every env; leave out reset_mask")
+            raise InputError("the first reset must include every env; leave out reset_mask")
         return seats[:, 0]
 
     def _seeds(self, seed: Any) -> list[int | None]:

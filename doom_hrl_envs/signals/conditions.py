@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from doom_hrl_envs.signals.encoding import TOOL_NEARNESS
-from doom_hrl_envs.signals.layout import NEARNESS, PRESENT, field
+from doom_hrl_envs.signals.layout import NEARNESS, PRESENT, TOOL_NEARNESS, field
 from doom_hrl_envs.signals.rewards import WORKERS
 
 MAX_STEPS = 16

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from doom_hrl_envs.actions import MOVE_FORWARD, TURN_LEFT, TURN_RIGHT
-from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.signals.dice import uniform
-from doom_hrl_envs.signals.encoding import TOOL_NEARNESS
-from doom_hrl_envs.signals.layout import NEARNESS, RECORD
+from doom_hrl_envs.core.actions import MOVE_FORWARD, TURN_LEFT, TURN_RIGHT
+from doom_hrl_envs.core.compiled import inner
+from doom_hrl_envs.signals.layout import NEARNESS, RECORD, TOOL_NEARNESS
+from doom_hrl_envs.signals.rng import uniform
 
 MIN_DEGREES, MAX_DEGREES = 45.0, 180.0
 # A held turn button turns this much a tic, and half as much in its first five tics.
 _DEGREES_PER_TIC, _TICS_LOST = 3.515625, 2.5
-GUARD = np.dtype([("dice", "u8"), ("tics_left", "f8"), ("button", "i8")])
+GUARD = np.dtype([("rng", "u8"), ("tics_left", "f8"), ("button", "i8")])
 
 
 @inner
@@ -40,4 +39,4 @@ def guard_buttons(
 def restart_guards(guards: np.ndarray, chosen: np.ndarray, episode_seeds: np.ndarray) -> None:
     guards["tics_left"][chosen] = 0
     # Inverted, as the sketch draws from the stream of the seed itself.
-    guards["dice"][chosen] = ~episode_seeds[chosen].astype(np.uint64)
+    guards["rng"][chosen] = ~episode_seeds[chosen].astype(np.uint64)

@@ -5,7 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-# Rises with any change to the fields or their meaning. Checkpoints record it.
+from doom_hrl_envs.core.errors import InputError
+
+# A change to the fields or their meaning is a new version, beside the old ones.
+VERSIONS = (1,)
+# That of the perception networks and their data sets.
 VERSION = 1
 
 RAYS = 24
@@ -17,9 +21,9 @@ ENEMY, HEALTH, WEAPON, SUPPLY, DOOR, SWITCH, SIGN, BARREL = range(8)
 # What a SUPPLY, a SWITCH and a DOOR may be in a quest: the `role` of a sighting, or else 0.
 KEY, LEVER, LOCK = range(8, 11)
 KIND_NAMES = (
-    *("enemy", "health", "weapon", "supply", "door", "switch", "sign", "barrel"),
-    *("key", "lever", "lock"),
-)
+    "enemy", "health", "weapon", "supply", "door", "switch", "sign", "barrel",
+    "key", "lever", "lock",
+)  # fmt: skip
 # Beyond these distances a thing is a speck at 160x120, and counts as unseen.
 RANGES = np.array([1536.0, 768.0, 768.0, 768.0, 1536.0, 1280.0, 1024.0, 768.0])
 
@@ -93,18 +97,35 @@ def fitted(vectors: np.ndarray, length: int) -> np.ndarray:
     return np.pad(vectors, ((0, 0), (0, length - vectors.shape[1])))
 
 
-def check_version(version: object, source: object) -> None:
-    if str(version) != str(VERSION):
-        raise ValueError(
+def check_version(version: object, source: object) -> int:
+    if str(version) not in map(str, VERSIONS):
+        raise InputError(
             f"{source} was made for version {version} of the awareness vector, and this release "
-            f"has version {VERSION}"
+            f"has version {' and '.join(map(str, VERSIONS))}"
         )
+    return int(str(version))
 
 
 def field(vectors: np.ndarray, name: str) -> np.ndarray:
-    """A view of one field of a vector or a batch of them, [..., size]."""
+    """One field of the awareness vector.
+
+    Args:
+        vectors: One vector or a batch, [..., 117], or [..., 156] in a quest.
+        name: A key of `FIELDS` or `QUEST_FIELDS`.
+
+    Returns:
+        A view, [..., the field's size].
+
+    Example:
+        >>> field(np.zeros((5, SIZE)), "enemy").shape
+        (5, 3)
+    """
     return vectors[..., SLICES[name]]
 
 
 def nearness(distance: float) -> float:
     return HALF_NEAR / (HALF_NEAR + distance)
+
+
+# With a door or exit switch this near, walking at a wall is no mistake.
+TOOL_NEARNESS = nearness(128.0)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.actions import ATTACK
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.core.actions import ATTACK
+from doom_hrl_envs.core.compiled import inner
 from doom_hrl_envs.signals.layout import OFFSET, PRESENT, RECORD
 
 WORKERS = ("motion", "attack", "tool", "resource")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.core.compiled import inner
 from doom_hrl_envs.signals.layout import SIZE, fitted
 from doom_hrl_envs.signals.rewards import WORKERS, add_intrinsic_rewards
 
@@ -17,9 +17,25 @@ INTRINSIC, PROGRESS = slice(0, len(WORKERS)), len(WORKERS)
 
 
 class Tally:
-    """`totals` run on over episodes. `routeless` names the maps found to have no known route.
+    """The running totals that an env with `HasEvents` keeps, through `see` and `add_step`.
 
-    `reached` holds the awareness that each game's last step led to, and `now` that after any reset.
+    Args:
+        count: The number of envs; 1 for a single env.
+        size: The length of an awareness vector.
+
+    Attributes:
+        totals: The four intrinsic rewards, then progress in map units, over all episodes, [N, 5].
+        reached: The awareness that each env's last step led to, [N, size].
+        now: The same, after any reset.
+        routeless: The names of the maps that were found to have no known route.
+
+    Example:
+        >>> from doom_hrl_envs import EVENTS
+        >>> tally, events = Tally(1, SIZE), np.zeros(1, EVENTS)
+        >>> events["progress"] = 8
+        >>> tally.add_step(np.zeros((1, SIZE), np.float32), events)
+        >>> tally.totals.tolist()
+        [[0.0, 0.0, 0.0, 0.0, 8.0]]
     """
 
     def __init__(self, count: int, size: int) -> None:
@@ -36,11 +52,13 @@ class Tally:
         return whole
 
     def add_step(self, vectors: np.ndarray, events: np.ndarray) -> None:
+        """After a step: the awareness that it led to, float32 [N, size], and its `EVENTS`, [N]."""
         before, self.reached = self.now, vectors.copy()
         _add(fitted(before, SIZE), fitted(self.reached, SIZE), events, self.totals)
         self.now = self.reached
 
     def see(self, vectors: np.ndarray) -> None:
+        """After a reset: the awareness, float32 [N, size]."""
         self.now = vectors.copy()
 
 

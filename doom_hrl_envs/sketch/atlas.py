@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doom_hrl_envs.doom import things
-from doom_hrl_envs.doom.maps import GameMap
-from doom_hrl_envs.doom.structure import EXIT_TRIPWIRE, unmodelled_specials
-from doom_hrl_envs.doom.unmodelled import UnmodelledWarning, geometry_gaps, warn_of_gaps
-from doom_hrl_envs.signals.level import Level
-from doom_hrl_envs.signals.survey import level_of
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.doom.level.arrays import Level
+from doom_hrl_envs.doom.level.builder import level_of
+from doom_hrl_envs.doom.level.structure import EXIT_TRIPWIRE, unmodelled_specials
+from doom_hrl_envs.doom.maps import things
+from doom_hrl_envs.doom.maps.map_sets import GameMap
+from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning, geometry_gaps, warn_of_gaps
 from doom_hrl_envs.sketch import world
 from doom_hrl_envs.sketch.tables import BODIES, PICKUPS
 
@@ -66,6 +67,6 @@ def check_size(game_map: GameMap, level: Level, skill: int | None) -> None:
         ("sound zones", level.zones.max() + 1, world.MAX_ZONES),
     ):
         if count > limit:
-            raise ValueError(
+            raise InputError(
                 f"map {game_map.name} has {count} {what}, and the sketch holds at most {limit}"
             )

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inlined, inner
-from doom_hrl_envs.signals.dice import uniform
-from doom_hrl_envs.signals.level import Level, in_sight
+from doom_hrl_envs.core.compiled import inlined, inner
+from doom_hrl_envs.doom.level.arrays import Level, in_sight
+from doom_hrl_envs.signals.rng import uniform
 from doom_hrl_envs.sketch.tables import BARREL, BODIES, LOST_SOUL, PICKUPS, PLAYER
 from doom_hrl_envs.sketch.world import CHASING, DEAD, DEATH, EXPLODING, MAX_ITEMS, RUNNING
 

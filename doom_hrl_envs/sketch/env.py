@@ -5,25 +5,57 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.batching import unbatch
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.batching import unbatch
+from doom_hrl_envs.core.specs import PlainSpec
 from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.sketch.vector import SketchVectorEnv
-from doom_hrl_envs.specs import PlainSpec
 
 
 class SketchEnv(PlainSpec, gym.Env):
-    """`docs/sketch.md` lists the arguments."""
+    """A compiled model of the Doom levels that draws no frames: `StarDoom-Sketch-v0`.
+
+    ## Description
+    The same maps and task as `DoomEnv`, for pre-training. Publish scores from ViZDoom.
+
+    ## Action Space
+    `MultiBinary(7)`, as in `DoomEnv`.
+
+    ## Observation Space
+    A `Dict` of `awareness`, float32 [117] from -1 to 1 (in a quest 156), and `DoomEnv`'s `status`.
+
+    ## Rewards
+    +10 for the exit, -1 for a death, -1 for a time-out, and otherwise 0.
+
+    ## Episode End
+    Terminated by the exit or a death; truncated at `time_limit`.
+
+    ## Arguments
+    Those of `DoomEnv`, with Levels 1 to 5 pooled by default, and:
+    - `depth`, `exit_labels` (True), `awareness_version` (1): as in `Awareness`.
+    - `mirror`, `random_start` (0): the chances that an episode is mirrored, or starts anywhere.
+    - `monster_strength` ((1, 1)): the range of a factor on monsters' damage.
+    - `noise`, `misses` (0): the relative error of distances, and the chance of a missed sighting.
+
+    ## Version History
+    - v0: the first version.
+
+    Example:
+        >>> gym.make("StarDoom-Sketch-v0").reset(seed=0)[0]["awareness"].shape
+        (117,)
+    """
 
     metadata = {key: SketchVectorEnv.metadata[key] for key in ("render_modes", "render_fps")}  # noqa: RUF012
     action_layout = DOOM_ACTIONS
+    awareness_source, knows_route = "engine", True
 
     def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
         self.batch = SketchVectorEnv(
             autoreset_mode="disabled", render_mode=render_mode, **arguments
         )
-        self.rules, self.maps = self.batch.rules, self.batch.maps
+        self.settings, self.maps = self.batch.settings, self.batch.maps
+        self.awareness_version = self.batch.awareness_version
         self.observation_space = self.batch.single_observation_space
         self.action_space = self.batch.single_action_space
         self.metadata = self.metadata | {"render_fps": self.batch.metadata["render_fps"]}

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.signals.dice import roll
-from doom_hrl_envs.signals.level import Level, in_sight, sector_at
+from doom_hrl_envs.core.compiled import inner
+from doom_hrl_envs.doom.level.arrays import Level, in_sight, sector_at
+from doom_hrl_envs.signals.rng import roll
 from doom_hrl_envs.sketch.damage import NOBODY, blast, first_in_line, hurt
 from doom_hrl_envs.sketch.movement import body_at
 from doom_hrl_envs.sketch.tables import BFG_BALL, FIREBALL, IMP, MISSILES, ROCKET

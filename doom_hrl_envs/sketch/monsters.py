@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.compiled import inlined, inner
-from doom_hrl_envs.signals import doors
-from doom_hrl_envs.signals.dice import roll, scatter, uniform
-from doom_hrl_envs.signals.level import Level, sector_at
+from doom_hrl_envs.core.compiled import inlined, inner
+from doom_hrl_envs.doom.level import doors
+from doom_hrl_envs.doom.level.arrays import Level, sector_at
+from doom_hrl_envs.signals.rng import roll, scatter, uniform
 from doom_hrl_envs.sketch.damage import NOBODY, blast, first_in_line, hurt, sees
-from doom_hrl_envs.sketch.glances import AT_BODIES, glance
 from doom_hrl_envs.sketch.missiles import launch
 from doom_hrl_envs.sketch.movement import MOVED, body_at, coast, try_move
+from doom_hrl_envs.sketch.sight_cache import AT_BODIES, in_sight_cached
 from doom_hrl_envs.sketch.tables import BARREL, BODIES, FIREBALL, IMP, LOST_SOUL
 from doom_hrl_envs.sketch.world import (
     AIMING,
@@ -109,7 +109,9 @@ def _look(world: Any, level: Level, index: int) -> None:
     eye, top = (body.x, body.y, body.z + body.height * 0.75), player.z + player.height
     if (has_heard and not body.is_deaf) or (
         is_alert
-        and glance(world, level, AT_BODIES + 2 * index, eye, player.x, player.y, player.z, top)
+        and in_sight_cached(
+            world, level, AT_BODIES + 2 * index, eye, player.x, player.y, player.z, top
+        )
     ):
         body.state = CHASING
     body.timer = LOOK_TICS

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inlined, inner
-from doom_hrl_envs.doom.planar import box_touches, crossing
-from doom_hrl_envs.doom.structure import MAX_STEP
-from doom_hrl_envs.signals.level import Level, block_of, opening, sector_at
+from doom_hrl_envs.core.compiled import inlined, inner
+from doom_hrl_envs.doom.level.arrays import Level, block_of, opening, sector_at
+from doom_hrl_envs.doom.level.planar import box_touches, crossing
+from doom_hrl_envs.doom.level.structure import MAX_STEP
 from doom_hrl_envs.sketch.tables import LOST_SOUL, ZOMBIEMAN
 from doom_hrl_envs.sketch.world import DEAD
 

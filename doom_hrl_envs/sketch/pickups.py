@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.signals.doors import follow_feats
+from doom_hrl_envs.core.compiled import inner
+from doom_hrl_envs.doom.level.doors import follow_unlocks
 from doom_hrl_envs.sketch import tables
 from doom_hrl_envs.sketch.tables import CLIP_SIZES, FIST, MAX_AMMO, PICKUPS, PISTOL, WEAPONS
 from doom_hrl_envs.sketch.weapons import best_weapon
@@ -50,8 +50,8 @@ def _take(world: Any, pickup: Any, is_dropped: bool) -> bool:
     elif effect == tables.AMMO:
         return _add_ammo(world, pickup.which, rounds)
     elif effect == tables.KEY:
-        world.feats |= pickup.which
-        follow_feats(world.doors[: world.door_count], world.feats)
+        world.unlocks |= pickup.which
+        follow_unlocks(world.doors[: world.door_count], world.unlocks)
     elif effect == tables.BACKPACK:
         world.has_backpack = True
         for ammo in range(tables.NO_AMMO):

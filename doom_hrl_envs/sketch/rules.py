@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs import actions
-from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.doom.engine import START_TIC
-from doom_hrl_envs.doom.feats import ALL_KEYS
-from doom_hrl_envs.doom.planar import box_touches
-from doom_hrl_envs.doom.structure import DOOR
-from doom_hrl_envs.doom.things import AMBUSH
-from doom_hrl_envs.signals import doors
-from doom_hrl_envs.signals.level import Level, sector_at
+from doom_hrl_envs.core import actions
+from doom_hrl_envs.core.compiled import inner
+from doom_hrl_envs.doom.engine.engine import START_TIC
+from doom_hrl_envs.doom.level import doors
+from doom_hrl_envs.doom.level.arrays import Level, sector_at
+from doom_hrl_envs.doom.level.planar import box_touches
+from doom_hrl_envs.doom.level.structure import DOOR
+from doom_hrl_envs.doom.maps.things import AMBUSH
+from doom_hrl_envs.doom.maps.unlocks import ALL_KEYS
 from doom_hrl_envs.sketch.damage import NOBODY, hurt
 from doom_hrl_envs.sketch.missiles import fly_missiles
 from doom_hrl_envs.sketch.monsters import rest, run_monsters
@@ -32,15 +32,15 @@ SKILL_FLAGS = np.array([0, 1, 1, 2, 4, 4])
 
 @inner
 def populate(world: Any, level: Level, x: float, y: float, angle: float, done: int) -> None:
-    """Set the map up afresh, with the player at (x, y) and the feats `done`.
+    """Set the map up afresh, with the player at (x, y) and the unlocks `done`.
 
     The clock and the kills are left alone.
     """
-    world.outcome, world.feats = RUNNING, done
+    world.outcome, world.unlocks = RUNNING, done
     world.body_count = world.item_count = world.missile_count = 0
     world.door_count = level.frame[0].doors
     doors.shut_all(level, world.doors)
-    doors.follow_feats(world.doors[: world.door_count], done)
+    doors.follow_unlocks(world.doors[: world.door_count], done)
     for zone in range(MAX_ZONES):
         world.heard[zone] = 0
     _equip(world)
@@ -136,7 +136,7 @@ def _use(world: Any, level: Level) -> None:
     door = doors.door_behind(level, line)
     if door >= 0:
         doors.press(world.doors[door])
-        world.feats |= world.doors[door].needs & ~ALL_KEYS
+        world.unlocks |= world.doors[door].needs & ~ALL_KEYS
     elif line >= 0:
         world.outcome = EXIT
 

@@ -3,14 +3,13 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inlined
-from doom_hrl_envs.signals import doors, layout
-from doom_hrl_envs.signals.layout import RANGES
-from doom_hrl_envs.signals.level import Level
-from doom_hrl_envs.signals.percept import (
+from doom_hrl_envs.core.compiled import inlined
+from doom_hrl_envs.doom.level import doors
+from doom_hrl_envs.doom.level.arrays import Level
+from doom_hrl_envs.doom.level.doors import OPEN_GAP
+from doom_hrl_envs.doom.sensors.percept import (
     HALF_HEIGHT,
     NEAR_PLANE,
-    OPEN_GAP,
     add_body,
     add_face,
     cast_rays,
@@ -19,8 +18,10 @@ from doom_hrl_envs.signals.percept import (
     to_map,
     to_view,
 )
-from doom_hrl_envs.sketch.glances import AT_BODIES, AT_FACES, AT_ITEMS, glance
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.layout import RANGES
 from doom_hrl_envs.sketch.pickups import ITEM_HEIGHT
+from doom_hrl_envs.sketch.sight_cache import AT_BODIES, AT_FACES, AT_ITEMS, in_sight_cached
 from doom_hrl_envs.sketch.tables import BARREL, PICKUPS, WEAPONS
 from doom_hrl_envs.sketch.world import EXPLODING
 
@@ -65,7 +66,7 @@ def _shows(
     """Whether any of an upright stretch is both inside the frame and unobstructed."""
     view = slot.camera
     low, high = max(low, view.eye - HALF_HEIGHT * ahead), min(high, view.eye + HALF_HEIGHT * ahead)
-    return glance(slot.world, level, number, (view.x, view.y, view.eye), x, y, low, high)
+    return in_sight_cached(slot.world, level, number, (view.x, view.y, view.eye), x, y, low, high)
 
 
 @inlined

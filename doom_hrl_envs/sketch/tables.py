@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from doom_hrl_envs.doom import feats, things
+from doom_hrl_envs.doom.maps import things, unlocks
 from doom_hrl_envs.signals import layout
 
 
@@ -55,7 +55,7 @@ WEAPONS = _table(
 )
 
 HEAL, BOOST_HEALTH, BOOST_ARMOR, WEAR_ARMOR, AMMO, BACKPACK, WEAPON, BERSERK, KEY = range(9)
-# `which` is the ammunition, the weapon, the key's feat, or the share of damage that armour takes
+# `which` is the ammunition, the weapon, the key's unlock, or the share of damage that armour takes
 # (1 in `which`).
 PICKUPS = _table(
     "number effect which amount sighted_as",
@@ -84,6 +84,6 @@ PICKUPS = _table(
         (2004, WEAPON, PLASMA, 40, layout.WEAPON),
         (2005, WEAPON, CHAINSAW, 0, layout.WEAPON),
         (2006, WEAPON, BFG, 40, layout.WEAPON),
-        *((number, KEY, feat, 0, layout.KEY) for number, (_, feat) in feats.KEYS.items()),
+        *((number, KEY, unlock, 0, layout.KEY) for number, (_, unlock) in unlocks.KEYS.items()),
     ],
 )

@@ -10,22 +10,24 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from doom_hrl_envs import batching, checks
-from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.doom.engine import TICS_PER_SECOND
-from doom_hrl_envs.doom.feats import subgoal_info
-from doom_hrl_envs.doom.game import REWARDS, Rules, draw_episode, make_rules
-from doom_hrl_envs.machine import core_count
-from doom_hrl_envs.screen import RENDER_MODES, Screen
+from doom_hrl_envs.core import batching, checks
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.contract import EVENTS
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.machine import core_count
+from doom_hrl_envs.core.screen import RENDER_MODES, Screen
+from doom_hrl_envs.core.threads import run_together
+from doom_hrl_envs.core.vector_env import NativeVectorEnv
+from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
+from doom_hrl_envs.doom.game import REWARDS, DoomSettings, draw_episode, make_settings
+from doom_hrl_envs.doom.level.arrays import has_route
+from doom_hrl_envs.doom.level.scenarios import USES, no_start_error, scenario_starts
+from doom_hrl_envs.doom.maps.unlocks import subgoal_info
+from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, awareness_info
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.encoding import COUNT_NAMES, awareness_info
-from doom_hrl_envs.signals.events import EVENTS
-from doom_hrl_envs.signals.level import has_route
-from doom_hrl_envs.signals.scenarios import USES, no_start_error, scenario_starts
 from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.sketch.atlas import build_atlas
-from doom_hrl_envs.sketch.render import draw_slot
-from doom_hrl_envs.sketch.stepping import (
+from doom_hrl_envs.sketch.episodes import (
     LOOK,
     POINT,
     SETTINGS,
@@ -36,9 +38,8 @@ from doom_hrl_envs.sketch.stepping import (
     Outputs,
     run_slots,
 )
+from doom_hrl_envs.sketch.render import draw_slot
 from doom_hrl_envs.sketch.world import DEATH, EXIT, OUTCOMES, RUNNING, TIMEOUT
-from doom_hrl_envs.threads import run_together
-from doom_hrl_envs.vector_env import NativeVectorEnv
 
 MAX_ENVS = 32_768
 # Below this share, handing slots to another thread costs more than it saves.
@@ -47,7 +48,14 @@ _REWARD_OF_OUTCOME = np.array([REWARDS[name] for name in OUTCOMES])
 
 
 class SketchVectorEnv(NativeVectorEnv):
-    """`docs/sketch.md` lists the arguments. `events` describes each env's last step."""
+    """Many of `SketchEnv` in one compiled call. It takes that env's arguments too.
+
+    Args:
+        num_envs: At most 32,768.
+        autoreset_mode: "next_step", "same_step" or "disabled".
+        max_episode_steps: Truncates as Gymnasium's `TimeLimit` does.
+        threads: By default, one for each core.
+    """
 
     metadata = {  # noqa: RUF012
         "render_modes": RENDER_MODES,
@@ -55,6 +63,7 @@ class SketchVectorEnv(NativeVectorEnv):
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
     action_layout = DOOM_ACTIONS
+    awareness_source, knows_route = "engine", True
 
     def __init__(
         self,
@@ -71,36 +80,40 @@ class SketchVectorEnv(NativeVectorEnv):
         misses: float = 0.0,
         depth: bool = True,
         exit_labels: bool = True,
+        awareness_version: int = 1,
         **arguments: Any,
     ) -> None:
         num_envs = checks.whole_number("num_envs", num_envs, 1, MAX_ENVS)
         super().__init__(num_envs, autoreset_mode, max_episode_steps)
+        self.awareness_version = checks.one_of(
+            "awareness_version", awareness_version, layout.VERSIONS
+        )
         threads = core_count() if threads is None else threads
         threads = min(checks.whole_number("threads", threads, 1), num_envs // _MIN_SLOTS_PER_THREAD)
         self._bounds = np.linspace(0, num_envs, max(threads, 1) + 1).astype(int).tolist()
-        self.rules = rules = make_rules(**arguments)
-        self._settings = _settings(rules, monster_strength, depth, exit_labels)
+        self.settings = settings = make_settings(**arguments)
+        self._settings_record = _settings_record(settings, monster_strength, depth, exit_labels)
         chances = {"mirror": mirror, "random_start": random_start, "noise": noise, "misses": misses}
         for name, chance in chances.items():
-            self._settings[name] = checks.number(name, chance, 0, 1)
-        fps = TICS_PER_SECOND / rules.frame_skip
+            self._settings_record[name] = checks.number(name, chance, 0, 1)
+        fps = TICS_PER_SECOND / settings.frame_skip
         self.metadata = self.metadata | {"render_fps": fps}
         self.render_mode = render_mode
         self._screen = Screen(render_mode, fps)
 
-        self.maps = rules.maps
+        self.maps = settings.maps
         self._names = np.array([game_map.name for game_map in self.maps], object)
-        self._atlas = build_atlas(self.maps, rules.skill)
+        self._atlas = build_atlas(self.maps, settings.skill)
         self._needed = np.bitwise_or.reduce(self._atlas.arrays.frame["plan"], axis=1)
         levels = map(self._atlas.level, range(len(self.maps)))
         self._playable = np.flatnonzero(
-            [len(scenario_starts(level, rules.scenario, rules.skill)) for level in levels]
+            [len(scenario_starts(level, settings.scenario, settings.skill)) for level in levels]
         )
         if not len(self._playable):
-            raise no_start_error(rules.scenario)
+            raise no_start_error(settings.scenario)
 
         self.single_observation_space = gym.spaces.Dict(
-            awareness=layout.space(rules.is_quest), status=rules.status_space()
+            awareness=layout.space(settings.is_quest), status=settings.status_space()
         )
         self.single_action_space = DOOM_ACTIONS.space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -114,18 +127,18 @@ class SketchVectorEnv(NativeVectorEnv):
     @property
     def path_distance(self) -> np.ndarray:
         """Each player's shortest walk to the exit. Privileged, like `events`."""
-        return self.slots["trail"]["distance"].astype(np.float32)
+        return self.slots["route"]["distance"].astype(np.float32)
 
     @property
     def path_direction(self) -> np.ndarray:
         """Which way that walk leads, as (ahead, right). Privileged."""
         self._run(np.full(self.num_envs, POINT), self._no_buttons)
-        return self.slots["trail"]["direction"].copy()
+        return self.slots["route"]["direction"].copy()
 
     def get_tally(self) -> Tally:
         """For our wrappers. It is kept from the first call on."""
         if self._tally is None:
-            self._tally = Tally(self.num_envs, layout.size(self.rules.is_quest))
+            self._tally = Tally(self.num_envs, layout.size(self.settings.is_quest))
             self._tally.routeless |= {
                 game_map.name
                 for index, game_map in enumerate(self.maps)
@@ -202,13 +215,13 @@ class SketchVectorEnv(NativeVectorEnv):
         count = self.num_envs
         out = out or Outputs(
             np.zeros(count, layout.RECORD),
-            np.zeros(count * self.rules.is_quest, layout.QUEST_RECORD),
+            np.zeros(count * self.settings.is_quest, layout.QUEST_RECORD),
             np.zeros((count, 4), np.float32),
             np.zeros((count, len(COUNT_NAMES)), np.int64),
             np.zeros(count, EVENTS),
             np.zeros(count, bool),
         )
-        arguments = (self.slots, orders, buttons, self._settings, *self._atlas, out)
+        arguments = (self.slots, orders, buttons, self._settings_record, *self._atlas, out)
         # Slots on one map go together, while the map is in the processor's cache.
         by_map = np.argsort(self.slots["map"])
         shares = (by_map[first:last] for first, last in itertools.pairwise(self._bounds))
@@ -224,9 +237,9 @@ class SketchVectorEnv(NativeVectorEnv):
             "kills": worlds["kills"].astype(np.int64),
             "awareness": awareness_info(_vectors(out), out.counts),
         }
-        if self.rules.is_quest:
+        if self.settings.is_quest:
             needed = self._needed[self.slots["map"]]
-            columns |= subgoal_info(needed, worlds["feats"], worlds["outcome"] == EXIT)
+            columns |= subgoal_info(needed, worlds["unlocks"], worlds["outcome"] == EXIT)
         return columns
 
     def _report(self, out: Outputs) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
@@ -253,15 +266,17 @@ def _observations(out: Outputs) -> dict[str, np.ndarray]:
     }
 
 
-def _settings(rules: Rules, strength: Any, depth: bool, exit_labels: bool) -> np.ndarray:
+def _settings_record(
+    settings: DoomSettings, strength: Any, depth: bool, exit_labels: bool
+) -> np.ndarray:
     if not isinstance(strength, list | tuple) or len(strength) != 2:
-        raise ValueError(f"monster_strength must be a pair (lowest, highest); got {strength!r}")
-    settings = np.zeros(1, SETTINGS)
+        raise InputError(f"monster_strength must be a pair (lowest, highest); got {strength!r}")
+    record = np.zeros(1, SETTINGS)
     for name in ("skill", "frame_skip", "tic_limit", "restarts_on_death"):
-        settings[name] = getattr(rules, name)
-    settings["start_use"] = USES[rules.scenario]
-    settings["weakest"] = checks.number("monster_strength[0]", strength[0], 0, 100)
-    settings["strongest"] = checks.number("monster_strength[1]", strength[1], strength[0], 100)
-    settings["depth"] = checks.one_of("depth", depth, (True, False))
-    settings["exit_labels"] = checks.one_of("exit_labels", exit_labels, (True, False))
-    return settings
+        record[name] = getattr(settings, name)
+    record["start_use"] = USES[settings.scenario]
+    record["weakest"] = checks.number("monster_strength[0]", strength[0], 0, 100)
+    record["strongest"] = checks.number("monster_strength[1]", strength[1], strength[0], 100)
+    record["depth"] = checks.one_of("depth", depth, (True, False))
+    record["exit_labels"] = checks.one_of("exit_labels", exit_labels, (True, False))
+    return record

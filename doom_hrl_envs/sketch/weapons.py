@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.compiled import inlined, inner
-from doom_hrl_envs.signals.dice import roll, scatter, uniform
-from doom_hrl_envs.signals.level import Level
+from doom_hrl_envs.core.compiled import inlined, inner
+from doom_hrl_envs.doom.level.arrays import Level
+from doom_hrl_envs.signals.rng import roll, scatter, uniform
 from doom_hrl_envs.sketch.damage import NOBODY, first_in_line, hurt
 from doom_hrl_envs.sketch.missiles import launch
 from doom_hrl_envs.sketch.monsters import make_noise

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from doom_hrl_envs.signals.doors import DOOR_STATE
+from doom_hrl_envs.doom.level.doors import DOOR_STATE
 
 MAX_BODIES, MAX_ITEMS, MAX_MISSILES, MAX_DOORS, MAX_ZONES = 128, 384, 32, 64, 512
-GLANCES = 256
+CACHED_WALLS = 256
 
 RUNNING, EXIT, DEATH, TIMEOUT = range(4)
 OUTCOMES = np.array(["running", "exit", "death", "timeout"], object)
@@ -32,15 +32,15 @@ ITEM = np.dtype([*_fields("f8", "x y z"), ("kind", "i2"), ("is_dropped", "?")], 
 MISSILE = np.dtype([*_fields("f8", "x y z vx vy vz"), *_fields("i8", "kind owner")], align=True)
 WORLD = np.dtype(
     [
-        ("dice", "u8"),
+        ("rng", "u8"),
         *_fields("f8", "strength armor damage_dealt"),
         *_fields("i8", "skill tic outcome kills body_count item_count missile_count door_count"),
-        *_fields("i8", "feats armor_share turn_tics weapon next_weapon weapon_wait shot_wait"),
+        *_fields("i8", "unlocks armor_share turn_tics weapon next_weapon weapon_wait shot_wait"),
         ("ammo", "i8", (5,)),
         ("owns", "u1", (9,)),
         *_fields("?", "is_firing is_refiring is_using has_backpack has_berserk"),
         *_fields("?", "has_used has_picked_up"),
-        ("last_walls", "u2", (GLANCES,)),
+        ("last_walls", "u2", (CACHED_WALLS,)),
         ("doors", DOOR_STATE, (MAX_DOORS,)),
         ("bodies", BODY, (MAX_BODIES,)),
         ("items", ITEM, (MAX_ITEMS,)),

@@ -9,12 +9,12 @@ import pytest
 import torch
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 
-from doom_hrl_envs.agents.aware import WEIGHTS
-from doom_hrl_envs.agents.common.run import LAST, Run
 from doom_hrl_envs.agents.doomnet.config import DoomNetConfig
 from doom_hrl_envs.agents.doomnet.facing import Facing
 from doom_hrl_envs.agents.doomnet.network import PixelDoomNet
-from doom_hrl_envs.agents.heads import doom_heads
+from doom_hrl_envs.agents.policies.aware import WEIGHTS
+from doom_hrl_envs.agents.policies.heads import doom_heads
+from doom_hrl_envs.agents.training.run import LAST, Run
 
 SHOTGUN_GUY = 9
 AWARE = ("doomnet", "--set", "observe=awareness")

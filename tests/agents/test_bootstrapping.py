@@ -4,50 +4,49 @@ import numpy as np
 import pytest
 import torch
 
-from doom_hrl_envs.agents.common.doom_config import DoomConfig
-from doom_hrl_envs.agents.common.doom_stages import Stage
-from doom_hrl_envs.agents.feudal.training import FeudalConfig
-from doom_hrl_envs.agents.ppg import games
+from doom_hrl_envs import EVENTS
+from doom_hrl_envs.agents.ppg.algorithm import PPG
 from doom_hrl_envs.agents.ppg.config import PpgConfig
-from doom_hrl_envs.agents.ppg.league import League
-from doom_hrl_envs.agents.starnet.a2c import Ledger
+from doom_hrl_envs.agents.starnet.a2c import DecisionBuffer
+from doom_hrl_envs.agents.starnet.algorithm import StarNetAlgorithm
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
-from doom_hrl_envs.agents.starnet.learner import Learner
-from doom_hrl_envs.agents.starnet.network import MANAGER, StarNet
+from doom_hrl_envs.agents.starnet.network import MANAGER
+from doom_hrl_envs.agents.training.config import DoomTaskConfig
+from doom_hrl_envs.agents.training.doom_task import DoomTask, TrainingReward, training_reward
+from doom_hrl_envs.agents.training.league import League
+from doom_hrl_envs.agents.training.moba_task import MobaTask
+from doom_hrl_envs.agents.training.task import Progress, Stage
 from doom_hrl_envs.signals import conditions
-from doom_hrl_envs.signals.events import EVENTS
 
 
 def test_a_drawn_match_is_a_true_end():
-    config = PpgConfig(width=8)
-    league = League({"self": 1}, games.new_network(config, {}), config)
-    league.reset(0)
-    while not (step := league.step(np.zeros((2, 5), int))).episodes:
-        pass
-    assert [match["outcome"] for match in step.episodes] == ["draw"] * 2
-    assert step.terminated.all() and not step.truncated.any() and step.cut_off is None
+    task = MobaTask(config := PpgConfig(width=8))
+    league, info = League({"self": 1}, PPG(config, task).policy, task, ""), {}
+    league.reset(seed=0)
+    while not info:
+        _, _, terminated, truncated, info = league.step(np.zeros((2, 26), np.int8))
+    assert info["final_info"]["outcome"].tolist() == ["draw"] * 2
+    assert terminated.all() and not truncated.any()
 
 
 @pytest.mark.parametrize(
     ("env", "seconds"), [("StarDoom-Quest-v0", 300), ("StarDoom-Level1-v0", 90)]
 )
 def test_ppg_gives_a_quest_its_own_time(env, seconds):
-    arena = games.Doom(PpgConfig(env=env, envs=1)).arena(None)
-    assert arena._envs.unwrapped.rules.tic_limit == 35 * seconds
-    arena.close()
+    (task := DoomTask(PpgConfig.of({"env": env, "envs": 1}))).check()
+    assert task.training_envs(task.only_stage(), None).unwrapped.settings.tic_limit == 35 * seconds
 
 
 def test_a_time_out_costs_nothing_and_a_death_beside_it_does():
     # A time-out, a death, both (in the competition), and the exit.
     rewards, timed_out = np.array([-1.0, -1, -2, 10]), np.array([True, False, True, False])
     events = np.zeros(4, EVENTS)
-    assert FeudalConfig(shaping=False).shaped(rewards, events, timed_out).tolist() == [
-        0,
-        -1,
-        -1,
-        10,
-    ]
-    assert DoomConfig(step_cost=0).shaped(rewards, events, timed_out).tolist() == [0, -2.5, -2.5, 3]
+    for settings, paid in (
+        ({"shaping": False}, [0, -1, -1, 10]),
+        ({"step_cost": 0}, [0, -2.5, -2.5, 3]),
+    ):
+        config = DoomTaskConfig(**settings)
+        assert training_reward(config, rewards, events, timed_out).tolist() == paid
 
 
 @pytest.fixture
@@ -56,11 +55,11 @@ def rollout(make):
         torch.manual_seed(0)
         config = StarNetConfig(width=8, envs=16, minibatches=2, shaping=False, update=update)
         learner, stage = (
-            Learner(StarNet(8), config, None),
+            StarNetAlgorithm(config, DoomTask(config)),
             Stage("sketch", "sketch", 1, 16, 0.01, 0),
         )
         envs = make("Sketch", num_envs=16, autoreset_mode="same_step", **arguments)
-        return learner, stage, learner.collector(envs, stage, 0).collect()
+        return learner, stage, learner.collector(TrainingReward(envs, config), stage, 0).collect()
 
     return play
 
@@ -69,9 +68,9 @@ def test_unshaped_starnet_bootstraps_a_time_out_in_place_of_its_penalty(rollout,
     steps = rollout(maps=corridor(), time_limit=2)[2].steps
     assert steps.ends[:, 17].all() and not steps.extrinsic.any()
     assert steps.next_values[:, 17].all()
-    ledger = Ledger(0.5)
-    ledger.add(steps)
-    first = ledger.take_finished()
+    decisions = DecisionBuffer(0.5)
+    decisions.add(steps)
+    first = decisions.take_finished()
     assert first.returns[0] == pytest.approx(0.5**18 * steps.next_values[0, 17, MANAGER].item())
 
 
@@ -85,6 +84,6 @@ def test_a_workers_critic_is_not_asked_where_the_worker_cannot_act(rollout, upda
     spoiled[:, :-1, :MANAGER] += 99 * (~may_act & ~steps.ends[:, :-1, None])
     has_stopped = (steps.choices[:, :-1, :MANAGER] >= 0) & ~may_act
     assert has_stopped.any()
-    learner.update(played, stage, 1.0)
-    other.update(played._replace(steps=steps._replace(next_values=spoiled)), stage, 1.0)
+    learner.update(played, Progress(stage, 0))
+    other.update(played._replace(steps=steps._replace(next_values=spoiled)), Progress(stage, 0))
     assert all(map(torch.equal, learner.policy.parameters(), other.policy.parameters()))

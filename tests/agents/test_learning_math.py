@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from doom_hrl_envs.agents.common import distributions, losses
-from doom_hrl_envs.agents.common.muon import orthogonalised
-from doom_hrl_envs.agents.common.returns import generalised_advantages
-from doom_hrl_envs.agents.heads import doom_heads
+from doom_hrl_envs.agents.policies.heads import doom_heads
 from doom_hrl_envs.agents.ppo.network import ActorCritic
+from doom_hrl_envs.agents.rl import distributions, losses
+from doom_hrl_envs.agents.rl.optimizers import orthogonalised
+from doom_hrl_envs.agents.rl.returns import generalised_advantages
 from doom_hrl_envs.signals import layout
 
 HEADS = doom_heads()
@@ -32,10 +32,10 @@ def test_the_clipped_loss(ratio, advantage, loss):
 
 
 def test_heads_are_independent():
-    logs = distributions.log_probabilities(torch.tensor([[1.0, 3, 1, 1, 2]]).log(), [2, 3])
-    likelihood = distributions.log_likelihood(logs, torch.tensor([[1, 2]]), [2, 3])
+    log_probs = distributions.log_probabilities(torch.tensor([[1.0, 3, 1, 1, 2]]).log(), [2, 3])
+    likelihood = distributions.log_likelihood(log_probs, torch.tensor([[1, 2]]), [2, 3])
     assert likelihood.exp().item() == pytest.approx(0.75 * 0.5)
-    assert distributions.entropy(logs).item() == pytest.approx(0.5623 + 1.0397, abs=1e-4)
+    assert distributions.entropy(log_probs).item() == pytest.approx(0.5623 + 1.0397, abs=1e-4)
 
 
 def test_gumbel_noise_samples_each_head():
@@ -63,7 +63,7 @@ def test_a_sequence_equals_single_steps_and_forgets_at_an_end():
 
 
 def test_the_grus_written_out_gradient_is_the_numerical_one():
-    from doom_hrl_envs.agents.common.gru import GruSequence
+    from doom_hrl_envs.agents.rl.gru import GruSequence
 
     torch.manual_seed(0)
     shapes = ((5, 2, 9), (2, 3), (9, 3))

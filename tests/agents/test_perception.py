@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 
 from doom_hrl_envs.agents.perception import metrics
-from doom_hrl_envs.agents.perception.collecting import collect
+from doom_hrl_envs.agents.perception.collector import collect
 from doom_hrl_envs.agents.perception.dataset import Split
-from doom_hrl_envs.doom.maps import shipped_maps
-from doom_hrl_envs.onnx_models import OnnxModel
+from doom_hrl_envs.core.onnx_models import OnnxModel
+from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import vector
 from doom_hrl_envs.wrappers.perception.detectors import import_ultralytics
@@ -118,8 +118,8 @@ def test_the_depth_model_learns_and_its_export_runs_in_the_wrapper(stardoom, fra
 
 
 def test_an_interrupted_fit_resumes_to_the_same_weights(stardoom, frames, monkeypatch):
-    from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
-    from doom_hrl_envs.agents.common.run import Run
+    from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
+    from doom_hrl_envs.agents.training.run import Run
 
     words = ["train", "depth", "--set", f"data={frames}", "--steps", 24, "--device", "cpu"]
     words += ["--set", "batch=4", "--set", "checkpoint_seconds=0", "--set", "validation_frames=4"]

@@ -1,18 +1,19 @@
 """PPG's losses against numbers worked out by hand, and what each phase may change."""
 
+import copy
+import dataclasses
 import math
 
 import numpy as np
 import pytest
 import torch
 
-from doom_hrl_envs.agents.common import distributions, losses
-from doom_hrl_envs.agents.ppg import games, league
-from doom_hrl_envs.agents.ppg.arena import Player
+from doom_hrl_envs.agents.ppg.algorithm import PPG
 from doom_hrl_envs.agents.ppg.config import PpgConfig
-from doom_hrl_envs.agents.ppg.learner import Learner
-from doom_hrl_envs.agents.ppg.network import Moments
-from doom_hrl_envs.agents.ppg.rollouts import Collector
+from doom_hrl_envs.agents.ppg.network import RunningMeanStd
+from doom_hrl_envs.agents.rl import distributions, losses
+from doom_hrl_envs.agents.training import league
+from doom_hrl_envs.agents.training.moba_task import MobaTask
 from doom_hrl_envs.moba import named, observation_span
 
 SMALL = {"envs": 16, "width": 16, "rollout": 16, "minibatch": 128, "precision": "float32"}
@@ -47,16 +48,16 @@ def test_divergence_adds_up_the_heads():
 
 
 def test_only_used_heads_count():
-    logs, used = torch.tensor([0.5, 0.5, 0.7, 0.2, 0.1]).log(), torch.tensor([False, True])
-    likelihood = distributions.log_likelihood(logs, torch.tensor([0, 1]), [2, 3], used)
+    log_probs, used = torch.tensor([0.5, 0.5, 0.7, 0.2, 0.1]).log(), torch.tensor([False, True])
+    likelihood = distributions.log_likelihood(log_probs, torch.tensor([0, 1]), [2, 3], used)
     assert likelihood.exp().item() == pytest.approx(0.2)
-    assert distributions.entropy(logs, [2, 3], used).item() == pytest.approx(0.80182, abs=1e-4)
+    assert distributions.entropy(log_probs, [2, 3], used).item() == pytest.approx(0.80182, abs=1e-4)
 
 
 def test_moments_of_batches_are_those_of_all_rows():
-    rows, moments = torch.tensor([[1.0], [3], [8], [12]]), Moments(1, 0.0)
+    rows, moments = torch.tensor([[1.0], [3], [8], [12]]), RunningMeanStd(1, 0.0)
     for batch in rows.chunk(2):
-        moments.note(batch)
+        moments.update(batch)
     assert (moments.mean.item(), moments.variance.item()) == (6, 18.5)
 
 
@@ -75,18 +76,18 @@ def test_stages_begin_at_their_shares_unless_the_curriculum_is_off():
 def playing(**settings):
     config = PpgConfig(**SMALL | settings)
     torch.manual_seed(0)
-    network = games.new_network(config, {})
-    player = Player(network, config.envs, config.precision, 0)
-    collector = Collector(games.Moba(config).arena(network), player, config, 0)
-    return network, collector, Learner(network, config, 0)
+    learner = PPG(config, MobaTask(config))
+    (stage,) = learner.stages()
+    collector = learner.collector(learner.task.training_envs(stage, learner.policy), stage, 0)
+    return learner.policy, collector, learner
 
 
 def test_masked_choices_are_never_taken_and_an_attack_uses_only_its_target():
     _, collector, _ = playing(rollout=200)
     rollout = collector.collect()
     starts = torch.tensor([0, 7, 16, 25, 29])
-    assert rollout.allowed.gather(-1, rollout.choices + starts).all()
-    assert not rollout.allowed.all()
+    assert rollout.masks.gather(-1, rollout.choices + starts).all()
+    assert not rollout.masks.all()
     attacks = rollout.used[rollout.choices[..., 0] == 1]
     assert len(attacks) and (attacks == torch.tensor([True, False, False, False, True])).all()
 
@@ -113,8 +114,8 @@ def test_a_minions_logit_follows_it_to_another_row():
 def test_the_value_reaches_the_trunk_in_the_policy_phase_unless_shielded(shield_trunk):
     off = {"entropy": 0.0, "weight_decay": 0.0, "normalise": False}
     network, collector, learner = playing(shield_trunk=shield_trunk, **off)
-    rollout, before = collector.collect(), network.frozen_copy()
-    learner.policy_phase(rollout._replace(advantages=0 * rollout.advantages), 1.0)
+    rollout, before = collector.collect(), copy.deepcopy(network)
+    learner.policy_phase(dataclasses.replace(rollout, advantages=0 * rollout.advantages), 1.0)
     assert not torch.equal(before.critic.weight, network.critic.weight)
     assert torch.equal(before.first.weight, network.first.weight) == shield_trunk
     learner.auxiliary_phase(1.0)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
+from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 
 MOBA = "StarMOBA-1v1-v0"
 
@@ -132,6 +132,7 @@ def test_a_killed_run_resumes_with_its_stage_and_pool(stardoom):
         (("--env", "Pendulum-v1"), "needs a Discrete"),
         (("--env", "Nowhere-v0"), "cannot make the env"),
         (flags(bots="ppg"), "bots"),
+        (flags(skill=1), "skill does not apply to StarMOBA-1v1-v0"),
         (flags(bots="[]"), "bot_share must be 0"),
         (flags(stage_2_from=0.9), "stage_3_from"),
         (flags(rewards="missing.toml"), "missing.toml"),

@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from doom_hrl_envs.agents.common import checkpoints
-from doom_hrl_envs.agents.common.config import gather
-from doom_hrl_envs.agents.common.doom_config import DoomConfig
-from doom_hrl_envs.agents.ppg.rollouts import Collector
-from doom_hrl_envs.moba import tables
+from doom_hrl_envs.agents.training import checkpoints, doom_task
+from doom_hrl_envs.agents.training.collector import Collector
+from doom_hrl_envs.agents.training.overrides import gather
+from doom_hrl_envs.moba import data_files
 
 PPG = ["train", "ppg", "--steps", 64, "--out", "run"]
 PPG += [word for flag in ("envs=2", "width=8", "validation_episodes=1") for word in ("--set", flag)]
@@ -67,16 +66,18 @@ def test_resuming_notices_changed_rewards_or_heroes_but_not_a_comment(stardoom, 
     assert resume(1)[0] == resume(1, "# a note\r\n")[0] == 0
     assert "rewards rewards.toml has changed" in resume(2)[1]
     Path("data").mkdir()
-    Path("data/shade.toml").write_text((tables.DATA / "shade.toml").read_text() + "\n[new]\n")
-    monkeypatch.setattr(tables, "DATA", Path("data"))
+    Path("data/shade.toml").write_text((data_files.DATA / "shade.toml").read_text() + "\n[new]\n")
+    monkeypatch.setattr(data_files, "DATA", Path("data"))
     assert "the MOBA's shade.toml has changed" in resume(1)[1]
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "starnet", "feudal"])
 def test_training_that_diverges_says_so_with_the_step(stardoom, toy, monkeypatch, algorithm):
-    shaped, calls = DoomConfig.shaped, iter(range(10**6))
+    shaped, calls = doom_task.training_reward, iter(range(10**6))
     monkeypatch.setattr(
-        DoomConfig, "shaped", lambda *given: shaped(*given) * (1e38 if next(calls) >= 32 else 1)
+        doom_task,
+        "training_reward",
+        lambda *given: shaped(*given) * (1e38 if next(calls) >= 32 else 1),
     )
     code, output = stardoom("train", algorithm, "--config", toy, "--out", "run")
     assert code == 1 and "training diverged after step 2,048" in output
@@ -109,8 +110,15 @@ def test_a_policy_with_nan_logits_is_refused_and_not_scored(stardoom, toy):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        *[(".99", 0.99), ("3.", 3.0), ("-.5e-3", -5e-4), ("1_000", 1000), ("3e7", 3e7)],
-        *[("False", False), (" TRUE ", True), ("runs/.5", "runs/.5"), ("['a']", ["a"])],
+        (".99", 0.99),
+        ("3.", 3.0),
+        ("-.5e-3", -5e-4),
+        ("1_000", 1000),
+        ("3e7", 3e7),
+        ("False", False),
+        (" TRUE ", True),
+        ("runs/.5", "runs/.5"),
+        ("['a']", ["a"]),
     ],
 )
 def test_a_flag_is_read_as_toml_or_as_python_would(text, value):

@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
+from doom_hrl_envs.agents.evaluation.episodes import plan_maps, run_episodes
 
 
 @pytest.fixture

@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doom_hrl_envs.agents.starnet import snail
-from doom_hrl_envs.agents.starnet.a2c import Ledger
+from doom_hrl_envs.agents.starnet.a2c import DecisionBuffer
 from doom_hrl_envs.agents.starnet.equations import actor_critic_loss, option_returns
 
 
 def test_the_objective_and_its_gradients():
     logits = torch.tensor([[0.0, math.log(3)]], requires_grad=True)
     values = torch.tensor([1.0], requires_grad=True)
-    logs, choice = logits.log_softmax(1), torch.tensor([1])
-    loss = actor_critic_loss(logs, choice, values, torch.tensor([3.0]), 0.1)
+    log_probs, choice = logits.log_softmax(1), torch.tensor([1])
+    loss = actor_critic_loss(log_probs, choice, values, torch.tensor([3.0]), 0.1)
     # pi = (1/4, 3/4) and A = 2, so A log pi = -0.575364, (R - V)^2 = 4 and H = 0.562335.
     assert loss.item() == pytest.approx(0.575364 + 4 - 0.0562335)
     loss.backward()
@@ -35,17 +35,17 @@ def test_a_workers_return_is_bootstrapped_where_its_option_ends():
     assert option_returns(rewards, after, ends, 0.5).tolist() == [[4.5, 7, 8, 8, 19]]
 
 
-def ledger_returns(rewards, ends, decides, gamma, rollout):
+def buffered_returns(rewards, ends, decides, gamma, rollout):
     """The finished decisions' returns, by their place in the flattened arrays."""
     places = torch.arange(rewards.numel()).reshape(rewards.shape)
     options = torch.where(decides, 0, -1)[..., None].expand(-1, -1, 5)
-    ledger, found = Ledger(gamma), {}
+    decisions, found = DecisionBuffer(gamma), {}
     columns = (tensor.split(rollout, 1) for tensor in (places, options, rewards, ends))
     for place, choices, reward, end in zip(*columns, strict=True):
         row = {"awareness": place, "masks": place, "choices": choices}
         row["next_values"] = torch.zeros(choices.shape)
-        ledger.add(SimpleNamespace(extrinsic=reward, ends=end, **row))
-        done = ledger.take_finished()
+        decisions.add(SimpleNamespace(extrinsic=reward, ends=end, **row))
+        done = decisions.take_finished()
         found |= dict(zip(done.awareness.tolist(), done.returns.tolist(), strict=True))
     return found
 
@@ -53,7 +53,7 @@ def ledger_returns(rewards, ends, decides, gamma, rollout):
 def test_the_managers_return_runs_to_the_episodes_end():
     rewards = torch.tensor([[0.0, 0, 0, 10, 0, -1, 5]])
     ends, decides = torch.tensor([[[0, 0, 0, 1, 0, 1, 0]], [[1, 0, 1, 0, 1, 0, 1]]]).bool()
-    assert ledger_returns(rewards, ends, decides, 0.5, 3) == {0: 1.25, 2: 5, 4: -0.5}
+    assert buffered_returns(rewards, ends, decides, 0.5, 3) == {0: 1.25, 2: 5, 4: -0.5}
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 9), st.sampled_from([0.0, 0.9, 1.0]))
@@ -66,7 +66,7 @@ def test_the_managers_returns_do_not_depend_on_the_rollouts(seed, rollout, gamma
             own = rewards[env, start : start + ends[env, start:].argmax() + 1]
             expected[20 * env + start] = sum(gamma**t * reward for t, reward in enumerate(own))
     tensors = map(torch.from_numpy, (rewards, ends, decides))
-    assert ledger_returns(*tensors, gamma, rollout) == pytest.approx(expected)
+    assert buffered_returns(*tensors, gamma, rollout) == pytest.approx(expected)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from doom_hrl_envs.agents import load_agent, trained_workers
-from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
+from doom_hrl_envs.agents.evaluation.episodes import plan_maps, run_episodes
 from doom_hrl_envs.wrappers import Awareness, CombinedOptions, WallDashGuard, Worker, vector
 
 
@@ -20,7 +20,7 @@ def test_starnet_finishes_unseen_maps_from_pixels_whatever_the_batch(make):
     envs = [make("Level2", num_envs=count, **task) for count in (1, 3)]
     alone, together = (play(load_agent("starnet"), bare, 4) for bare in envs)
     assert alone == together and [outcome for outcome, _ in alone].count("exit") >= 3
-    assert not envs[0].games[0].settings.privileges
+    assert not envs[0].games[0].engine_settings.privileges
 
 
 def test_starnet_refuses_the_true_awareness(make):

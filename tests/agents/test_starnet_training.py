@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
-from doom_hrl_envs.agents.common.doom_stages import Stage
+from doom_hrl_envs.agents.starnet.algorithm import StarNetAlgorithm
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
-from doom_hrl_envs.agents.starnet.learner import Learner
-from doom_hrl_envs.agents.starnet.network import ROLES, StarNet
-from doom_hrl_envs.agents.starnet.replaying import replay
+from doom_hrl_envs.agents.starnet.network import ROLES
+from doom_hrl_envs.agents.starnet.replay import replay
+from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
+from doom_hrl_envs.agents.training.doom_task import DoomTask, TrainingReward
+from doom_hrl_envs.agents.training.task import Progress, Stage
 
 ZOMBIEMAN, IMP, MEDIKIT = 3004, 3001, 2012
 
@@ -29,11 +30,11 @@ def played(make):
         torch.manual_seed(0)
         config = StarNetConfig(width=8, envs=16, minibatches=2, manager_batch=1, **settings)
         learner, stage = (
-            Learner(StarNet(8), config, None),
+            StarNetAlgorithm(config, DoomTask(config)),
             Stage(stage_name, "sketch", 1, 16, 0.01, 0),
         )
         envs = make("Sketch", num_envs=16, maps=maps, time_limit=5, autoreset_mode="same_step")
-        collector = learner.collector(envs, stage, 0)
+        collector = learner.collector(TrainingReward(envs, config), stage, 0)
         collector.collect()
         return learner, stage, collector.collect()
 
@@ -42,7 +43,7 @@ def played(make):
 
 def changed_roles(learner, stage, rollout):
     before = copy.deepcopy(learner.policy.state_dict())
-    learner.update(rollout, stage, 1.0)
+    learner.update(rollout, Progress(stage, 0))
     after = learner.policy.state_dict()
     return {key.split(".")[0] for key in before if not before[key].equal(after[key])}
 
@@ -63,8 +64,8 @@ def test_a_worker_learns_nothing_from_the_steps_that_it_sat_out(played):
     spoiled = steps._replace(
         intrinsic=steps.intrinsic + 99 * torch.nn.functional.pad(is_idle, (0, 1))
     )
-    learner.update(rollout, stage, 1.0)
-    other.update(rollout._replace(steps=spoiled), stage, 1.0)
+    learner.update(rollout, Progress(stage, 0))
+    other.update(rollout._replace(steps=spoiled), Progress(stage, 0))
     assert is_idle.flatten(0, 1).any(0).all()
     assert all(map(torch.equal, learner.policy.parameters(), other.policy.parameters()))
 
@@ -73,7 +74,9 @@ def test_pre_training_changes_one_worker_and_ignores_the_extrinsic_reward(played
     learner, stage, rollout = played(corridor((ZOMBIEMAN, 500, 128, 0)), "attack")
     other, steps = copy.deepcopy(learner), rollout.steps
     assert changed_roles(learner, stage, rollout) == {"attack"}
-    other.update(rollout._replace(steps=steps._replace(extrinsic=steps.extrinsic + 5)), stage, 1.0)
+    other.update(
+        rollout._replace(steps=steps._replace(extrinsic=steps.extrinsic + 5)), Progress(stage, 0)
+    )
     assert all(map(torch.equal, learner.policy.parameters(), other.policy.parameters()))
 
 
@@ -82,8 +85,10 @@ def test_pre_training_changes_one_worker_and_ignores_the_extrinsic_reward(played
 def test_only_nori_ignores_the_intrinsic_reward(played, update, joint_intrinsic):
     learner, stage, rollout = played(update=update, joint_intrinsic=joint_intrinsic)
     other, steps = copy.deepcopy(learner), rollout.steps
-    learner.update(rollout, stage, 1.0)
-    other.update(rollout._replace(steps=steps._replace(intrinsic=-steps.intrinsic)), stage, 1.0)
+    learner.update(rollout, Progress(stage, 0))
+    other.update(
+        rollout._replace(steps=steps._replace(intrinsic=-steps.intrinsic)), Progress(stage, 0)
+    )
     is_alike = all(map(torch.equal, learner.policy.parameters(), other.policy.parameters()))
     assert is_alike != joint_intrinsic
 
@@ -94,8 +99,8 @@ def test_learning_sees_the_probabilities_and_values_that_playing_had(played, cor
     acted, steps = replay(learner.policy, rollout, range(len(ROLES))), rollout.steps
     assert len(acted) == len(ROLES) and steps.ends.any()
     for role, acts in acted.items():
-        chosen = acts.logs.gather(1, acts.choices[:, None])[:, 0]
-        assert torch.allclose(chosen, steps.log_likelihoods[..., role][acts.where], atol=1e-5)
+        chosen = acts.log_probs.gather(1, acts.choices[:, None])[:, 0]
+        assert torch.allclose(chosen, steps.log_probs[..., role][acts.where], atol=1e-5)
         assert torch.allclose(acts.values, steps.values[..., role][acts.where], atol=1e-6)
 
 
@@ -106,8 +111,15 @@ def toy(corridor, tmp_path):
     settings = {
         "maps": [str(corridor(*things, start=(800, 128, 30), door=0))],
         "validation_maps": [str(corridor(start=(810, 120, -30), door=0))],
-        **{"episode_seconds": 5, "width": 16, "envs": 64, "minibatches": 2, "steps": 4096},
-        **{"engine_share": 0, "engine_envs": 2, "engine_validation_episodes": 1, "random_start": 0},
+        "episode_seconds": 5,
+        "width": 16,
+        "envs": 64,
+        "minibatches": 2,
+        "steps": 4096,
+        "engine_share": 0,
+        "engine_envs": 2,
+        "engine_validation_episodes": 1,
+        "random_start": 0,
     }
     (tmp_path / "toy.json").write_text(json.dumps(settings))
 
@@ -147,8 +159,8 @@ def test_the_papers_recipe_pre_trains_each_worker_and_then_learns_jointly(stardo
 def test_patience_ends_a_stage_and_keeps_the_best(stardoom, toy, monkeypatch):
     amats = iter([50, 40, 45, 41, 10])
     monkeypatch.setattr(
-        "doom_hrl_envs.agents.common.doom_trainer.scores",
-        lambda rows, *limit: {"pass_rate": 0, "amat": next(amats) if limit else 0},
+        "doom_hrl_envs.agents.training.doom_task.DoomTask.metrics",
+        lambda _, rows: {"merit": -next(amats) if "map" in rows[0] else 0},
     )
     stardoom(*toy("run", "steps=1e5", "validate_every=2048", "patience=2", "validation_episodes=1"))
     best, last = (load_checkpoint(Path(f"run/{name}.safetensors")) for name in ("best", "last"))

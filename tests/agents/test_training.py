@@ -9,17 +9,16 @@ import numpy as np
 import pytest
 import torch
 
-from doom_hrl_envs.agents.common import (
-    checkpoints,
-)
-from doom_hrl_envs.agents.ppo import training
+from doom_hrl_envs.agents.ppo.algorithm import PPO, PpoConfig, RouteActor
 from doom_hrl_envs.agents.ppo.network import ActorCritic
-from doom_hrl_envs.files import exclusive_folder
+from doom_hrl_envs.agents.training import checkpoints
+from doom_hrl_envs.agents.training.doom_task import DoomTask, TrainingReward
+from doom_hrl_envs.core.files import exclusive_folder
 from doom_hrl_envs.signals import layout
 
 
 def load_policy(path):
-    return training.stored(path)[0]
+    return PPO.restored(path)[0].policy
 
 
 def logged(folder):
@@ -147,7 +146,7 @@ def test_a_checkpoint_of_the_wrong_kind_or_version_is_refused(stardoom, monkeypa
     Path("cut").write_bytes(Path("other").read_bytes()[:-2])
     torch.save(weights, "pickled")
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoints, "VERSION", 2)
+        patch.setattr(checkpoints, "VERSION", 3)
         checkpoints.save_checkpoint(Path("newer"), "ppo", state, policy=weights)
     for name, message in {
         "other": "checkpoint of sac, not of ppo",
@@ -155,21 +154,20 @@ def test_a_checkpoint_of_the_wrong_kind_or_version_is_refused(stardoom, monkeypa
         "blind": "version 99 of the awareness vector",
         "cut": "damaged",
         "pickled": "not a safetensors file",
-        "newer": "version 2",
+        "newer": "version 3",
     }.items():
         code, output = stardoom("evaluate", name)
         assert code == 1 and message in output
 
 
 def test_a_time_out_is_bootstrapped_and_a_death_is_not(make, corridor):
-    from doom_hrl_envs.agents.common.doom_config import DoomConfig
     from doom_hrl_envs.agents.ppo.rollouts import Collector
 
-    policy = ActorCritic(8)
+    policy = ActorCritic(8, False, 12)
     torch.nn.init.zeros_(policy.critic.weight)
     torch.nn.init.constant_(policy.critic.bias, 7)
     unshaped = dict.fromkeys(("step_cost", "progress_reward", "health_reward", "damage_reward"), 0)
-    config = DoomConfig(gamma=0.5, death_cost=2, rollout=64, **unshaped)
+    config = PpoConfig(gamma=0.5, death_cost=2, rollout=64, **unshaped)
     for things, limit, expected in (
         ([], 1, 3.5),
         ([(9, 150, y, 180) for y in (60, 128, 196)], 300, -2),
@@ -178,7 +176,9 @@ def test_a_time_out_is_bootstrapped_and_a_death_is_not(make, corridor):
             "Sketch", num_envs=8, maps=corridor(*things), time_limit=limit,
             autoreset_mode="same_step", monster_strength=(10, 10),
         )  # fmt: skip
-        rollout = Collector(envs, policy, config, 0).collect()
+        rollout = Collector(
+            RouteActor(TrainingReward(envs, config), policy, DoomTask(config), 0), 64, 0
+        ).collect()
         assert np.unique(rollout.returns[rollout.ends]).tolist() == [expected]
 
 

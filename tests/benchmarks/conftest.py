@@ -1,6 +1,6 @@
 import pytest
 
-from doom_hrl_envs.benchmarks.suite import protocols
+from doom_hrl_envs.benchmarks.evaluation import protocols
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from doom_hrl_envs.benchmarks import AgentError, Training, benchmark
-from doom_hrl_envs.benchmarks.suite.curves import read_curve
-from doom_hrl_envs.benchmarks.suite.protocols import PROTOCOLS, find_protocol
-from doom_hrl_envs.benchmarks.suite.results import read_result
-from doom_hrl_envs.files import exclusive_file
+from doom_hrl_envs.benchmarks.evaluation.curves import read_curve
+from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS, find_protocol
+from doom_hrl_envs.benchmarks.evaluation.results import read_result
+from doom_hrl_envs.core.files import exclusive_file
 from doom_hrl_envs.wrappers import ActionView, Awareness, PixelView
 
 FORWARD = [0, 0, 1, 0, 0, 0, 0]

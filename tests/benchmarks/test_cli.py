@@ -5,9 +5,10 @@ import imageio.v2 as imageio
 import numpy as np
 import pytest
 
-from doom_hrl_envs.benchmarks.doom import evaluation, keyboard
-from doom_hrl_envs.benchmarks.speed import engines, racing, rivals
-from doom_hrl_envs.doom.picture import COLOURS
+from doom_hrl_envs.benchmarks.demos import doom_keyboard
+from doom_hrl_envs.benchmarks.evaluation import doom_evaluation
+from doom_hrl_envs.benchmarks.speed import engines, stock_envs, timer
+from doom_hrl_envs.doom.level.picture import COLOURS
 
 
 def test_the_readmes_demo_reaches_the_exit_and_leaves_a_video(stardoom):
@@ -46,12 +47,12 @@ def test_evaluate_scores_each_level_on_its_test_maps(stardoom):
 def test_scores_and_intervals_from_worked_numbers():
     played = [("a", "exit", 10), ("a", "exit", 20), ("b", "death", 5), ("b", "timeout", 300)]
     rows = [dict(zip(("sha256", "outcome", "seconds"), row, strict=True)) for row in played]
-    summary = evaluation.summarise(rows, 300)
+    summary = doom_evaluation.summarise(rows, 300)
     assert [summary[key] for key in ("pass_rate", "pmat", "amat")] == [0.5, 15, 157.5]
     # Each map's episodes agree, so they count as two: Wilson's interval of 1 in 2.
     assert summary["pass_rate_interval"] == pytest.approx([0.0945, 0.9055], abs=0.005)
     assert summary["amat_interval"] == [15, 300]
-    assert evaluation.summarise(rows[2:], 300)["pmat"] is None
+    assert doom_evaluation.summarise(rows[2:], 300)["pmat"] is None
 
 
 def test_a_users_function_plays_and_its_faults_keep_their_traceback(stardoom, corridor):
@@ -107,24 +108,27 @@ def test_a_person_walks_to_the_exit_with_the_keyboard(stardoom, corridor, monkey
     import pygame
 
     keys = iter([pygame.K_w, *[None] * 30, pygame.K_e, None])
-    show = keyboard.Window.show
+    show = doom_keyboard.Window.show
 
     def type_and_show(window, frame):
         if key := next(keys, pygame.K_ESCAPE):
             pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=key))
         show(window, frame)
 
-    monkeypatch.setattr(keyboard.Window, "show", type_and_show)
+    monkeypatch.setattr(doom_keyboard.Window, "show", type_and_show)
     code, output = stardoom("play", "--maps", corridor(start=(1150, 128, 0)))
     assert code == 0 and "exit after" in output
 
 
 def test_the_speed_rival_plays_the_same_frames(make):
-    with engines.one_map() as (rules, config, stack):
-        envs = [stack.enter_context(rivals.StockEnv(config, rules)), make(maps=rules.maps)]
+    with engines.one_map() as (settings, config, stack):
+        envs = [
+            stack.enter_context(stock_envs.StockEnv(config, settings)),
+            make(maps=settings.maps),
+        ]
         for env in envs:
             env.reset(seed=0)
-        for buttons in racing.random_buttons(np.random.default_rng(0), 40):
+        for buttons in timer.random_buttons(np.random.default_rng(0), 40):
             theirs, ours = (env.step(buttons)[0] for env in envs)
             assert (theirs["gamevariables"] == ours["status"]).all()
             # A few pixels differ between the two set-ups.

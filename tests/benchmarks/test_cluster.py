@@ -10,7 +10,7 @@ from ray.cluster_utils import Cluster
 
 from doom_hrl_envs.benchmarks import AgentError, benchmark
 from doom_hrl_envs.benchmarks.cli import app
-from doom_hrl_envs.benchmarks.suite import protocols
+from doom_hrl_envs.benchmarks.evaluation import protocols
 
 def stardoom(*words):
     app(list(map(str, words)), standalone_mode=False)
@@ -62,7 +62,7 @@ try:
         assert "ZeroDivisionError" in str(error)
         print("failure")
 
-    from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
+    from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
     from doom_hrl_envs.benchmarks import sweeps
     from doom_hrl_envs.benchmarks.spreading import spread
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doom_hrl_envs.benchmarks.suite.curves import read_curve
+from doom_hrl_envs.benchmarks.evaluation.curves import read_curve
 
 
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])

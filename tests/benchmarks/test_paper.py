@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.benchmarks.doom import evaluation
-from doom_hrl_envs.benchmarks.doom.paper import entrants, published, running, samples, tables
-from doom_hrl_envs.benchmarks.statistics import rate_estimate
+from doom_hrl_envs.benchmarks.evaluation import doom_evaluation
+from doom_hrl_envs.benchmarks.evaluation.statistics import rate_estimate
+from doom_hrl_envs.benchmarks.studies.paper import entrants, published, samples, tables, trials
 
 ROOT = Path(__file__).parents[2]
 FAILED = None
@@ -24,7 +24,7 @@ def store(folder, name, seconds):
         for n, s in enumerate(seconds, 1)
     ]
     training = {"steps": 8_000_000, "extrinsic": [[1e6, 0.001], [2e6, 0.002]], "config": {}}
-    content = {"format": evaluation.FORMAT, "version": 1, "episodes": episodes}
+    content = {"format": doom_evaluation.FORMAT, "version": 1, "episodes": episodes}
     for task in ("skill 3", "skill 1"):
         path = entrants.TRIALS[name].file(folder, task)
         path.parent.mkdir(exist_ok=True)
@@ -85,9 +85,11 @@ def test_the_papers_averages_agree_with_its_levels():
 
 @pytest.mark.parametrize("name", ["rule", "ppo-oracle"])
 def test_nearing_comes_before_leaving_and_changes_no_episode(corridor, name):
-    rules = {"maps": [corridor()], "split": "test", "time_limit": 20, "episodes": 3, "seed": 0}
+    settings = {"maps": [corridor()], "split": "test", "time_limit": 20, "episodes": 3, "seed": 0}
     plain, watched = (
-        evaluation.evaluate(load_agent(name), name, ["StarDoom-Navigation-v0"], nearing=on, **rules)
+        doom_evaluation.evaluate(
+            load_agent(name), name, ["StarDoom-Navigation-v0"], nearing=on, **settings
+        )
         for on in (False, True)
     )
     nears = [episode.pop("seconds_to_near") for episode in watched["episodes"]]
@@ -99,8 +101,10 @@ def test_nearing_comes_before_leaving_and_changes_no_episode(corridor, name):
 
 @pytest.mark.parametrize("name", ["doomnet", "doomnet-oracle", "feudal"])
 def test_a_shipped_baseline_finishes_unseen_maps(name):
-    rules = {"split": "validation", "time_limit": 20, "episodes": 1, "seed": 0}
-    result = evaluation.evaluate(load_agent(name), name, ["StarDoom-Navigation-v0"], **rules)
+    settings = {"split": "validation", "time_limit": 20, "episodes": 1, "seed": 0}
+    result = doom_evaluation.evaluate(
+        load_agent(name), name, ["StarDoom-Navigation-v0"], **settings
+    )
     assert result["summary"]["pass_rate"] > 0
 
 
@@ -113,23 +117,22 @@ def test_a_trial_trains_and_is_scored_once(name, toy, corridor, tmp_path, monkey
     entrant = dataclasses.replace(trial.entrant, settings=trial.entrant.settings | small)
     trial, short = entrants.Trial(entrant, 1), {"maps": [corridor()], "time_limit": 1}
 
-    def briefly(agent, name, env_ids, **rules):
-        return evaluation.evaluate(agent, name, env_ids[:1], **rules | short)
+    def briefly(agent, name, env_ids, **settings):
+        return doom_evaluation.evaluate(agent, name, env_ids[:1], **settings | short)
 
-    monkeypatch.setattr(running, "evaluate", briefly)
-    running.complete(trial, tmp_path / "runs", tmp_path)
+    monkeypatch.setattr(trials, "evaluate", briefly)
+    trials.complete(trial, tmp_path / "runs", tmp_path)
     first, second, *_ = (
         json.loads(trial.file(tmp_path, task).read_text()) for task in entrant.episodes
     )
     assert (first["skill"], second["skill"]) == (3, 1)
     assert first["training"]["steps"] >= small["steps"]
-    monkeypatch.delattr(running, "evaluate")
-    running.complete(trial, tmp_path / "runs", tmp_path)
+    monkeypatch.delattr(trials, "evaluate")
+    trials.complete(trial, tmp_path / "runs", tmp_path)
 
 
 def test_starnets_variants_have_valid_configs():
-    from doom_hrl_envs.agents.common.config import build
-    from doom_hrl_envs.agents.starnet.config import StarNetConfig, implied_by
+    from doom_hrl_envs.agents.starnet.config import StarNetConfig
 
     for one in (one for one in entrants.COMPARED if one.algorithm == "starnet"):
-        assert build(StarNetConfig, implied_by(one.settings) | one.settings).steps == 8_000_000
+        assert StarNetConfig.of(one.settings).steps == 8_000_000

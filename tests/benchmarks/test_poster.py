@@ -5,21 +5,23 @@ from pathlib import Path
 import pytest
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.benchmarks.moba import commands
-from doom_hrl_envs.benchmarks.moba.poster import runs, scoring, tables
-from doom_hrl_envs.files import read_json
+from doom_hrl_envs.benchmarks.evaluation import moba_evaluation
+from doom_hrl_envs.benchmarks.studies.poster import matches, runs, tables
+from doom_hrl_envs.core.files import read_json
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("opponent", ["hard", "baseline-1"])
 def test_the_shipped_ppg_wins_most_matches(opponent):
-    result = commands.evaluate(load_agent("ppg"), "ppg", episodes=16, opponent=opponent, seed=3)
+    result = moba_evaluation.evaluate(
+        load_agent("ppg"), "ppg", episodes=16, opponent=opponent, seed=3
+    )
     assert result["summary"]["win_rate"] >= 0.75
 
 
 def test_the_manual_has_the_tables_and_curves_of_the_result_file():
-    result = read_json(ROOT / "benchmarks/results/ppg.json", scoring.FORMAT, scoring.VERSION)
+    result = read_json(ROOT / "benchmarks/results/ppg.json", matches.FORMAT, matches.VERSION)
     page = (ROOT / "docs/ppg.md").read_text()
     assert [name for name, table in tables.tables(result).items() if table not in page] == []
     assert (ROOT / "docs/images/ppg-curves.svg").read_text() == tables.curves(result)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
-from doom_hrl_envs.batching import unbatch
+from doom_hrl_envs.core.batching import unbatch
 
 
 @pytest.mark.parametrize(

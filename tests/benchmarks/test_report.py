@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS
+from doom_hrl_envs.benchmarks.evaluation.results import read_result, write_result
 from doom_hrl_envs.benchmarks.reports.samples import REFERENCES
-from doom_hrl_envs.benchmarks.suite.protocols import PROTOCOLS
-from doom_hrl_envs.benchmarks.suite.results import read_result, write_result
 
 HOSTILE = '=1+1 <script>alert("x")</script> | a_b & 50% \\input{x}\n[y]'
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from rliable import metrics
 
-from doom_hrl_envs.benchmarks import statistics
-from doom_hrl_envs.benchmarks.doom.estimates import estimate_scores
+from doom_hrl_envs.benchmarks.evaluation import statistics
+from doom_hrl_envs.benchmarks.evaluation.estimates import estimate_scores
 
 
 def test_elo_against_worked_numbers():

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from doom_hrl_envs.benchmarks import benchmark
-from doom_hrl_envs.benchmarks.doom.evaluation import summarise
-from doom_hrl_envs.benchmarks.moba import evaluation as moba
+from doom_hrl_envs.benchmarks.evaluation import moba_evaluation as moba
+from doom_hrl_envs.benchmarks.evaluation.doom_evaluation import summarise
 from doom_hrl_envs.benchmarks.reports.samples import REFERENCES
 
 

@@ -6,10 +6,10 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.doom import engine
-from doom_hrl_envs.doom.bundle import FREEDOOM1, FREEDOOM2
-from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.engine import engine
+from doom_hrl_envs.doom.engine.bundle import FREEDOOM1, FREEDOOM2
+from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 
 press = DOOM_ACTIONS.press
 FIRING_SQUAD = [(9, 200, y, 180) for y in (40, 100, 160, 220)]
@@ -102,7 +102,7 @@ def test_the_first_step_already_moves_and_turns(make, corridor):
     env.unwrapped.game.request("pose")
     env.reset(seed=0)
     env.step(press("move_forward", "turn_left"))
-    x, _, _, degrees = env.unwrapped.game.moment.variables[engine.X : engine.ANGLE + 1]
+    x, _, _, degrees = env.unwrapped.game.state.variables[engine.X : engine.ANGLE + 1]
     assert x > 70 and degrees == pytest.approx(4 * 1.7578, abs=0.01)
 
 

@@ -12,9 +12,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.doom import engine
-from doom_hrl_envs.doom.engine import EngineError
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.engine import engine
+from doom_hrl_envs.doom.engine.engine import EngineError
 
 FORWARD = DOOM_ACTIONS.press("move_forward")
 

@@ -8,25 +8,26 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doom_hrl_envs.doom import generator, maps, things
-from doom_hrl_envs.doom.geometry import Geometry
-from doom_hrl_envs.doom.mapdata import parse_map
-from doom_hrl_envs.doom.wad import MAX_WAD_BYTES, Lump, WadError, parse_wad, wad_bytes
+from doom_hrl_envs.doom import generator
+from doom_hrl_envs.doom.level.geometry import Geometry
+from doom_hrl_envs.doom.maps import map_sets, things
+from doom_hrl_envs.doom.maps.mapdata import parse_map
+from doom_hrl_envs.doom.maps.wad import MAX_WAD_BYTES, Lump, WadError, parse_wad, wad_bytes
 
-SAMPLE = wad_bytes([Lump("MAP01", b""), *maps.shipped_maps("level1")[0].lumps()])
+SAMPLE = wad_bytes([Lump("MAP01", b""), *map_sets.shipped_maps("level1")[0].lumps()])
 
 
 def geometry(path):
-    return Geometry(*maps.load_maps(path))
+    return Geometry(*map_sets.load_maps(path))
 
 
 def test_the_manifest_has_the_promised_splits_and_no_map_twice():
-    entries = maps.shipped_manifest()
+    entries = map_sets.shipped_manifest()
     counts = collections.Counter((entry["preset"], entry["split"]) for entry in entries)
-    for level in (*maps.PAPER_LEVELS, "quest"):
-        assert [counts[level, split] for split in maps.SPLITS] == [20, 10, 20]
-    assert [counts["navigation", split] for split in maps.SPLITS] == [20, 10, 50]
-    assert [counts["competition", split] for split in maps.SPLITS] == [0, 0, 10]
+    for level in (*map_sets.PAPER_LEVELS, "quest"):
+        assert [counts[level, split] for split in map_sets.SPLITS] == [20, 10, 20]
+    assert [counts["navigation", split] for split in map_sets.SPLITS] == [20, 10, 50]
+    assert [counts["competition", split] for split in map_sets.SPLITS] == [0, 0, 10]
     assert len({e["sha256"] for e in entries}) == len({e["seed"] for e in entries}) == 390
     assert max(entry["seed"] for entry in entries) < generator.FIRST_FREE_SEED
 
@@ -37,7 +38,7 @@ def test_every_shipped_map_has_its_hash_and_a_walk_to_its_exit(stardoom):
 
 def test_navigation_has_no_monsters_and_the_competition_has_the_most():
     def monsters(level):
-        placed = (parse_map(m.lumps(), m.name).things for m in maps.shipped_maps(level, "test"))
+        placed = (parse_map(m.lumps(), m.name).things for m in map_sets.shipped_maps(level, "test"))
         return np.mean(
             [len(things.of_types(things.present(t, 3), things.MONSTERS)) for t in placed]
         )
@@ -119,7 +120,7 @@ def test_check_names_each_fault(stardoom, corridor):
 def test_list_and_show(stardoom, tmp_path):
     from PIL import Image
 
-    from doom_hrl_envs.doom.picture import COLOURS
+    from doom_hrl_envs.doom.level.picture import COLOURS
 
     code, output = stardoom("maps", "list", "--level", "level3", "--split", "test")
     assert code == 0 and len(output.splitlines()) == 21
@@ -132,14 +133,14 @@ def test_list_and_show(stardoom, tmp_path):
 
 def test_oblige_reproduces_shipped_maps_and_resumes(stardoom, tmp_path, make):
     pytest.importorskip("oblige")
-    first, second = maps.shipped_maps("level2", "test")[:2]
+    first, second = map_sets.shipped_maps("level2", "test")[:2]
     words = ("maps", "generate", "--preset", "level2", "--out", "new maps; $(x)", "--seed", 220000)
     assert stardoom(*words, "--count", 1)[0] == 0
     folder = tmp_path / "new maps; $(x)"
     written = (folder / f"{first.name}.wad").stat().st_mtime_ns
     assert "identical to a shipped test map" in stardoom(*words, "--count", 2)[1]
     assert (folder / f"{first.name}.wad").stat().st_mtime_ns == written
-    assert [m.sha256 for m in maps.load_maps(folder)] == [first.sha256, second.sha256]
+    assert [m.sha256 for m in map_sets.load_maps(folder)] == [first.sha256, second.sha256]
     own, shipped = make(maps=folder), make("Level2", split="test")
     frames = [env.reset(seed=0, options={"map": 1})[0]["screen"] for env in (own, shipped)]
     assert (frames[0] == frames[1]).all()

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doom_hrl_envs import wrappers
-from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.agents.episodes import plan_maps, run_episodes
-from doom_hrl_envs.doom import feats, maps, quests
-from doom_hrl_envs.doom.geometry import Geometry
+from doom_hrl_envs.agents.evaluation.episodes import plan_maps, run_episodes
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.level import quests
+from doom_hrl_envs.doom.level.geometry import Geometry
+from doom_hrl_envs.doom.maps import map_sets, unlocks
 from doom_hrl_envs.signals import layout
 
 BLUE_CARD, RED_SKULL, YELLOW_CARD = 5, 38, 6
@@ -21,7 +22,7 @@ IDLE, FORWARD, USE = (DOOM_ACTIONS.press(*names) for names in ([], ["move_forwar
 
 
 def names(path):
-    geometry = Geometry(*maps.load_maps(path))
+    geometry = Geometry(*map_sets.load_maps(path))
     return [name for name, _, _ in geometry.subgoals] if geometry.route_length < math.inf else None
 
 
@@ -59,7 +60,7 @@ def test_a_key_that_is_missing_or_behind_its_own_door_leaves_no_way_out(corridor
 
 def test_the_route_counts_the_detour(corridor):
     path = corridor((BLUE_CARD, 100, 128, 0), door=BLUE_DOOR, start=(900, 128, 0))
-    geometry = Geometry(*maps.load_maps(path))
+    geometry = Geometry(*map_sets.load_maps(path))
     assert geometry.route_length == pytest.approx((900 - 124) + (1240 - 124), abs=16)
     assert geometry.path(900, 128)[:, 0].min() == pytest.approx(124, abs=8)
 
@@ -122,12 +123,13 @@ def test_the_expert_finishes_a_shipped_quest_and_other_agents_may_try(stardoom):
 
 
 def test_every_shipped_quest_needs_a_key_and_the_manifest_has_its_plan():
-    for split in maps.SPLITS:
+    for split in map_sets.SPLITS:
         assert all(
-            quests.needed_feats(one) & feats.ALL_KEYS for one in maps.shipped_maps("quest", split)
+            quests.needed_unlocks(one) & unlocks.ALL_KEYS
+            for one in map_sets.shipped_maps("quest", split)
         )
-    for game_map in maps.shipped_maps("quest", "validation")[:3]:
-        assert Geometry(game_map).legs[-1].done == quests.needed_feats(game_map)
+    for game_map in map_sets.shipped_maps("quest", "validation")[:3]:
+        assert Geometry(game_map).legs[-1].done == quests.needed_unlocks(game_map)
 
 
 def test_show_names_the_subgoals_in_order(stardoom, corridor):
@@ -145,6 +147,6 @@ def test_a_random_start_in_the_sketch_has_the_feats_of_its_leg(make, corridor):
 
 @given(st.integers(0, 2**16 - 1), st.integers(0, 2**16 - 1), st.booleans())
 def test_subgoals_are_all_reached_only_by_leaving(needed, done, has_left):
-    counts = feats.subgoal_info(np.array([needed]), np.array([done]), np.array([has_left]))
+    counts = unlocks.subgoal_info(np.array([needed]), np.array([done]), np.array([has_left]))
     assert 0 <= counts["subgoals"] <= counts["subgoals_total"] == needed.bit_count() + 1
     assert (counts["subgoals"] == counts["subgoals_total"]) == has_left

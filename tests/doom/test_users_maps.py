@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.doom.contents import distance_to_exit, read_contents
-from doom_hrl_envs.doom.maps import shared_resources
-from doom_hrl_envs.doom.unmodelled import UnmodelledWarning
-from doom_hrl_envs.doom.wad import Lump, WadError, read_wad, wad_bytes
+from doom_hrl_envs.doom.maps.contents import distance_to_exit, read_contents
+from doom_hrl_envs.doom.maps.map_sets import shared_resources
+from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning
+from doom_hrl_envs.doom.maps.wad import Lump, WadError, read_wad, wad_bytes
 from doom_hrl_envs.wrappers import Awareness
 
 SCENARIOS = Path(vizdoom.scenarios_path)

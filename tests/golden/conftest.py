@@ -11,7 +11,7 @@ import filelock
 import numpy as np
 import pytest
 
-from doom_hrl_envs.files import write_json
+from doom_hrl_envs.core.files import write_json
 
 
 @pytest.fixture

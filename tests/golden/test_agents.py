@@ -7,15 +7,15 @@ import pytest
 from gymnasium.vector import VectorWrapper
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.agents.loading import BUILT_IN
-from doom_hrl_envs.registration import MOBA_ID
+from doom_hrl_envs.agents.shipped import SHIPPED
+from doom_hrl_envs.core.registration import MOBA_ID
 
 STORED = Path(__file__).parents[1] / "stored"
 MOBA_AGENTS = ("easy", "normal", "hard", "ppg", "baseline-1", "baseline-2", "baseline-3")
 STORED_AGENTS = (
-    *("v1/ppo.onnx", "v1/sweep/seed=1", "v1/starnet", "v1/doomnet.onnx"),
-    *("v1/doomnet.safetensors", "v1/feudal.safetensors", "v1/ppg.onnx", "v1/ppg"),
-)
+    "v1/ppo.onnx", "v1/sweep/seed=1", "v1/starnet", "v1/doomnet.onnx",
+    "v1/doomnet.safetensors", "v1/feudal.safetensors", "v1/ppg.onnx", "v1/ppg",
+)  # fmt: skip
 
 
 class Buttons(VectorWrapper):
@@ -35,7 +35,7 @@ def play(make, name, is_moba):
     return bare.pressed
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", SHIPPED)
 def test_shipped(make, golden, digest, name):
     found = digest(play(make, name, name in MOBA_AGENTS))
     assert found == golden(found)

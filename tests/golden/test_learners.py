@@ -9,10 +9,10 @@ import json
 import pytest
 import torch
 
-from doom_hrl_envs.agents.common.checkpoints import load_checkpoint
-from doom_hrl_envs.agents.common.devices import one_thread
-from doom_hrl_envs.agents.perception.collecting import collect
-from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.agents.perception.collector import collect
+from doom_hrl_envs.agents.rl.devices import one_thread
+from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
+from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 
 SMALL = "width=16 envs=8 rollout=16 steps=512 validation_episodes=1"
 DOOM = f"{SMALL} env=StarDoom-Level1-v0 minibatches=2 episode_seconds=3 engine_share=0"

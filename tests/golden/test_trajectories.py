@@ -6,8 +6,8 @@ from gymnasium import spaces
 
 from doom_hrl_envs import wrappers
 from doom_hrl_envs.agents import scripted_workers
+from doom_hrl_envs.core.registration import ENVS, MOBA_ID
 from doom_hrl_envs.moba import MobaParallelEnv
-from doom_hrl_envs.registration import ENVS, MOBA_ID
 
 # Mostly forward, so that a player meets walls, doors and monsters.
 DOOM_CHANCES = [0.1, 0.1, 0.85, 0.25, 0.1, 0.2, 0.2]

@@ -6,17 +6,20 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from doom_hrl_envs.agents.moba_players import MobaAgent
-from doom_hrl_envs.benchmarks.moba import commands
-from doom_hrl_envs.benchmarks.moba.evaluation import summarise
-from doom_hrl_envs.benchmarks.moba.keyboard import keys_to_action
-from doom_hrl_envs.benchmarks.statistics import wilson_interval
+from doom_hrl_envs.agents.policies.moba import MobaAgent
+from doom_hrl_envs.benchmarks.demos import moba_demos
+from doom_hrl_envs.benchmarks.demos.moba_keyboard import keys_to_action
+from doom_hrl_envs.benchmarks.evaluation import moba_evaluation
+from doom_hrl_envs.benchmarks.evaluation.moba_evaluation import summarise
+from doom_hrl_envs.benchmarks.evaluation.statistics import wilson_interval
 from doom_hrl_envs.moba import MOBA_ACTIONS
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 
 
 def test_evaluate_covers_every_pairing_on_both_sides_and_can_be_repeated(capsys):
-    result = commands.evaluate(MobaAgent("hard"), "hard", episodes=64, opponent="easy", seed=5)
+    result = moba_evaluation.evaluate(
+        MobaAgent("hard"), "hard", episodes=64, opponent="easy", seed=5
+    )
     matches = json.loads(json.dumps(result))["episodes"]
     kinds = Counter((match["hero"], match["opponent_hero"], match["side"]) for match in matches)
     assert len(kinds) == 32 and set(kinds.values()) == {2}
@@ -35,7 +38,7 @@ def test_evaluate_covers_every_pairing_on_both_sides_and_can_be_repeated(capsys)
 
 
 def test_evaluate_keeps_to_a_named_hero():
-    result = commands.evaluate(
+    result = moba_evaluation.evaluate(
         MobaAgent("hard"), "", episodes=3, opponent="easy", seed=0, hero="shade"
     )
     assert [match["hero"] for match in result["episodes"]] == ["shade"] * 3
@@ -60,7 +63,7 @@ def test_demo_writes_the_whole_match(tmp_path, monkeypatch):
     rules["time_limit"] = 10
     monkeypatch.setattr(simulator, "load_rules", lambda: rules)
     out = tmp_path / "a match.mp4"
-    info = commands.demo(MobaAgent("hard"), out=out, opponent="easy", seed=0)
+    info = moba_demos.demo(MobaAgent("hard"), out=out, opponent="easy", seed=0)
     with imageio.get_reader(out) as reader:
         frames = [reader.get_data(index) for index in range(reader.count_frames())]
     assert (info["outcome"], info["seconds"], len(frames)) == ("draw", 10, 40 + 32)
@@ -73,7 +76,7 @@ def test_play_runs_until_escape(monkeypatch, capsys):
 
     pygame.display.init()
     pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE))
-    commands.play(opponent="easy", seed=0)
+    moba_demos.play(opponent="easy", seed=0)
     assert "quit after 0 s" in capsys.readouterr().out
 
 

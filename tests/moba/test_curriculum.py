@@ -9,7 +9,7 @@ from doom_hrl_envs.moba import MOBA_ACTIONS
 from doom_hrl_envs.moba.state import TERMS
 from doom_hrl_envs.wrappers.curriculum import RewardCurriculum
 from doom_hrl_envs.wrappers.curriculum_schedule import Schedule
-from doom_hrl_envs.wrappers.vector.curriculum import RewardCurriculum as VectorCurriculum
+from doom_hrl_envs.wrappers.vector import RewardCurriculum as VectorCurriculum
 
 ID = "StarMOBA-1v1-v0"
 FORWARD = MOBA_ACTIONS.press("move_forward")

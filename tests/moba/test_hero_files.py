@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from doom_hrl_envs.moba.catalog import read_hero
+from doom_hrl_envs.moba.data_files import DATA
 from doom_hrl_envs.moba.env import MobaEnv
-from doom_hrl_envs.moba.tables import DATA
 
 KESTREL = (DATA / "kestrel.toml").read_text()
 
@@ -85,7 +85,11 @@ def test_a_file_reads_alike_however_it_was_saved(tmp_path, name, data):
         ("range = 3", "range = 3\nstun = 1", r"skills\[2\].stun needs damage"),
         ("[1, 2, 3]", "[1, 4]", "combo.order must be a whole number from 1 to 3"),
         ("[1, 2, 3]", "[1, 2]", "end with one that does damage"),
-        ("[[skills]]", "[[skills]]\n[[skills]]", "skills must be a list of 3 entries; got 4"),
+        (
+            "[[skills]]",
+            '[[skills]]\nkind = "area"\ncooldown = 1\n[[skills]]',
+            "skills must be a list of 3 entries; got 4",
+        ),
         ("reach = 5", "reach = ", "not valid TOML.*line 4"),
         ("reach = 5", "reach = 5\n#" + "x" * 70_000, "the limit is 65,536 bytes"),
     ],

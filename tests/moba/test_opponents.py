@@ -5,8 +5,8 @@ import copy
 import numpy as np
 import pytest
 
-from doom_hrl_envs.agents.moba_players import MobaAgent
-from doom_hrl_envs.benchmarks.moba.balance import ALL_PAIRINGS, LADDER, duel
+from doom_hrl_envs.agents.policies.moba import MobaAgent
+from doom_hrl_envs.benchmarks.studies.balance import ALL_PAIRINGS, LADDER, duel
 from doom_hrl_envs.moba import HEROES, MOBA_ACTIONS, MobaParallelEnv, named
 from doom_hrl_envs.moba.env import MobaEnv
 from doom_hrl_envs.moba.layout import OBSERVATION_SIZE

@@ -4,9 +4,10 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from doom_hrl_envs.moba import MOBA_ACTIONS, MobaParallelEnv, arena, named
+from doom_hrl_envs.moba import MOBA_ACTIONS, MobaParallelEnv, named
 from doom_hrl_envs.moba.layout import BOUND
 from doom_hrl_envs.moba.opponents import Bot
+from doom_hrl_envs.moba.rules import lane
 from doom_hrl_envs.moba.simulator import Setup, Simulator
 from doom_hrl_envs.moba.state import FIRST_MINION, HERO, TERMS
 from doom_hrl_envs.moba.vector import MobaVectorEnv
@@ -46,8 +47,8 @@ def test_numbers_stay_finite_and_in_bounds(mixed_actions):
         units = teams["units"]
         assert ((units["health"] >= 0) & (units["health"] <= units["max_health"])).all()
         assert ((units["health"] > 0) == units["alive"]).all()
-        assert (np.abs(units["x"]) <= arena.HALF_LENGTH).all()
-        assert (np.abs(units["y"]) <= arena.HALF_WIDTH).all()
+        assert (np.abs(units["x"]) <= lane.HALF_LENGTH).all()
+        assert (np.abs(units["y"]) <= lane.HALF_WIDTH).all()
         assert ((teams["mana"] >= 0) & (teams["mana"] <= teams["max_mana"])).all()
     assert game.matches["over"].all()
     assert teams["kills"].sum() > 0 and teams["combos"].sum() > 0

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from doom_hrl_envs.moba import arena
+from doom_hrl_envs.moba.rules import lane
 from doom_hrl_envs.moba.state import (
     CRYSTAL,
     DRAW,
@@ -19,7 +19,7 @@ from doom_hrl_envs.moba.state import (
     WIN,
 )
 
-BUSH = (-arena.BUSH_X, -arena.BUSH_Y)
+BUSH = (-lane.BUSH_X, -lane.BUSH_Y)
 
 
 def lost(unit):
@@ -38,7 +38,7 @@ def test_diagonal_moves_are_no_faster(scene):
 
 def test_the_edge_of_the_map_stops_a_hero(scene):
     s = scene().step("move_back move_right", times=20)
-    assert (s.hero["x"], s.hero["y"]) == (-arena.HALF_LENGTH, -arena.HALF_WIDTH)
+    assert (s.hero["x"], s.hero["y"]) == (-lane.HALF_LENGTH, -lane.HALF_WIDTH)
 
 
 def test_the_first_available_button_of_a_group_counts(scene):
@@ -152,7 +152,7 @@ def test_the_health_pack_heals_once_and_comes_back(scene):
     s = scene()
     s.hero["health"] = 100
     portion = 0.25 * s.hero["max_health"]
-    assert s.place((arena.PACK_X, arena.PACK_Y)).wait(44).hero["health"] == approx(100 + portion)
+    assert s.place((lane.PACK_X, lane.PACK_Y)).wait(44).hero["health"] == approx(100 + portion)
     assert s.wait(1).hero["health"] == approx(100 + 2 * portion)
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
-from doom_hrl_envs.benchmarks import fidelity
-from doom_hrl_envs.doom import engine
+from doom_hrl_envs.benchmarks.studies import fidelity
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.sketch.atlas import UnmodelledWarning
 
@@ -26,7 +26,7 @@ def both(make, corridor):
             for action in actions:
                 status = env.step(action)[0]["status"]
                 if env is real:
-                    place = env.unwrapped.game.moment.variables[engine.X : engine.Z + 1]
+                    place = env.unwrapped.game.state.variables[engine.X : engine.Z + 1]
                 else:
                     place = env.unwrapped.batch.slots["world"]["bodies"][0, 0][
                         ["x", "y", "z"]

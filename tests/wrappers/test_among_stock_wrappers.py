@@ -7,8 +7,8 @@ from gymnasium import wrappers as stock
 from gymnasium.utils.env_checker import data_equivalence
 
 from doom_hrl_envs.agents import scripted_workers
-from doom_hrl_envs.doom.unmodelled import UnmodelledWarning
-from doom_hrl_envs.registration import MOBA_ID
+from doom_hrl_envs.core.registration import MOBA_ID
+from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning
 from doom_hrl_envs.wrappers import (
     Awareness,
     CombinedOptions,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.layout import field
 from doom_hrl_envs.wrappers import Awareness, WallDashGuard

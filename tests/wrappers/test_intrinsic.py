@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.contract import EVENTS
 from doom_hrl_envs.doom.game import REWARDS
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.events import EVENTS
 from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS
 from doom_hrl_envs.signals.tally import INTRINSIC, Tally
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward

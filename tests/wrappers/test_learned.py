@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.doom import engine
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward, WallDashGuard, vector
 from doom_hrl_envs.wrappers.perception import detections, odometry
@@ -30,7 +30,7 @@ def test_the_vector_comes_from_frames_status_and_buttons_alone(make, monkeypatch
     def forbidden(*_):
         raise AssertionError("the map was read")
 
-    for name in ("signals.sensor.level_of", "doom.geometry.Geometry.__init__"):
+    for name in ("doom.sensors.sensor.level_of", "doom.level.geometry.Geometry.__init__"):
         monkeypatch.setattr(f"doom_hrl_envs.{name}", forbidden)
     env = Awareness(make("Level3"), "learned")
     stack = IntrinsicReward(WallDashGuard(env))
@@ -39,7 +39,7 @@ def test_the_vector_comes_from_frames_status_and_buttons_alone(make, monkeypatch
         observation, *_, info = stack.step(buttons)
         seen.append(observation)
         pressed.append(info["action_taken"].tolist())
-    state = env.unwrapped.game.moment.state
+    state = env.unwrapped.game.state.engine_state
     assert state.depth_buffer is None and state.labels_buffer is None
     assert not state.labels and not state.objects and not state.sectors
     assert len(state.game_variables) == engine.X

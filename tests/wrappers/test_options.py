@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doom_hrl_envs.actions import ActionLayout, Subspace
 from doom_hrl_envs.agents import scripted_workers
+from doom_hrl_envs.core.actions import ActionLayout, Subspace
 from doom_hrl_envs.signals import conditions, layout
 from doom_hrl_envs.wrappers import (
     Awareness,

@@ -9,9 +9,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from doom_hrl_envs import wrappers
-from doom_hrl_envs.actions import DOOM_ACTIONS
 from doom_hrl_envs.agents import scripted_workers
-from doom_hrl_envs.batching import unbatch
+from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.wrappers import vector
 
 STACKS = {

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from doom_hrl_envs.onnx_models import OnnxModel
+from doom_hrl_envs.core.onnx_models import OnnxModel
+from doom_hrl_envs.doom.sensors.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.boxes import DEPTH_OFFSET, UNITS_PER_LEVEL
 from doom_hrl_envs.wrappers.perception.detections import BOTTOM, FRAME
 from doom_hrl_envs.wrappers.perception.frames import MAX_MODEL_BYTES
 

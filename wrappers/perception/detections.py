@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.core.compiled import kernel
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.doom.sensors.percept import MAX_SIGHTINGS
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.percept import MAX_SIGHTINGS
 
 CLASSES = layout.KIND_NAMES[: layout.BARREL]
 # A detection's columns. FRAME is its frame's place in the batch.
@@ -26,7 +27,7 @@ def kinds_of(names: Sequence[str], source: object) -> np.ndarray:
     """Our kind for each of a detector's classes, or IGNORED."""
     kinds = np.array([_KIND_OF_NAME.get(str(name).strip().lower(), IGNORED) for name in names])
     if not (kinds != IGNORED).any():
-        raise ValueError(f"{source} has no class named any of {', '.join(_KIND_OF_NAME)}")
+        raise InputError(f"{source} has no class named any of {', '.join(_KIND_OF_NAME)}")
     return kinds
 
 

@@ -10,9 +10,10 @@ from typing import Protocol
 import numpy as np
 from PIL import Image
 
-from doom_hrl_envs import checks
-from doom_hrl_envs.files import read_limited
-from doom_hrl_envs.onnx_models import OnnxModel
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.files import read_limited
+from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.wrappers.perception import detections
 from doom_hrl_envs.wrappers.perception.frames import (
     HEIGHT,
@@ -60,12 +61,12 @@ class OnnxDetector:
             classes = [names[index] for index in range(len(names))]
             self._size = (int(size[0]), int(size[1]))
         except (KeyError, ValueError, SyntaxError, TypeError, IndexError):
-            raise ValueError(
+            raise InputError(
                 f"{path} is no detector: it needs one input, and the metadata `names` and `imgsz` "
                 "that ultralytics' export writes"
             ) from None
         if model.metadata.get("task", "detect") != "detect":
-            raise ValueError(f"{path} is a model for {model.metadata['task']!r}, not a detector")
+            raise InputError(f"{path} is a model for {model.metadata['task']!r}, not a detector")
         self._kinds = detections.kinds_of(classes, path)
         self._fixed_batch = shape[0] if isinstance(shape[0], int) else None
         self._check_layout(len(classes))
@@ -78,7 +79,7 @@ class OnnxDetector:
         found = self._run(np.zeros((1, 3, *self._size), np.float32))
         is_read = found.ndim == 3 and (found.shape[2] == 6 or found.shape[1] == 4 + classes)
         if is_detr or not is_read:
-            raise ValueError(
+            raise InputError(
                 f"{self._model.path} has an output layout that cannot be read "
                 f"({'RT-DETR' if is_detr else f'shape {found.shape}'}); a detector must give "
                 f"YOLO's [batch, {4 + classes}, anchors], or rows of corners, score and class"
@@ -122,7 +123,7 @@ class TorchDetector:
         try:
             self._model = ultralytics.YOLO(self._path, task="detect")
         except Exception as error:  # a damaged pickle fails in many ways
-            raise ValueError(f"{path} is not an ultralytics model: {error}") from None
+            raise InputError(f"{path} is not an ultralytics model: {error}") from None
         self._kinds = detections.kinds_of(list(self._model.names.values()), path)
 
     def detect(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.core.compiled import kernel
 
 MAX_MODEL_BYTES = 512 * 2**20
 WIDTH, HEIGHT = 160, 120

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs import actions
-from doom_hrl_envs.compiled import inner
+from doom_hrl_envs.core import actions
+from doom_hrl_envs.core.compiled import inner
 from doom_hrl_envs.sketch.movement import FRICTION
 from doom_hrl_envs.sketch.rules import FAST_TURN_TIC, FORWARD_THRUST, SIDE_THRUST, SLOW_TURN
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH

@@ -8,16 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.actions import MOVE_FORWARD, USE
-from doom_hrl_envs.compiled import inner
-from doom_hrl_envs.doom.game import Moment
-from doom_hrl_envs.doom.structure import USE_RANGE
-from doom_hrl_envs.machine import core_count
-from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.encoding import COUNT_NAMES, encode
-from doom_hrl_envs.signals.events import EVENTS, TRAIL, clear_events, visit
-from doom_hrl_envs.signals.layout import HALF_NEAR, RANGES, RAYS
-from doom_hrl_envs.signals.percept import (
+from doom_hrl_envs.core.actions import MOVE_FORWARD, USE
+from doom_hrl_envs.core.compiled import inner
+from doom_hrl_envs.core.contract import EVENTS
+from doom_hrl_envs.core.machine import core_count
+from doom_hrl_envs.core.threads import run_together
+from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.level.structure import USE_RANGE
+from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, encode
+from doom_hrl_envs.doom.sensors.percept import (
     FAR,
     PERCEPT,
     add_body,
@@ -25,13 +24,19 @@ from doom_hrl_envs.signals.percept import (
     forget,
     note_buttons,
 )
-from doom_hrl_envs.threads import run_together
+from doom_hrl_envs.doom.sensors.route import ROUTE, clear_events, visit
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.layout import HALF_NEAR, RANGES, RAYS
 from doom_hrl_envs.wrappers.perception.depth_model import DepthModel, Estimates, depth_image
 from doom_hrl_envs.wrappers.perception.detections import FRAME, KIND, LEFT, RIGHT
 from doom_hrl_envs.wrappers.perception.detectors import load_detector
-from doom_hrl_envs.wrappers.perception.doubts import DOUBTS, forget_doubts, strike_false_tools
 from doom_hrl_envs.wrappers.perception.frames import INPUT_SIZE, WIDTH, letterboxed, resampled
 from doom_hrl_envs.wrappers.perception.odometry import ODOMETER, read_odometer
+from doom_hrl_envs.wrappers.perception.tool_filter import (
+    TOOL_TIMERS,
+    drop_false_tools,
+    reset_timers,
+)
 
 # A door that was pressed this recently is taken to be on its way up.
 _DOOR_TICS = 70
@@ -39,12 +44,12 @@ _MEMORY = np.dtype(
     [
         ("x", "f8"),  # by dead reckoning, from where the episode began
         ("y", "f8"),
-        ("trail", TRAIL),
+        ("route", ROUTE),
         ("percept", PERCEPT),
         ("counts", "i8", (len(COUNT_NAMES),)),
         ("vector", layout.RECORD),
         ("events", EVENTS),
-        ("doubts", DOUBTS),
+        ("tool_timers", TOOL_TIMERS),
         ("is_usable", "?"),
         ("has_depth", "?"),
         ("has_exit_labels", "?"),
@@ -59,7 +64,7 @@ class LearnedSensor:
     def __init__(self, depth: bool, exit_labels: bool) -> None:
         self._memory, self.odometer = np.zeros(1, _MEMORY), np.zeros(1, ODOMETER)
         self._memory["has_depth"], self._memory["has_exit_labels"] = depth, exit_labels
-        self.moment: Moment | None = None
+        self.state: GameState | None = None
 
     @property
     def vector(self) -> np.ndarray:
@@ -92,9 +97,9 @@ class LearnedSensor:
         rows[:, -1] = self._distances[is_own]
         return rows
 
-    def follow(self, now: Moment) -> np.ndarray:
+    def follow(self, now: GameState) -> np.ndarray:
         """Take in a step, and return its frame at the networks' size."""
-        before, self.moment = self.moment, now
+        before, self.state = self.state, now
         self._tics = now.tics_since(before) or 0
         self._buttons, self._size = np.array(now.buttons, np.int8), now.screen.shape[1::-1]
         self._status = np.array(now.status(), np.float32)
@@ -125,11 +130,11 @@ class Perception:
         self.depth_model = DepthModel(_file(depth_model, "depth.onnx"))
         self.confidence, self._cores = confidence, core_count()
 
-    def read(self, sensors: Sequence[LearnedSensor], moments: Sequence[Moment]) -> None:
+    def read(self, sensors: Sequence[LearnedSensor], states: Sequence[GameState]) -> None:
         """The frames that are new go through the networks, in one batch per core."""
         fresh = []
-        for sensor, now in zip(sensors, moments, strict=True):
-            if now.tics_since(sensor.moment) == 0:
+        for sensor, now in zip(sensors, states, strict=True):
+            if now.tics_since(sensor.state) == 0:
                 sensor.events.fill(0)
             else:
                 fresh.append((sensor, now))
@@ -138,7 +143,7 @@ class Perception:
         batches = (fresh[first::shares] for first in range(shares))
         run_together([functools.partial(self._read, batch, has_spare_core) for batch in batches])
 
-    def _read(self, batch: list[tuple[LearnedSensor, Moment]], side_by_side: bool) -> None:
+    def _read(self, batch: list[tuple[LearnedSensor, GameState]], side_by_side: bool) -> None:
         images = letterboxed(np.array([sensor.follow(now) for sensor, now in batch]), *INPUT_SIZE)
         clues = np.concatenate([sensor.odometer["clues"] for sensor, _ in batch])
         jobs: list[Callable[[], Any]] = [
@@ -196,8 +201,8 @@ def _conclude(
         )
     percept.count, memory.is_usable = 0, False
     is_blocked = memory.has_depth and blocked_logits[place] > 0
-    is_wall = strike_false_tools(
-        memory.doubts, found, distances, place, tics, is_pressed, is_blocked
+    is_wall = drop_false_tools(
+        memory.tool_timers, found, distances, place, tics, is_pressed, is_blocked
     )
     for index in range(len(found)):
         if found[index, FRAME] == place:
@@ -210,11 +215,11 @@ def _conclude(
 @inner
 def _appear(memory: Any) -> None:
     forget(memory.percept)
-    forget_doubts(memory.doubts)
+    reset_timers(memory.tool_timers)
     memory.x = memory.y = 0
-    for index in range(len(memory.trail.visited)):
-        memory.trail.visited[index] = 0
-    visit(memory.trail, 0.0, 0.0)
+    for index in range(len(memory.route.visited)):
+        memory.route.visited[index] = 0
+    visit(memory.route, 0.0, 0.0)
 
 
 @inner
@@ -246,4 +251,4 @@ def _guess_events(
     forward, rightward = percept.moved[0] * tics, percept.moved[1] * tics
     memory.x += forward * math.cos(heading) + rightward * math.sin(heading)
     memory.y += forward * math.sin(heading) - rightward * math.cos(heading)
-    events.new_ground = visit(memory.trail, memory.x, memory.y)
+    events.new_ground = visit(memory.route, memory.x, memory.y)

@@ -1,12 +1,14 @@
 """The wrappers for vector envs, under the same names as their single twins."""
 
-from doom_hrl_envs.wrappers.vector.awareness import Awareness
-from doom_hrl_envs.wrappers.vector.curriculum import RewardCurriculum
-from doom_hrl_envs.wrappers.vector.guard import WallDashGuard
-from doom_hrl_envs.wrappers.vector.intrinsic import IntrinsicReward
-from doom_hrl_envs.wrappers.vector.options import CombinedOptions
-from doom_hrl_envs.wrappers.vector.path_reward import PathReward
-from doom_hrl_envs.wrappers.vector.views import ActionView, AwarenessView, PixelView
+from doom_hrl_envs.wrappers.awareness import VectorAwareness as Awareness
+from doom_hrl_envs.wrappers.curriculum import VectorRewardCurriculum as RewardCurriculum
+from doom_hrl_envs.wrappers.guard import VectorWallDashGuard as WallDashGuard
+from doom_hrl_envs.wrappers.intrinsic import VectorIntrinsicReward as IntrinsicReward
+from doom_hrl_envs.wrappers.options import VectorCombinedOptions as CombinedOptions
+from doom_hrl_envs.wrappers.path_reward import VectorPathReward as PathReward
+from doom_hrl_envs.wrappers.views import VectorActionView as ActionView
+from doom_hrl_envs.wrappers.views import VectorAwarenessView as AwarenessView
+from doom_hrl_envs.wrappers.views import VectorPixelView as PixelView
 
 __all__ = [
     "ActionView",

@@ -1,1 +1,0 @@
-"""The training base that all learned agents share."""

@@ -1,0 +1,152 @@
+"""The one way in which episodes are played for a score: from a job to its episode records."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import VectorEnv, VectorWrapper
+
+from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.core.batching import unbatch
+from doom_hrl_envs.core.registration import ENVS
+
+# A job's labels for an episode, then those of these facts that its game has, then an observer's.
+Episode = dict[str, Any]
+_FACTS = (
+    "hero", "opponent_hero", "side", "opponent", "outcome", "seconds", "kills", "deaths",
+    "last_hits", "skill_hits", "combos", "gold", "level", "subgoals", "subgoals_total",
+)  # fmt: skip
+# Where another env's `RecordEpisodeStatistics` reports, apart from any that it has of its own.
+STATISTICS = "stardoom_episode"
+
+
+class Plan(NamedTuple):
+    """An episode's seed, for both env and agent, and its reset options."""
+
+    seed: int
+    options: dict[str, Any]
+
+
+class Job(NamedTuple):
+    """Episodes of one env. `labels` name each, and `slots` play side by side; 0 means all."""
+
+    env: str
+    arguments: Mapping[str, Any]
+    plans: Sequence[Plan]
+    labels: Sequence[Episode]
+    slots: int = 0
+
+
+def episode_record(info: Mapping[str, Any], slot: int) -> Episode:
+    """The facts of the episode that has just ended in a slot, from a vector env's `info`."""
+    last = info.get("final_info", info)
+    record = {key: unbatch(last[key], slot) for key in _FACTS if key in last}
+    if STATISTICS in last:
+        record["return"] = unbatch(last[STATISTICS]["r"], slot)
+    return record
+
+
+def episode_seed(seed: int, *place: int) -> int:
+    """A seed of its own for each place in a protocol, such as (map, repeat)."""
+    return int(np.random.SeedSequence([seed, *place]).generate_state(1)[0])
+
+
+def plan_maps(count: int, repeats: int, seed: int) -> list[Plan]:
+    """`repeats` episodes on each of `count` maps. More repeats leave the earlier ones unchanged."""
+    return [
+        Plan(episode_seed(seed, index, repeat), {"map": index})
+        for index in range(count)
+        for repeat in range(repeats)
+    ]
+
+
+class Observer(VectorWrapper):
+    """Lies under the agent's own wrappers, and adds facts of its own to each episode's record."""
+
+    def facts(self, slot: int, episode: Episode) -> Episode:
+        return {}
+
+
+class Evaluator:
+    """Plays jobs with one agent, and keeps its envs open while the jobs allow it."""
+
+    def __init__(self, agent: Agent, observer: Callable[[VectorEnv], Observer] = Observer) -> None:
+        self.agent, self._new_observer = agent, observer
+        self._opened: Any = None
+
+    def play(self, job: Job, on_episode: Callable[[], None] = lambda: None) -> list[Episode]:
+        """The job's episodes, in its order."""
+        played = {}
+        for index, episode in self.episodes(job):
+            played[index] = episode
+            on_episode()
+        return [played[index] for index in range(len(job.plans))]
+
+    def episodes(self, job: Job) -> Iterator[tuple[int, Episode]]:
+        """Each episode as it ends, with its place in the job."""
+        self.open(job)
+        for index, slot, info in _run(self.agent, self.envs, job.plans):
+            episode = job.labels[index] | episode_record(info, slot)
+            yield index, episode | self.observer.facts(slot, episode)
+
+    def close(self) -> None:
+        if self._opened:
+            self._bare.close()
+        self._opened = None
+
+    def open(self, job: Job) -> None:
+        """Make the job's envs and attach the agent, unless that is done."""
+        slots = job.slots or len(job.plans)
+        if self._opened == (job.env, job.arguments, slots):
+            return
+        self.close()
+        mode: dict[str, Any] = {"autoreset_mode": "disabled"} if job.env in ENVS else {}
+        self._bare = gym.make_vec(job.env, slots, **mode, **job.arguments)
+        self._opened = (job.env, job.arguments, slots)
+        self.observer = self._new_observer(self._bare)
+        self.envs = self.agent.attach(self.observer)
+
+
+def play_job(
+    agent: Agent,
+    job: Job,
+    observer: Callable[[VectorEnv], Observer] = Observer,
+    on_episode: Callable[[], None] = lambda: None,
+) -> list[Episode]:
+    with contextlib.closing(Evaluator(agent, observer)) as evaluator:
+        return evaluator.play(job, on_episode)
+
+
+def run_episodes(
+    agent: Agent, envs: VectorEnv, plans: Sequence[Plan]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each plan's index and last `info`. `envs` are from `agent.attach`, and do not autoreset."""
+    return ((index, unbatch(info, slot)) for index, slot, info in _run(agent, envs, plans))
+
+
+def _run(
+    agent: Agent, envs: VectorEnv, plans: Sequence[Plan]
+) -> Iterator[tuple[int, int, dict[str, Any]]]:
+    playing = np.zeros(envs.num_envs, int)
+    is_busy = np.zeros(envs.num_envs, bool)
+    started = 0
+    while started < len(plans) or is_busy.any():
+        if started < len(plans) and not is_busy.all():
+            free = np.flatnonzero(~is_busy)[: len(plans) - started]
+            playing[free] = started + np.arange(len(free))
+            # The first reset must start every env; those left over repeat plan 0, unscored.
+            mask = np.isin(np.arange(envs.num_envs), free) | (started == 0)
+            is_busy[free] = True
+            started += len(free)
+            chosen = [plans[index] for index in playing]
+            options = {key: [plan.options[key] for plan in chosen] for key in plans[0].options}
+            seeds: Any = [plan.seed for plan in chosen]
+            observations, infos = envs.reset(seed=seeds, options=options | {"reset_mask": mask})
+            for slot in np.flatnonzero(mask):
+                agent.begin(int(slot), seeds[slot])
+        observations, _, terminated, truncated, infos = envs.step(agent.act(observations, infos))
+        for slot in np.flatnonzero((terminated | truncated) & is_busy):
+            is_busy[slot] = False
+            yield int(playing[slot]), int(slot), infos

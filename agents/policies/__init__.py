@@ -1,0 +1,1 @@
+"""Networks, models and functions as agents. Needs no torch."""

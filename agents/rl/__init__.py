@@ -1,0 +1,1 @@
+"""Returns, losses, distributions, optimisers and layers, which any algorithm may use."""

@@ -1,0 +1,1 @@
+"""Agents and workers that learn nothing."""

@@ -1,0 +1,35 @@
+"""The table of built-in agents."""
+
+from typing import Any, NamedTuple
+
+
+class Shipped(NamedTuple):
+    """`factory` is "module:name" in this package. The rest says how it trained, for reports."""
+
+    factory: str
+    arguments: tuple[Any, ...] = ()
+    track: str = "scripted"
+    steps: int | None = None
+    maps: int | None = None
+
+
+# Their arguments are a file in `weights/` and the source of awareness, and an opponent's name.
+_DOOM, _MOBA = "exported:shipped_agent", "policies.moba:MobaAgent"
+SHIPPED = {
+    "random": Shipped("scripted.simple:RandomAgent"),
+    "rule": Shipped("scripted.simple:RuleAgent"),
+    "expert": Shipped("scripted.expert.agent:ExpertAgent"),
+    "ppo-oracle": Shipped(_DOOM, ("ppo-oracle", "engine"), "sketch", 128_000_000, 980),
+    "starnet": Shipped(_DOOM, ("starnet", "learned"), "sketch", 144_000_000, 980),
+    "starnet-oracle": Shipped(_DOOM, ("starnet", "engine"), "sketch", 144_000_000, 980),
+    "doomnet": Shipped(_DOOM, ("doomnet",), "sketch", 16_600_000, 100),
+    "doomnet-oracle": Shipped(_DOOM, ("doomnet-oracle",), "sketch", 15_000_000, 100),
+    "feudal": Shipped(_DOOM, ("feudal",), "sketch", 8_000_000, 100),
+    "easy": Shipped(_MOBA, ("easy",)),
+    "normal": Shipped(_MOBA, ("normal",)),
+    "hard": Shipped(_MOBA, ("hard",)),
+    "ppg": Shipped(_MOBA, ("ppg",), "shaped", 36_000_000),
+    "baseline-1": Shipped(_MOBA, ("baseline-1",), "shaped", 6_000_000),
+    "baseline-2": Shipped(_MOBA, ("baseline-2",), "shaped", 12_000_000),
+    "baseline-3": Shipped(_MOBA, ("baseline-3",), "shaped", 18_000_000),
+}

@@ -1,0 +1,97 @@
+"""`stardoom benchmark` and `stardoom report`."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from doom_hrl_envs.benchmarks.cli.options import AGENT_HELP, Ray, Source, View, Workers
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.tiers import PAPER_LEVELS, TIERS
+
+_LONGEST_STEM = 100
+
+
+def benchmark(
+    agents: Annotated[list[str], typer.Argument(help=f"each {AGENT_HELP}")],
+    protocol: Annotated[
+        str,
+        typer.Option(
+            help=f"doom, moba, {', '.join(name for name in TIERS if name not in PAPER_LEVELS)}"
+        ),
+    ] = "doom",
+    out: Annotated[Path, typer.Option(help="the folder for result files")] = Path("results"),
+    quick: Annotated[bool, typer.Option("--quick", help="a small trial protocol")] = False,
+    name: Annotated[
+        str | None, typer.Option(help="in reports; agents that share one are its training runs")
+    ] = None,
+    track: Annotated[str | None, typer.Option(help="sparse, shaped, sketch or scripted")] = None,
+    train_steps: Annotated[float | None, typer.Option(help="all that it learned from")] = None,
+    train_maps: Annotated[int | None, typer.Option(help="how many it learned on")] = None,
+    curve: Annotated[
+        list[Path] | None, typer.Option(help="for each agent, a CSV file of steps and scores")
+    ] = None,
+    awareness: Source = None,
+    view: View = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="play again, and replace a stored result")
+    ] = False,
+) -> None:
+    """Play a fixed protocol, and write a result file for each agent. Run it again to resume."""
+    from dataclasses import replace
+
+    from doom_hrl_envs.agents.shipped import SHIPPED
+    from doom_hrl_envs.benchmarks.evaluation import benchmark, curves, declarations
+    from doom_hrl_envs.benchmarks.evaluation.protocols import find_protocol
+
+    chosen = find_protocol(protocol, quick)
+    if curve and len(curve) != len(agents):
+        raise InputError(f"give --curve once for each of the {len(agents)} agents")
+    if not track and (train_steps, train_maps) != (None, None):
+        raise InputError("--train-steps and --train-maps need --track")
+    for place, agent in enumerate(agents):
+        training = declarations.BUILT_IN_TRAINING.get(agent.lower(), declarations.Training())
+        if track:
+            training = declarations.Training(track, train_steps, train_maps)
+        is_run = agent.lower() not in SHIPPED and Path(agent, "metrics.jsonl").is_file()
+        if curve or is_run:
+            source = curve[place] if curve else Path(agent)
+            training = replace(training, curve=curves.read_curve(source))
+        label = f"{agent} ({awareness} awareness)" if awareness else agent
+        path = out / f"{_stem(label)}.{chosen.name}.json"
+        playing = {"awareness": awareness, "view": view, "workers": workers, "ray": ray}
+        result = benchmark.benchmark(
+            agent,
+            chosen.name,
+            path,
+            name=name or label,
+            training=training,
+            force=force,
+            **playing,  # type: ignore[arg-type]
+        )
+        scores = (
+            f"{key} {value:.3g}" for key, value in result["summary"].items() if value is not None
+        )
+        print(f"{label}: {', '.join(scores)}; in {path}")
+
+
+def report(
+    results: Annotated[list[Path], typer.Argument(help="result files, or folders of them")],
+    out: Annotated[Path, typer.Option(help="the folder for the report")] = Path("report"),
+    references: Annotated[bool, typer.Option(help="show the reference agents too")] = True,
+) -> None:
+    """Turn one protocol's results into Markdown, LaTeX and CSV tables and an HTML page."""
+    from doom_hrl_envs.benchmarks.reports.report import write_report
+
+    print(write_report(results, out, references))
+    print(f"wrote {out / 'report.html'}, and the tables beside it")
+
+
+def _stem(label: str) -> str:
+    """A file name that is the label's alone."""
+    plain = re.sub(r"[^a-z0-9_]+", "-", label.lower()).strip("-")[-_LONGEST_STEM:]
+    return plain if plain == label else f"{plain}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"

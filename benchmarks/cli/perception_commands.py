@@ -1,0 +1,64 @@
+"""`stardoom perception`: collecting frames, and scoring networks on them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.files import check_writable, write_json
+from doom_hrl_envs.core.tiers import PAPER_LEVELS
+from doom_hrl_envs.doom.maps.map_sets import SPLITS, refuse_held_out, select_maps
+
+app = typer.Typer(
+    help="Frames to learn awareness from, and scores.", no_args_is_help=True, rich_markup_mode=None
+)
+Wads = Annotated[list[Path] | None, typer.Option(help="WADs or folders, in place of that split")]
+
+
+@app.command()
+def collect(
+    out: Annotated[Path, typer.Option(help="a new or empty folder")],
+    maps: Wads = None,
+    validation_maps: Wads = None,
+    test_maps: Wads = None,
+    extra_maps: Annotated[list[Path] | None, typer.Option(help="more to train on")] = None,
+    rounds: Annotated[int, typer.Option(help="each gives about 85 frames a training map")] = 2,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Collect engine-labelled frames from Levels 1 to 5, in ultralytics' format."""
+    from doom_hrl_envs.agents.perception import collector
+
+    own = zip(SPLITS, (maps, validation_maps, test_maps), strict=True)
+    splits = {split: select_maps(PAPER_LEVELS, split, given or None) for split, given in own}
+    if extra_maps:
+        splits["train"] += select_maps(PAPER_LEVELS, None, extra_maps)
+    refuse_held_out(splits["train"], splits["validation"] + splits["test"])
+    print(f"{collector.collect(out, splits, rounds, seed):,} frames in {out}")
+
+
+@app.command()
+def score(
+    data: Annotated[Path, typer.Argument(help="a folder from `collect`")],
+    split: Annotated[str, typer.Option(help="train, validation or test")] = "validation",
+    detector: Annotated[Path | None, typer.Option(help="an .onnx or .pt file")] = None,
+    depth_model: Annotated[Path | None, typer.Option(help="an .onnx file")] = None,
+    confidence: Annotated[float | None, typer.Option(min=0.005, max=1)] = None,
+    json: Annotated[Path | None, typer.Option("--json", help="also write the result here")] = None,
+    pictures: Annotated[Path | None, typer.Option(help="a .jpg or .png of examples")] = None,
+) -> None:
+    """Score the shipped networks, or your own."""
+    from doom_hrl_envs.benchmarks.evaluation import perception
+    from doom_hrl_envs.wrappers.perception.sensor import Perception
+    from doom_hrl_envs.wrappers.sensing import CONFIDENCE
+
+    checks.one_of("--split", split.lower(), SPLITS)
+    if pictures:
+        checks.one_of(f"the ending of {pictures.name!r}", pictures.suffix.lower(), (".jpg", ".png"))
+    for path in filter(None, (json, pictures)):
+        check_writable(path)
+    networks = Perception(detector, depth_model, confidence or CONFIDENCE)
+    result = perception.score(networks, data, split.lower(), pictures)
+    perception.print_score(result)
+    if json:
+        write_json(json, result)

@@ -1,0 +1,1 @@
+"""Videos of one episode, and play by keyboard."""

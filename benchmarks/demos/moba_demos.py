@@ -1,0 +1,76 @@
+"""What `stardoom demo` and `play` do for the MOBA."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.benchmarks.demos import moba_keyboard
+from doom_hrl_envs.benchmarks.video import write_video
+from doom_hrl_envs.core.batching import unbatch
+from doom_hrl_envs.core.window import Window
+from doom_hrl_envs.moba.catalog import Hero
+from doom_hrl_envs.moba.drawing import draw_match
+from doom_hrl_envs.moba.opponents import load_opponent
+from doom_hrl_envs.moba.screen import FRAMES_PER_STEP, RENDER_FPS
+from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed
+from doom_hrl_envs.moba.state import OUTCOMES
+from doom_hrl_envs.moba.vector import MobaVectorEnv
+
+DEMO_SPEED, VERDICT_SECONDS = 4, 2
+
+
+def demo(
+    agent: Agent,
+    *,
+    out: Path,
+    opponent: str,
+    seed: int,
+    hero: Hero | None = None,
+    opponent_hero: Hero | None = None,
+) -> dict[str, Any]:
+    """Write one match as a video at four times its speed, with the agent as blue."""
+    bare = MobaVectorEnv(
+        hero=hero,
+        opponent=opponent,
+        opponent_hero=opponent_hero,
+        side="blue",
+        render_mode="rgb_array",
+    )
+    fps = RENDER_FPS * DEMO_SPEED
+    with contextlib.closing(agent.attach(bare)) as envs, write_video(out, fps) as add_frame:
+        observations, info = envs.reset(seed=seed)
+        agent.begin(0, seed)
+        while info["outcome"][0] == "running":
+            add_frame(bare.render()[0])
+            observations, _, _, _, info = envs.step(agent.act(observations, info))
+        for _ in range(fps * VERDICT_SECONDS):
+            add_frame(bare.render()[0])
+    return unbatch(info, 0)
+
+
+def play(
+    *, opponent: str, seed: int | None, hero: Hero | None = None, opponent_hero: Hero | None = None
+) -> None:
+    """A person plays blue for one match, and sees only what blue sees."""
+    game = Simulator(1, load_opponent(opponent, is_batched=False))
+    game.start(0, match_seed(seed, np.random.default_rng()), Setup.of(hero, opponent_hero, "blue"))
+    observations, reports = game.look()
+    match, fps = game.matches[0], RENDER_FPS * FRAMES_PER_STEP
+    with contextlib.closing(Window("StarMOBA", fps)) as window:
+        print(moba_keyboard.HELP)
+        while not window.closed and not match["over"]:
+            action = moba_keyboard.keys_to_action(window.keys(), observations[0])
+            observations, reports = game.step(action)
+            for frame in range(FRAMES_PER_STEP):
+                window.show(draw_match(match, 0, (frame + 1) / FRAMES_PER_STEP))
+        ending = draw_match(match)
+        for _ in range(fps * VERDICT_SECONDS):
+            window.show(ending)
+    last = reports[0]
+    outcome = OUTCOMES[last["outcome"]] if match["over"] else "quit"
+    print(
+        f"{outcome} after {last['seconds']:.0f} s; kills {last['kills']}, deaths {last['deaths']}"
+    )

@@ -1,1 +1,0 @@
-"""What `stardoom evaluate`, `demo`, `play` and `maps` do for the Doom envs."""

@@ -1,1 +1,0 @@
-"""The StarNet paper's experiments: `python -m doom_hrl_envs.benchmarks.doom.paper --help`."""

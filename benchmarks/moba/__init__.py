@@ -1,1 +1,0 @@
-"""Protocols and commands of the MOBA."""

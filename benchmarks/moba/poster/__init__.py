@@ -1,1 +1,0 @@
-"""The PPG poster's experiments: `python -m doom_hrl_envs.benchmarks.moba.poster --help`."""

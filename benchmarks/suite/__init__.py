@@ -1,1 +1,0 @@
-"""`stardoom benchmark`: fixed protocols, played in parallel into result files."""

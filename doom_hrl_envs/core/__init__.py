@@ -1,0 +1,1 @@
+"""What both games share: the contract with the wrappers, action layouts, tiers and errors."""

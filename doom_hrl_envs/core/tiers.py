@@ -1,0 +1,50 @@
+"""The table of tiers. A row gives an env id, a generator preset, splits and benchmark protocols."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Tier:
+    """A set of generated maps, and the rules by which they are played and scored."""
+
+    name: str
+    # Oblige's settings: those of a preset in `doom/data/presets.json`, and any changes to them.
+    preset: str
+    changes: Mapping[str, str] = field(default_factory=dict)
+    # The number of training, validation and test maps.
+    maps: tuple[int, int, int] = (20, 10, 20)
+    time_limit: float = 300.0
+    # Its routes need a key, and its observations have the quest's fields.
+    is_quest: bool = False
+    restarts_on_death: bool = False
+    # False spares reading each map, to see whether it needs a new engine for every episode.
+    may_have_spectres: bool = True
+    # Its protocols: episodes on each test map, and the quick one's maps and time limit.
+    repeats: int = 3
+    quick: tuple[int, float] = (4, 60.0)
+
+    @property
+    def env_id(self) -> str:
+        return f"StarDoom-{self.name.title()}-v0"
+
+
+# The StarNet paper's, which share the protocol `doom`.
+PAPER_LEVELS = ("level1", "level2", "level3", "level4", "level5")
+# A tier's place gives its maps' seeds, so a new row goes last.
+_ROWS = (
+    *(Tier(name, name, may_have_spectres=False) for name in PAPER_LEVELS),
+    Tier("navigation", "navigation", maps=(20, 10, 50), may_have_spectres=False, quick=(10, 60.0)),
+    Tier(
+        "competition",
+        "competition",
+        maps=(0, 0, 10),
+        restarts_on_death=True,
+        may_have_spectres=False,
+        repeats=2,
+    ),
+    Tier("quest", "quest", time_limit=600.0, is_quest=True, quick=(4, 120.0)),
+)
+TIERS = {tier.name: tier for tier in _ROWS}
+PAPER_IDS = tuple(TIERS[name].env_id for name in PAPER_LEVELS)
+QUEST_IDS = tuple(tier.env_id for tier in _ROWS if tier.is_quest)

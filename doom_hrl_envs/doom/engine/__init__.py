@@ -1,0 +1,1 @@
+"""The ViZDoom process, and what keeps it in hand."""

@@ -1,0 +1,1 @@
+"""A map's geometry, doors and routes, and its arrays for compiled code."""

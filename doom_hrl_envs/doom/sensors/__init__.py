@@ -1,0 +1,1 @@
+"""From what the player sees and feels to the awareness vector."""

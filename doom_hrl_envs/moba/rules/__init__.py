@@ -1,0 +1,1 @@
+"""The game's rules, compiled, a file per subject."""
