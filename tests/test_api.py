@@ -66,10 +66,14 @@ def test_an_env_has_gymnasiums_headings(name):
     )
 
 
-@pytest.mark.parametrize(("old", "new"), aliases.MOVED.items())
-def test_an_old_import_path_gives_the_same_module(old, new):
-    first, second = (importlib.import_module(f"doom_hrl_envs.{path}") for path in (old, new))
-    assert first is second and first.__name__.endswith(new)
+def test_an_old_import_path_gives_the_same_module():
+    from doom_hrl_envs.doom.engine import EngineError
+    from doom_hrl_envs.doom.geometry import geometry_of
+
+    assert issubclass(EngineError, RuntimeError) and callable(geometry_of)
+    for old, new in aliases.MOVED.items():
+        first, second = (importlib.import_module(f"doom_hrl_envs.{path}") for path in (old, new))
+        assert first is second and first.__name__.endswith(new)
 
 
 @pytest.mark.parametrize("old", ["benchmarks.doom.paper", "benchmarks.doom.tiers"])

@@ -122,6 +122,11 @@ def test_what_each_game_offers(make, form, name, offered):
     assert [protocol for protocol in PROTOCOLS if wrappers.find(env, protocol)] == offered
 
 
+def test_a_route_is_found_before_the_first_reset(make):
+    envs = make(num_envs=1, vectorization_mode="async", wrappers=[wrappers.Awareness])
+    assert wrappers.find(envs, HasRoute).path_direction.tolist() == [[0, 0]]
+
+
 def test_the_envs_of_a_stock_vector_env_read_as_the_native_one_does(make):
     native, stock = (make("Sketch", num_envs=3, vectorization_mode=m) for m in (None, "sync"))
     for envs in (native, stock):

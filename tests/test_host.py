@@ -16,7 +16,7 @@ from doom_hrl_envs.core import compiled, files
 from doom_hrl_envs.core.onnx_models import OnnxModel
 
 KERNEL = """
-from doom_hrl_envs.compiled import kernel
+from doom_hrl_envs.core.compiled import kernel
 
 @kernel
 def twice(value):
@@ -179,10 +179,10 @@ except OSError as error:
 
 
 def test_workers_keep_within_a_quota(make, monkeypatch):
-    from doom_hrl_envs.benchmarks.parallel import spread
+    from doom_hrl_envs.benchmarks.parallel import run_jobs
 
     monkeypatch.setattr(loky, "cpu_count", lambda: 1)
-    assert {pid for _, pid in spread(lambda _: os.getpid(), {1: 1, 2: 2}, None)} == {os.getpid()}
+    assert {pid for _, pid in run_jobs(lambda _: os.getpid(), {1: 1, 2: 2}, None)} == {os.getpid()}
     assert make("StarMOBA-1v1-v0", num_envs=512)._game._threads == 1
     assert len(make("Sketch", num_envs=512)._bounds) == 2
 

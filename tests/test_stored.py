@@ -58,9 +58,10 @@ def test_runs_and_a_sweep_resume(stardoom):
     assert [path.read_bytes() for path in files] == before
 
 
-def test_a_checkpoints_progress_keeps_its_meaning():
+def test_a_checkpoints_progress_keeps_its_meaning(tmp_path):
     ppo, ppg = (
-        load_checkpoint(Path(run, "last.safetensors")).state for run in ("sweep/seed=1", "ppg")
+        load_checkpoint(tmp_path / run / "last.safetensors").state
+        for run in ("sweep/seed=1", "ppg")
     )
     # The log has an AMAT of 0.25714 s, and a merit of 0.
     assert (ppo["done"], ppo["best"]) == ({"sketch": 1}, {"sketch": pytest.approx(-0.25714, 1e-4)})

@@ -1,5 +1,6 @@
 """Environment awareness: what is in view, as boxes and as a compact vector."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -18,29 +19,55 @@ from doom_hrl_envs.doom.sensors.overlay import draw_overlay
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.tally import Tally
-from doom_hrl_envs.wrappers.offers import (
-    DoomEngine,
-    require,
-)
+from doom_hrl_envs.wrappers.offers import DoomEngine, require
 from doom_hrl_envs.wrappers.sensing import CONFIDENCE, Box, ModelFile, Senses, Sensing, boxes_of
 from doom_hrl_envs.wrappers.stack import require_single, require_vector
 
 
 class _Source:
-    """What both forms tell the wrappers and agents around them."""
+    """The arguments of both forms, and what they tell the wrappers and agents around them."""
 
     _senses: Senses
+    _wrap: Callable[..., None]
 
-    def _offer(self, sensing: Sensing) -> None:
-        self.sensing = sensing
-        self.awareness_source, self.awareness_version = sensing.source, sensing.version
-        self.knows_route = sensing.source == "engine" or sensing.privileged
+    def __init__(
+        self,
+        env: Any,
+        source: str = "engine",
+        *,
+        depth: bool = True,
+        exit_labels: bool = True,
+        depth_image: bool = False,
+        screen: bool = True,
+        overlay: bool = False,
+        detector: ModelFile = None,
+        depth_model: ModelFile = None,
+        confidence: float = CONFIDENCE,
+        privileged: bool = False,
+        version: int = 1,
+    ) -> None:
+        self.sensing = Sensing(
+            source=source,
+            depth=depth,
+            exit_labels=exit_labels,
+            depth_image=depth_image,
+            screen=screen,
+            overlay=overlay,
+            detector=detector,
+            depth_model=depth_model,
+            confidence=confidence,
+            privileged=privileged,
+            version=version,
+        )
+        self.awareness_source, self.awareness_version = source, version
+        self.knows_route = source == "engine" or privileged
+        self._wrap(env)
 
     def get_tally(self) -> Tally:
         return self._senses.get_tally()
 
 
-class Awareness(gym.Wrapper, _Source, RecordConstructorArgs):
+class Awareness(_Source, gym.Wrapper, RecordConstructorArgs):
     """Tells the agent what is in view. `docs/awareness.md` has the vector's layout.
 
     Adds `obs["awareness"]`, float32 [117] from -1 to 1 (in a quest 156), and the counts of what is
@@ -66,39 +93,9 @@ class Awareness(gym.Wrapper, _Source, RecordConstructorArgs):
         (117,)
     """
 
-    def __init__(
-        self,
-        env: gym.Env,
-        source: str = "engine",
-        *,
-        depth: bool = True,
-        exit_labels: bool = True,
-        depth_image: bool = False,
-        screen: bool = True,
-        overlay: bool = False,
-        detector: ModelFile = None,
-        depth_model: ModelFile = None,
-        confidence: float = CONFIDENCE,
-        privileged: bool = False,
-        version: int = 1,
-    ) -> None:
-        self._offer(
-            Sensing(
-                source=source,
-                depth=depth,
-                exit_labels=exit_labels,
-                depth_image=depth_image,
-                screen=screen,
-                overlay=overlay,
-                detector=detector,
-                depth_model=depth_model,
-                confidence=confidence,
-                privileged=privileged,
-                version=version,
-            )
-        )
+    def _wrap(self, env: gym.Env) -> None:
         RecordConstructorArgs.__init__(self, **plain(vars(self.sensing)))
-        super().__init__(require_single(env, "Awareness"))
+        gym.Wrapper.__init__(self, require_single(env, "Awareness"))
         self.observation_space = self.sensing.observation_space(env)
         self._game = env.unwrapped.game  # type: ignore[attr-defined]
         self._senses = Senses(self.sensing, env, 1)
@@ -158,7 +155,7 @@ class Awareness(gym.Wrapper, _Source, RecordConstructorArgs):
         return observation, info | {"awareness": seen}
 
 
-class VectorAwareness(VectorWrapper, _Source):
+class VectorAwareness(_Source, VectorWrapper):
     """`Awareness` for a vector env, with the same arguments.
 
     `obs["awareness"]` is [envs, 117]. `events` describes each env's last step, before any reset.
@@ -170,38 +167,8 @@ class VectorAwareness(VectorWrapper, _Source):
         >>> envs.close()
     """
 
-    def __init__(
-        self,
-        env: VectorEnv,
-        source: str = "engine",
-        *,
-        depth: bool = True,
-        exit_labels: bool = True,
-        depth_image: bool = False,
-        screen: bool = True,
-        overlay: bool = False,
-        detector: ModelFile = None,
-        depth_model: ModelFile = None,
-        confidence: float = CONFIDENCE,
-        privileged: bool = False,
-        version: int = 1,
-    ) -> None:
-        super().__init__(require_vector(env, "Awareness"))
-        self._offer(
-            Sensing(
-                source=source,
-                depth=depth,
-                exit_labels=exit_labels,
-                depth_image=depth_image,
-                screen=screen,
-                overlay=overlay,
-                detector=detector,
-                depth_model=depth_model,
-                confidence=confidence,
-                privileged=privileged,
-                version=version,
-            )
-        )
+    def _wrap(self, env: VectorEnv) -> None:
+        VectorWrapper.__init__(self, require_vector(env, "Awareness"))
         self.single_observation_space = self.sensing.observation_space(env)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._base: Any = env.unwrapped

@@ -14,10 +14,7 @@ from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.moba.state import TERMS
 from doom_hrl_envs.wrappers.autoreset import Episodes
 from doom_hrl_envs.wrappers.curriculum_schedule import RewardConfig, Schedule
-from doom_hrl_envs.wrappers.offers import (
-    MobaGame,
-    find,
-)
+from doom_hrl_envs.wrappers.offers import MobaGame, find
 from doom_hrl_envs.wrappers.stack import require_arrays, require_single, require_vector
 
 

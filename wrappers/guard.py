@@ -12,10 +12,7 @@ from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.guard import GUARD, guard_buttons, restart_guards
 from doom_hrl_envs.wrappers.autoreset import Episodes, add_step_info
-from doom_hrl_envs.wrappers.offers import (
-    DoomGame,
-    require,
-)
+from doom_hrl_envs.wrappers.offers import DoomGame, require
 from doom_hrl_envs.wrappers.stack import (
     button_layout,
     refuse_inside,

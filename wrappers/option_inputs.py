@@ -7,16 +7,8 @@ from doom_hrl_envs.core.contract import HasEvents
 from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.signals.tally import INTRINSIC
-from doom_hrl_envs.wrappers.offers import (
-    HasIntrinsic,
-    find,
-    layers,
-)
-from doom_hrl_envs.wrappers.stack import (
-    observation_keys,
-    refuse_inside,
-    require_arrays,
-)
+from doom_hrl_envs.wrappers.offers import HasIntrinsic, find, layers
+from doom_hrl_envs.wrappers.stack import observation_keys, refuse_inside, require_arrays
 from doom_hrl_envs.wrappers.tallies import TallyReader
 from doom_hrl_envs.wrappers.workers import RAW_AWARENESS, AwarenessWorker, Worker
 

@@ -11,9 +11,7 @@ from pettingzoo.utils import BaseParallelWrapper
 from doom_hrl_envs.core.contract import HasActionLayout
 from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
-from doom_hrl_envs.wrappers.offers import (
-    require,
-)
+from doom_hrl_envs.wrappers.offers import require
 
 
 class ParallelActionView(BaseParallelWrapper):

@@ -13,10 +13,7 @@ from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning
 from doom_hrl_envs.signals.tally import PROGRESS
-from doom_hrl_envs.wrappers.offers import (
-    HasAwareness,
-    find,
-)
+from doom_hrl_envs.wrappers.offers import HasAwareness, find
 from doom_hrl_envs.wrappers.stack import refuse_inside, require_single, require_vector
 from doom_hrl_envs.wrappers.tallies import read_awareness
 

@@ -16,17 +16,8 @@ from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
 from doom_hrl_envs.doom.sensors.sensor import PRIVILEGES, Sensor
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.tally import Tally
-from doom_hrl_envs.wrappers.offers import (
-    DoomEngine,
-    DoomGame,
-    find,
-    require,
-)
-from doom_hrl_envs.wrappers.stack import (
-    observation_keys,
-    require_arrays,
-    single_observation_space,
-)
+from doom_hrl_envs.wrappers.offers import DoomEngine, DoomGame, find, require
+from doom_hrl_envs.wrappers.stack import observation_keys, require_arrays, single_observation_space
 
 SOURCES = ("engine", "learned")
 # Chosen on the validation maps, for the shipped detector.

@@ -9,10 +9,7 @@ from gymnasium.vector import VectorEnv
 from doom_hrl_envs.core.actions import ActionLayout
 from doom_hrl_envs.core.contract import HasActionLayout
 from doom_hrl_envs.core.errors import UsageError
-from doom_hrl_envs.wrappers.offers import (
-    layers,
-    require,
-)
+from doom_hrl_envs.wrappers.offers import layers, require
 
 
 def refuse_inside(env: Any, wrapper: str, *stock_wrappers: str) -> None:

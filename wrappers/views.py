@@ -10,9 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs.core.contract import HasActionMasks
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
-from doom_hrl_envs.wrappers.offers import (
-    find,
-)
+from doom_hrl_envs.wrappers.offers import find
 from doom_hrl_envs.wrappers.stack import (
     button_layout,
     part_space,

@@ -29,7 +29,7 @@ _KEEP_EVERY = 3
 _RANDOM_SPELL = 3
 
 
-class CollectionPlan(NamedTuple):
+class Source(NamedTuple):
     """A kind of episode. The scenarios' starts show parts of a map that a good route leaves out."""
 
     agent: str
@@ -40,13 +40,13 @@ class CollectionPlan(NamedTuple):
     map_stride: int = 1
 
 
-OUTINGS = (
-    CollectionPlan("ppo-oracle", 0.05, None, 3, 20),
-    CollectionPlan("ppo-oracle", 0.3, "attack", 4, 10),
-    CollectionPlan("ppo-oracle", 0.2, "tool", 3, 4),
-    CollectionPlan("random", 1.0, "resource", 3, 5),
+SOURCES = (
+    Source("ppo-oracle", 0.05, None, 3, 20),
+    Source("ppo-oracle", 0.3, "attack", 4, 10),
+    Source("ppo-oracle", 0.2, "tool", 3, 4),
+    Source("random", 1.0, "resource", 3, 5),
     # It is ten times as slow as the others.
-    CollectionPlan("expert", 0.0, None, 3, 20, map_stride=8),
+    Source("expert", 0.0, None, 3, 20, map_stride=8),
 )
 
 
@@ -59,11 +59,11 @@ def collect(out: Path, splits: Mapping[str, Sequence[GameMap]], rounds: int, see
         for split, maps in splits.items():
             writer, repeats = SplitWriter(out, split), rounds if split == "train" else 1
             numbers = {game_map.name: number for number, game_map in enumerate(maps)}
-            chosen = [_maps_for(outing, maps) for outing in OUTINGS]
+            chosen = [_maps_for(source, maps) for source in SOURCES]
             with progress_bar(f"{split} episodes", repeats * sum(map(len, chosen))) as bar:
-                for index, outing in enumerate(OUTINGS):
-                    own_seed = len(OUTINGS) * seed + index
-                    for name, samples in _play(outing, chosen[index], repeats, own_seed):
+                for index, source in enumerate(SOURCES):
+                    own_seed = len(SOURCES) * seed + index
+                    for name, samples in _play(source, chosen[index], repeats, own_seed):
                         for sample in samples:
                             writer.add(numbers[name], sample)
                         bar(advance=1)
@@ -73,16 +73,16 @@ def collect(out: Path, splits: Mapping[str, Sequence[GameMap]], rounds: int, see
     return sum(split["frames"] for split in facts.values())
 
 
-def _maps_for(outing: CollectionPlan, maps: Sequence[GameMap]) -> list[GameMap]:
+def _maps_for(source: Source, maps: Sequence[GameMap]) -> list[GameMap]:
     return [
         game_map
-        for game_map in maps[:: outing.map_stride]
-        if len(scenario_starts(level_of(game_map), outing.scenario, outing.skill))
+        for game_map in maps[:: source.map_stride]
+        if len(scenario_starts(level_of(game_map), source.scenario, source.skill))
     ]
 
 
 def _play(
-    outing: CollectionPlan, maps: Sequence[GameMap], repeats: int, seed: int
+    source: Source, maps: Sequence[GameMap], repeats: int, seed: int
 ) -> Iterator[tuple[str, list[Sample]]]:
     """Each episode's map and samples."""
     if not maps:
@@ -91,13 +91,13 @@ def _play(
     bare = DoomVectorEnv(
         min(len(plans), core_count()),
         maps=maps,
-        scenario=outing.scenario,
-        skill=outing.skill,
-        time_limit=outing.seconds,
+        scenario=source.scenario,
+        skill=source.skill,
+        time_limit=source.seconds,
         autoreset_mode="disabled",
     )
     with contextlib.closing(bare):
-        recorder = _Recorder(outing)
+        recorder = _Recorder(source)
         for index, info in run_episodes(recorder, recorder.attach(bare), plans):
             yield info["map"], recorder.samples.pop(plans[index].seed)
 
@@ -105,8 +105,8 @@ def _play(
 class _Recorder:
     """An agent that notes what it sees, and now and then holds random buttons for a few steps."""
 
-    def __init__(self, outing: CollectionPlan) -> None:
-        self._agent, self._random_share = load_agent(outing.agent), outing.random_share
+    def __init__(self, source: Source) -> None:
+        self._agent, self._random_share = load_agent(source.agent), source.random_share
         self._episodes: dict[int, _Episode] = {}
         self.samples: dict[int, list[Sample]] = {}
 

@@ -41,7 +41,7 @@ class FittingConfig(RunConfig):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.data:
-            raise ValueError("data must name a data set from `stardoom perception collect`")
+            raise ValueError("data is missing: --set data=DIR, from `stardoom perception collect`")
         return self
 
 

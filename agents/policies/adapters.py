@@ -17,9 +17,7 @@ from doom_hrl_envs.core.contract import HasActionMasks
 from doom_hrl_envs.core.errors import InputError, UsageError
 from doom_hrl_envs.wrappers import vector
 from doom_hrl_envs.wrappers.action_coding import VIEWS, ActionCoding
-from doom_hrl_envs.wrappers.offers import (
-    find,
-)
+from doom_hrl_envs.wrappers.offers import find
 from doom_hrl_envs.wrappers.sensing import SOURCES
 from doom_hrl_envs.wrappers.stack import button_layout, observation_keys
 

@@ -14,10 +14,7 @@ from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.wrappers.offers import (
-    HasAwareness,
-    find,
-)
+from doom_hrl_envs.wrappers.offers import HasAwareness, find
 from doom_hrl_envs.wrappers.stack import button_layout, observation_keys
 from doom_hrl_envs.wrappers.vector import Awareness
 

@@ -114,12 +114,9 @@ class Algorithm(ABC, Generic[C]):
         """As `stardoom train`: `values` are the settings, and `folder` is the run folder."""
         folder = Path(folder)
         config = run_config(folder, cls.name, cls.config_type, values, resume)
-        last = folder / LAST
-        # Another env is measured anew, as training needs it in any case.
-        is_doom = config.env in ("", *DOOM_AND_SKETCH)
-        trainer.train(
-            cls, config, make_task(config, last if is_doom and last.exists() else None), folder
-        )
+        # A Doom run keeps its awareness version. Any other env is measured anew.
+        keeps = config.env in ("", *DOOM_AND_SKETCH) and (folder / LAST).exists()
+        trainer.train(cls, config, make_task(config, folder / LAST if keeps else None), folder)
         if not cls.__module__.startswith("doom_hrl_envs."):
             # A checkpoint never makes us import code, so this file is what the commands play.
             cls.export(folder, folder / EXPORTED)

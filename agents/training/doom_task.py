@@ -153,11 +153,7 @@ class DoomTask(Task):
         run = on_arrays(policy)
         return lambda awareness, memory: run(layout.fitted(awareness, self.inputs), memory)
 
-    def to_onnx(
-        self,
-        policy: Any,
-        sensing: dict[str, Any],
-    ) -> bytes:
+    def to_onnx(self, policy: Any, sensing: dict[str, Any]) -> bytes:
         metadata = policy_metadata(flat_policy.FORMAT, flat_policy.VERSION, sensing)
         return self.onnx_with(
             policy, "awareness", True, metadata | {"heads": self.config.action_heads}

@@ -42,11 +42,7 @@ _MACHINE_SETTINGS = {"device"}
 
 
 def run_config(
-    folder: Path,
-    algorithm: str,
-    kind: type[C],
-    values: Mapping[str, Any],
-    resume: bool,
+    folder: Path, algorithm: str, kind: type[C], values: Mapping[str, Any], resume: bool
 ) -> C:
     """The config of a new run, or of the run to resume. Writes nothing."""
     # Resuming a new folder starts it, so that a job script can pass --resume every time.

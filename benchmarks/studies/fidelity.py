@@ -14,11 +14,7 @@ import typer
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.agents.evaluation.episodes import (
-    Episode,
-    Observer,
-    play_job,
-)
+from doom_hrl_envs.agents.evaluation.episodes import Episode, Observer, play_job
 from doom_hrl_envs.agents.evaluation.jobs import map_job
 from doom_hrl_envs.agents.evaluation.metrics import scores
 from doom_hrl_envs.core.actions import DOOM_ACTIONS

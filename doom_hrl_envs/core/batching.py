@@ -27,10 +27,7 @@ def per_env(name: str, value: Any, count: int) -> list[Any]:
 
 
 def reseed(
-    rngs: list[Any],
-    seed: int | Sequence[int | None] | None,
-    mask: np.ndarray,
-    stream: int = 0,
+    rngs: list[Any], seed: int | Sequence[int | None] | None, mask: np.ndarray, stream: int = 0
 ) -> None:
     """Seed env i as Gymnasium's vector envs do: with `seed + i`, or with `seed[i]`.
 

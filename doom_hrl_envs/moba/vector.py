@@ -57,13 +57,13 @@ class MobaVectorEnv(NativeVectorEnv):
                 raise InputError(f"self_play needs an even num_envs, two per match; got {num_envs}")
             if opponent is not None:
                 raise InputError("with self_play the caller drives both sides; leave out opponent")
-            rival = None
+            other = None
         else:
-            rival = load_opponent("normal" if opponent is None else opponent, is_batched=True)
+            other = load_opponent("normal" if opponent is None else opponent, is_batched=True)
         if threads is not None:
             threads = checks.whole_number("threads", threads, 1, 1024)
         self._setup = Setup.of(hero, opponent_hero, side)
-        self._game = Simulator(self.num_envs // (1 + self_play), rival, threads)
+        self._game = Simulator(self.num_envs // (1 + self_play), other, threads)
         self.render_mode = checks.one_of("render_mode", render_mode, (None, "rgb_array"))
         self.single_action_space = MOBA_ACTIONS.space()
         self.single_observation_space = observation_space()

@@ -132,7 +132,8 @@ class SketchVectorEnv(NativeVectorEnv):
     @property
     def path_direction(self) -> np.ndarray:
         """Which way that walk leads, as (ahead, right). Privileged."""
-        self._run(np.full(self.num_envs, POINT), self._no_buttons)
+        if self.episode_seed.min() >= 0:
+            self._run(np.full(self.num_envs, POINT), self._no_buttons)
         return self.slots["route"]["direction"].copy()
 
     def get_tally(self) -> Tally:

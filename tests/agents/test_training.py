@@ -12,6 +12,7 @@ import torch
 from doom_hrl_envs.agents.ppo.algorithm import PPO, PpoConfig, RouteActor
 from doom_hrl_envs.agents.ppo.network import ActorCritic
 from doom_hrl_envs.agents.training import checkpoints
+from doom_hrl_envs.agents.training.collector import Collector
 from doom_hrl_envs.agents.training.doom_task import DoomTask, TrainingReward
 from doom_hrl_envs.core.files import exclusive_folder
 from doom_hrl_envs.signals import layout
@@ -161,8 +162,6 @@ def test_a_checkpoint_of_the_wrong_kind_or_version_is_refused(stardoom, monkeypa
 
 
 def test_a_time_out_is_bootstrapped_and_a_death_is_not(make, corridor):
-    from doom_hrl_envs.agents.ppo.rollouts import Collector
-
     policy = ActorCritic(8, False, 12)
     torch.nn.init.zeros_(policy.critic.weight)
     torch.nn.init.constant_(policy.critic.bias, 7)
@@ -176,9 +175,8 @@ def test_a_time_out_is_bootstrapped_and_a_death_is_not(make, corridor):
             "Sketch", num_envs=8, maps=corridor(*things), time_limit=limit,
             autoreset_mode="same_step", monster_strength=(10, 10),
         )  # fmt: skip
-        rollout = Collector(
-            RouteActor(TrainingReward(envs, config), policy, DoomTask(config), 0), 64, 0
-        ).collect()
+        actor = RouteActor(TrainingReward(envs, config), policy, DoomTask(config), 0)
+        rollout = Collector(actor, 64, 0).collect()
         assert np.unique(rollout.returns[rollout.ends]).tolist() == [expected]
 
 

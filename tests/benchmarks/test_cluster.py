@@ -64,7 +64,7 @@ try:
 
     from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
     from doom_hrl_envs.benchmarks import sweeps
-    from doom_hrl_envs.benchmarks.spreading import spread
+    from doom_hrl_envs.benchmarks.parallel import run_jobs
 
     Path("rewards.toml").write_text("version = 1\\n[terms]\\nforward = { weight = 1.0 }\\n")
     words = ["sweep", "ppg", "--vary", "seed=1,2", "--steps", 64]
@@ -89,7 +89,7 @@ try:
     # Ray counts GPUs, and does not look for them.
     cluster.add_node(**node, num_gpus=1)
     jobs = {device: Job(device) for device in ("cuda", "cpu")}
-    assert dict(spread(gpus_given, jobs, None, cluster.address)) == {"cuda": 1, "cpu": 0}
+    assert dict(run_jobs(gpus_given, jobs, None, cluster.address)) == {"cuda": 1, "cpu": 0}
 finally:
     cluster.shutdown()
 """

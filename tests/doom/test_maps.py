@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from doom_hrl_envs.core.tiers import PAPER_LEVELS
 from doom_hrl_envs.doom import generator
 from doom_hrl_envs.doom.level.geometry import Geometry
 from doom_hrl_envs.doom.maps import map_sets, things
@@ -24,7 +25,7 @@ def geometry(path):
 def test_the_manifest_has_the_promised_splits_and_no_map_twice():
     entries = map_sets.shipped_manifest()
     counts = collections.Counter((entry["preset"], entry["split"]) for entry in entries)
-    for level in (*map_sets.PAPER_LEVELS, "quest"):
+    for level in (*PAPER_LEVELS, "quest"):
         assert [counts[level, split] for split in map_sets.SPLITS] == [20, 10, 20]
     assert [counts["navigation", split] for split in map_sets.SPLITS] == [20, 10, 50]
     assert [counts["competition", split] for split in map_sets.SPLITS] == [0, 0, 10]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from doom_hrl_envs.moba.catalog import SKILL_LIMITS, STAT_LIMITS, read_hero
+from doom_hrl_envs.moba.catalog import STAT_LIMITS, Skill, read_hero
 from doom_hrl_envs.moba.layout import BLOCKS, observation_span
 from doom_hrl_envs.wrappers.curriculum_schedule import Schedule
 
@@ -48,7 +48,7 @@ def test_a_pages_python_runs(page):
 
 def test_the_hero_page_names_every_number_and_its_example_loads(tmp_path):
     page = (ROOT / "docs/moba-heroes.md").read_text()
-    assert [key for key in (*STAT_LIMITS, *SKILL_LIMITS) if f"`{key}`" not in page] == []
+    assert [key for key in (*STAT_LIMITS, *Skill.model_fields) if f"`{key}`" not in page] == []
     (tmp_path / "hero.toml").write_text(code_blocks("moba-heroes.md", "toml")[0])
     assert read_hero(tmp_path / "hero.toml")["name"] == b"rime"
 

@@ -173,10 +173,7 @@ def _competition(results: Results) -> Rows:
 
 def _figures(sample: Sample) -> list[str]:
     rate, *times = sample.scores().values()
-    return [
-        "{:.1f}% ({:.0f}-{:.0f})".format(*100 * np.array(rate)),
-        *map(_time, times),
-    ]
+    return ["{:.1f}% ({:.0f}-{:.0f})".format(*100 * np.array(rate)), *map(_time, times)]
 
 
 def _time(time: Estimate) -> str:

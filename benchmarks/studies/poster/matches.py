@@ -8,10 +8,7 @@ from typing import Any
 from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.agents.evaluation.episodes import play_job
 from doom_hrl_envs.agents.evaluation.jobs import match_job
-from doom_hrl_envs.benchmarks.evaluation.moba_evaluation import (
-    summarise,
-    summarise_by,
-)
+from doom_hrl_envs.benchmarks.evaluation.moba_evaluation import summarise, summarise_by
 from doom_hrl_envs.benchmarks.studies.poster import runs
 from doom_hrl_envs.core.files import read_json, write_json
 from doom_hrl_envs.moba.bots.script import BOTS

@@ -1,5 +1,6 @@
 """Reading WADs, and the map sets."""
 
-from doom_hrl_envs.doom.maps.map_sets import GameMap, load_maps, shipped_maps
+from doom_hrl_envs.core.tiers import PAPER_LEVELS
+from doom_hrl_envs.doom.maps.map_sets import LEVELS, SPLITS, GameMap, load_maps, shipped_maps
 
-__all__ = ["GameMap", "load_maps", "shipped_maps"]
+__all__ = ["LEVELS", "PAPER_LEVELS", "SPLITS", "GameMap", "load_maps", "shipped_maps"]

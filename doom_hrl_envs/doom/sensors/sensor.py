@@ -140,7 +140,8 @@ class Sensor:
 
     @property
     def path_direction(self) -> np.ndarray:
-        _point(self._memory, self._level)
+        if self._state:
+            _point(self._memory, self._level)
         return self._memory["route"]["direction"][0].copy()
 
     def depth_image(self) -> np.ndarray:
