@@ -9,6 +9,7 @@ from typing import Any
 from doom_hrl_envs.agents.algorithms import NAMES, algorithm_of
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.shipped import SHIPPED
+from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import read_json
 from doom_hrl_envs.core.import_paths import import_path, is_import_path
@@ -59,7 +60,8 @@ def _named(name: str) -> Any:
 
 def _stored_agent(path: Path) -> Any:
     if path.suffix.lower() == ".zip":
-        from doom_hrl_envs.agents.sb3_files import load_model
+        with checks.needs_extra("agents", "playing an SB3 zip"):
+            from doom_hrl_envs.agents.sb3_files import load_model
 
         return load_model(path)
     if (path / "best.onnx").is_file() and _is_of_a_users_algorithm(path):

@@ -12,7 +12,7 @@ import pytest
 import torch
 
 from doom_hrl_envs.agents.rl import devices
-from doom_hrl_envs.core import compiled, files
+from doom_hrl_envs.core import checks, compiled, files
 from doom_hrl_envs.core.onnx_models import OnnxModel
 
 KERNEL = """
@@ -152,6 +152,15 @@ def test_a_kernels_name_changes_with_what_its_file_imports(
         monkeypatch.setattr("doom_hrl_envs.__path__", [str(root)])
         digests.append(compiled.digest_of(root / "game/first.py"))
     assert (digests[0] != digests[1]) == is_reached
+
+
+def test_a_missing_extra_is_named_through_nested_imports():
+    with (
+        pytest.raises(ModuleNotFoundError, match="exporting needs no_such_module; "),
+        checks.needs_extra("agents", "exporting"),
+        checks.needs_extra("agents", "training"),
+    ):
+        import no_such_module  # noqa: F401
 
 
 def test_a_lock_is_on_a_file_and_holds_against_another_process(tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 import minari
 import pytest
 
+from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.benchmarks.evaluation import protocols, results
 from doom_hrl_envs.doom.maps.map_sets import load_maps
@@ -66,6 +67,14 @@ def test_a_checkpoints_progress_keeps_its_meaning(tmp_path):
     # The log has an AMAT of 0.25714 s, and a merit of 0.
     assert (ppo["done"], ppo["best"]) == ({"sketch": 1}, {"sketch": pytest.approx(-0.25714, 1e-4)})
     assert (ppg["done"], ppg["best"], ppg["pool"]) == ({"training": 1}, {"training": 0}, [0])
+
+
+def test_a_checkpoint_of_version_2():
+    path = Path(__file__).parent / "stored/v2/ppo.safetensors"
+    stored = load_checkpoint(path)
+    assert stored.state["best"] == {"sketch": pytest.approx(-0.25714, 1e-4)}
+    assert (stored.state["steps"], stored.part("adam")["0/step"]) == (64, 1)
+    assert load_agent(str(path)).sensing == {"source": "engine", "depth": True, "exit_labels": True}
 
 
 @pytest.mark.parametrize(("algorithm", "run"), [("ppg", "ppg"), ("ppo", "sweep/seed=1")])

@@ -56,6 +56,9 @@ class Guards:
         guard_buttons(self._guards, vectors, buttons, self._tics, is_guarded)
         return is_guarded
 
+    def was_repeated(self, seconds: float) -> bool:
+        return round(seconds * TICS_PER_SECOND) > self._tics
+
     def allow_for_repeats(self, seconds: Any) -> None:
         """A step that took `seconds` turned further, if a wrapper further in repeated it."""
         self._guards["tics_left"] -= np.maximum(np.rint(seconds * TICS_PER_SECOND) - self._tics, 0)
@@ -103,8 +106,10 @@ class WallDashGuard(gym.Wrapper, RecordConstructorArgs):
             report = {"action_taken": DOOM_ACTIONS.press(), "guarded": False}
         else:
             report = {"action_taken": self._guards.pressed()[0], "guarded": self._is_guarded}
-        if self._is_guarded:
-            self._guards.allow_for_repeats(info["seconds"] - self._seconds)
+        if self._is_guarded and self._guards.was_repeated(
+            seconds := info["seconds"] - self._seconds
+        ):
+            self._guards.allow_for_repeats(seconds)
         self._seconds = info["seconds"]
         return observation, reward, terminated, truncated, info | report
 

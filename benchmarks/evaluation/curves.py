@@ -19,6 +19,8 @@ _SCORE = re.compile(r"^(value|score)$|reward|return|rew_?mean|(pass|win|success)
 # An index that pandas wrote, or a clock.
 _NEITHER = re.compile(r"^(unnamed\d*|index|wall(time|clock)|(relative)?time(stamp)?|)$")
 _NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
+# A spreadsheet's last rows, which are no points of the curve.
+_SUMMARY = re.compile(r"((grand )?total|sum|mean|average):?", re.IGNORECASE)
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?"
 _ROWS_SNIFFED = 50
 
@@ -29,7 +31,10 @@ def read_curve(path: Path) -> list[tuple[float, float]]:
     """(steps, score) pairs: a run folder's validation scores, or two columns of a CSV file."""
     if path.is_dir():
         log = read_limited(path / "metrics.jsonl", "log", MAX_BYTES).splitlines()
-        logged = [json.loads(line) for line in log if b"validation/" in line]
+        try:
+            logged = [json.loads(line) for line in log if b"validation/" in line]
+        except ValueError as error:
+            raise InputError(f"{path / 'metrics.jsonl'} is damaged: {error}") from None
         return [(row["steps"], row[key]) for row in logged for key in row if key.endswith(_LOGGED)]
     text = decode(read_limited(path, "curve", MAX_BYTES))
     try:
@@ -49,6 +54,7 @@ def read_curve(path: Path) -> list[tuple[float, float]]:
     table = [
         (line, [[*cells, "", ""][min(n, len(cells))] for n in columns])
         for line, cells in rows[first:]
+        if not _SUMMARY.fullmatch(cells[0])
     ]
     # Loggers leave a score's cell empty in the rows of their other figures.
     table = [(line, cells) for line, cells in table if cells[1] or not _is_number(cells[0])]

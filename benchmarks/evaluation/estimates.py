@@ -29,7 +29,9 @@ def estimate_scores(seconds: np.ndarray, levels: np.ndarray, limit: float) -> di
     passed = (float(pmat(seconds)), math.nan, math.nan)
     if np.isfinite(seconds).sum() > 1:
         quickest, slowest = np.nanpercentile(pmat(drawn), (2.5, 97.5)).tolist()
-        passed = (passed[0], quickest, slowest)
+        # Exits on one map alone show nothing of the spread between maps.
+        if not math.isclose(quickest, slowest):
+            passed = (passed[0], quickest, slowest)
     low, high = np.percentile(amat(drawn, limit), (2.5, 97.5)).tolist()
     # A bootstrap never draws an outcome that it has not seen, so the rate's interval stands in.
     if rate[0] == 0:

@@ -59,6 +59,5 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MissingModuleError(
-            f"{purpose} needs {error.name}; in the checkout, run: pip install '.[{extra}]'"
-        ) from None
+        message = f"{purpose} needs {error.name}; in the checkout, run: pip install '.[{extra}]'"
+        raise MissingModuleError(message, name=error.name) from None

@@ -110,7 +110,9 @@ def _explain(error: Any, root: dict[str, Any], where: str) -> str:
                 return f"{name} is unknown; did you mean {close[0]!r}?"
             return f"{name} is unknown; choose from {', '.join(known)}"
         case "missing":
-            choices = f"; choose from {', '.join(schema['enum'])}" if "enum" in schema else ""
+            choices = (
+                f"; choose from {', '.join(map(str, schema['enum']))}" if "enum" in schema else ""
+            )
             return f"{name} is missing{choices}"
     got = len(given) if "maxItems" in schema and isinstance(given, tuple) else repr(given)
     return f"{name} must be {_expected(schema)}; got {got}"
@@ -127,7 +129,7 @@ def _expected(schema: dict[str, Any]) -> str:
         case {"type": "array"}:
             return "a list"
         case {"minimum": low, "maximum": high}:
-            return f"{_KINDS[schema['type']]} from {low} to {high}"
+            return f"{_KINDS[schema['type']]} from {low:.15g} to {high:.15g}"
         case {"minimum": low}:
-            return f"{_KINDS[schema['type']]} of at least {low}"
+            return f"{_KINDS[schema['type']]} of at least {low:.15g}"
     return _KINDS[schema["type"]]

@@ -51,7 +51,7 @@ def test_scores_and_intervals_from_worked_numbers():
     assert [summary[key] for key in ("pass_rate", "pmat", "amat")] == [0.5, 15, 157.5]
     # Each map's episodes agree, so they count as two: Wilson's interval of 1 in 2.
     assert summary["pass_rate_interval"] == pytest.approx([0.0945, 0.9055], abs=0.005)
-    assert summary["amat_interval"] == [15, 300]
+    assert (summary["amat_interval"], summary["pmat_interval"]) == ([15, 300], None)
     assert doom_evaluation.summarise(rows[2:], 300)["pmat"] is None
 
 

@@ -60,6 +60,13 @@ def test_a_bad_row_or_a_doubt_is_refused(tmp_path, text, message):
         read_curve(tmp_path / "curve.csv")
 
 
+def test_a_row_of_totals_is_no_point(tmp_path):
+    (tmp_path / "curve.csv").write_text(
+        "Wall time,Step,Value\n5,1000,0.25\n6,2000,0.5\nTotal,3000,1"
+    )
+    assert read_curve(tmp_path / "curve.csv") == [(1000, 0.25), (2000, 0.5)]
+
+
 @given(
     st.lists(st.tuples(st.integers(0, 10**9), st.floats(-1e6, 1e6)), min_size=1),
     st.sampled_from([(",", "."), (";", ","), ("\t", ".")]),
