@@ -93,7 +93,7 @@ class Evaluator:
 
     def close(self) -> None:
         if self._opened:
-            self._bare.close()
+            self.envs.close()
         self._opened = None
 
     def open(self, job: Job) -> None:
@@ -103,9 +103,9 @@ class Evaluator:
             return
         self.close()
         mode: dict[str, Any] = {"autoreset_mode": "disabled"} if job.env in ENVS else {}
-        self._bare = gym.make_vec(job.env, slots, **mode, **job.arguments)
+        self.envs: VectorEnv = gym.make_vec(job.env, slots, **mode, **job.arguments)
         self._opened = (job.env, job.arguments, slots)
-        self.observer = self._new_observer(self._bare)
+        self.observer = self._new_observer(self.envs)
         self.envs = self.agent.attach(self.observer)
 
 

@@ -13,7 +13,7 @@ from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.benchmarks.evaluation import results
 from doom_hrl_envs.benchmarks.evaluation.declarations import BUILT_IN_TRAINING, Training
 from doom_hrl_envs.benchmarks.evaluation.protocols import Protocol, find_protocol
-from doom_hrl_envs.benchmarks.evaluation.worker import AgentError, Worker
+from doom_hrl_envs.benchmarks.evaluation.worker import AgentError, JobPlayer
 from doom_hrl_envs.benchmarks.parallel import run_jobs
 from doom_hrl_envs.core.files import check_writable, exclusive_file
 from doom_hrl_envs.core.machine import describe_machine
@@ -63,24 +63,24 @@ def benchmark(
     result |= {"agent": name or _name_of(agent), "training": training.checked(chosen.budgets)}
     # Each process has the built-in agents already.
     by_name = is_built_in and not (awareness or view)
-    worker = Worker(agent.lower() if by_name else as_agent(agent, awareness, view))
+    player = JobPlayer(agent.lower() if by_name else as_agent(agent, awareness, view))
     if out is None:
-        return _completed(result, chosen, dict(_play(worker, [*chosen.jobs()], (), workers, ray)))
+        return _completed(result, chosen, dict(_play(player, [*chosen.jobs()], (), workers, ray)))
     path = Path(out).expanduser()
     check_writable(path)
     with exclusive_file(path):
         if path.exists() and not force:
-            stored = _already_done(path, chosen, worker, result)
+            stored = _already_done(path, chosen, player, result)
             _tell_of_reuse(len(stored["episodes"]), path)
             return stored
         journal, jobs = results.Journal(path, chosen, not force), list(chosen.jobs())
         for number in list(journal.done)[:1]:
             _require_same_agent(
-                worker, jobs[number], journal.done[number]["episodes"], journal.path
+                player, jobs[number], journal.done[number]["episodes"], journal.path
             )
             _tell_of_reuse(_count(journal), journal.path)
         try:
-            for number, played in _play(worker, jobs, journal.done, workers, ray):
+            for number, played in _play(player, jobs, journal.done, workers, ray):
                 journal.add(number, played)
         except AgentError as error:
             kept = _count(journal)
@@ -111,11 +111,11 @@ def _name_of(agent: Any) -> str:
 
 
 def _play(
-    worker: Worker, jobs: Sequence[Job], done: Any, workers: int | None, ray: str | None
+    player: JobPlayer, jobs: Sequence[Job], done: Any, workers: int | None, ray: str | None
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     waiting = {number: job for number, job in enumerate(jobs) if number not in done}
     with progress_bar("episodes", sum(len(job.plans) for job in waiting.values())) as bar:
-        for number, played in run_jobs(worker, waiting, workers, ray):
+        for number, played in run_jobs(player, waiting, workers, ray):
             yield number, played
             bar(advance=len(played["episodes"]))
 
@@ -127,12 +127,12 @@ def _completed(result: dict[str, Any], protocol: Protocol, done: dict[int, Any])
 
 
 def _already_done(
-    path: Path, protocol: Protocol, worker: Worker, asked: dict[str, Any]
+    path: Path, protocol: Protocol, player: JobPlayer, asked: dict[str, Any]
 ) -> dict[str, Any]:
     result, first = results.read_result(path), next(protocol.jobs())
     if result["protocol"] != protocol.name:
         raise FileExistsError(f"{path} is of protocol {result['protocol']}; choose another file")
-    _require_same_agent(worker, first, result["episodes"][: len(first.plans)], path)
+    _require_same_agent(player, first, result["episodes"][: len(first.plans)], path)
     if any(result[key] != asked[key] for key in ("agent", "training")):
         raise FileExistsError(
             f"{path} is finished, with another name or training; edit them there, or choose "
@@ -141,11 +141,11 @@ def _already_done(
     return result
 
 
-def _require_same_agent(worker: Worker, job: Job, episodes: list[Any], path: Path) -> None:
+def _require_same_agent(player: JobPlayer, job: Job, episodes: list[Any], path: Path) -> None:
     """By its play, and not by its file, so that an agent with a mended fault may go on."""
-    with contextlib.closing(worker):
+    with contextlib.closing(player):
         # A stored episode may have fewer facts than a new one.
-        pairs = zip(episodes, worker(job)["episodes"], strict=True)
+        pairs = zip(episodes, player(job)["episodes"], strict=True)
         if not all(stored.items() <= played.items() for stored, played in pairs):
             raise FileExistsError(
                 f"{path} holds episodes that this agent plays differently; choose another file, "

@@ -37,8 +37,8 @@ class AgentError(RunError):
     """
 
 
-class Worker:
-    """`agent` is an `Agent` or a built-in name."""
+class JobPlayer:
+    """What each worker process runs. `agent` is an `Agent` or a built-in name."""
 
     def __init__(self, agent: Agent | str) -> None:
         self._agent = agent
