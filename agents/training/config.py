@@ -42,7 +42,7 @@ class TaskConfig(RunConfig):
     rollout: int = setting(32, 2, 1024)
     gamma: float = setting(0.994, 0, 1)
     gae_lambda: float = setting(0.92, 0, 1)
-    validation_episodes: int = setting(8, 1, 4096)
+    validation_episodes: int = setting(8, 1, 100)
     patience: int = setting(0)
 
 

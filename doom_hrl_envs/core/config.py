@@ -25,7 +25,7 @@ def setting(default: Any = ..., low: float = 0, high: float | None = None) -> An
     Args:
         default: Its value unless one is given; `...` makes it required.
         low: The least value allowed.
-        high: The greatest, or None for no limit.
+        high: The greatest. None means 1e6 if `default` is a float, and otherwise no limit.
 
     Returns:
         A pydantic field.
@@ -36,6 +36,8 @@ def setting(default: Any = ..., low: float = 0, high: float | None = None) -> An
         >>> Settings.parse({"Clip": 0.3}, "").clip
         0.3
     """
+    if high is None and isinstance(default, float):
+        high = 1e6
     return Field(default, ge=low, le=high)
 
 
