@@ -13,12 +13,10 @@ from doom_hrl_envs.agents.evaluation.episodes import STATISTICS, Episode, Job, P
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.training.config import TaskConfig
 from doom_hrl_envs.agents.training.policy_actor import TorchAgent
-from doom_hrl_envs.agents.training.task import Metrics, Stage, Task
+from doom_hrl_envs.agents.training.task import VALIDATION_SEED, Metrics, Stage, Task
 from doom_hrl_envs.core.errors import InputError
 
 MAX_INPUTS, MAX_LOGITS = 16_384, 4096
-# Training draws its seeds from `episode_seed`, which stays below this.
-_VALIDATION_SEED = 2**32
 # An env with no time limit must not hold up a validation for ever.
 _VALIDATION_LIMIT = functools.partial(gym.wrappers.TimeLimit, max_episode_steps=20_000)
 _RETURNS = functools.partial(gym.wrappers.RecordEpisodeStatistics, stats_key=STATISTICS)
@@ -44,7 +42,7 @@ class GymTask(Task):
         return gym.make_vec(self.config.env, stage.envs, **_arguments())
 
     def validation_job(self, stage: Stage) -> Job:
-        plans = [Plan(_VALIDATION_SEED + n, {}) for n in range(stage.validation_episodes)]
+        plans = [Plan(VALIDATION_SEED + n, {}) for n in range(stage.validation_episodes)]
         return Job(self.config.env, _arguments(_VALIDATION_LIMIT), plans, [{}] * len(plans))
 
     def metrics(self, episodes: list[Episode]) -> Metrics:

@@ -14,15 +14,13 @@ from doom_hrl_envs.agents.training.checkpoints import Checkpoint, Tensors
 from doom_hrl_envs.agents.training.config import MobaTaskConfig
 from doom_hrl_envs.agents.training.league import SELF, League, share_matches
 from doom_hrl_envs.agents.training.policy_actor import TorchAgent
-from doom_hrl_envs.agents.training.task import Metrics, Progress, Stage, Task
+from doom_hrl_envs.agents.training.task import VALIDATION_SEED, Metrics, Progress, Stage, Task
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.moba import opponents
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import OBSERVATION_SIZE
 from doom_hrl_envs.wrappers.curriculum_schedule import Schedule
 
-# No published score, and no training, has its matches.
-_VALIDATION_SEED = 2**32
 _COUNTS = ("kills", "deaths", "last_hits", "skill_hits", "combos")
 
 
@@ -60,7 +58,7 @@ class MobaTask(Task):
             envs.set_opponent(pool[np.random.default_rng([config.seed, steps]).choice(list(pool))])
 
     def validation_job(self, stage: Stage) -> Job:
-        job = match_job("hard", range(stage.validation_episodes), _VALIDATION_SEED)
+        job = match_job("hard", range(stage.validation_episodes), VALIDATION_SEED)
         return job._replace(labels=[label | {"opponent": "hard"} for label in job.labels], slots=0)
 
     def metrics(self, episodes: list[Episode]) -> Metrics:

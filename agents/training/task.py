@@ -18,6 +18,8 @@ from doom_hrl_envs.agents.training.onnx_export import onnx_bytes
 
 Metrics = dict[str, float]
 ONLY_STAGE = "training"
+# Training and published scores use only seeds below this.
+VALIDATION_SEED = 2**32
 # The learning rate falls linearly over a stage, to this fraction.
 _FINAL_LR_FRACTION = 0.03
 

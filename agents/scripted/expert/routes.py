@@ -117,7 +117,7 @@ def _put_up(
     following = np.empty((rows, columns, 2), np.int32)
     reached = np.argwhere(field < np.inf)
     for row, column in reached:
-        following[row, column] = grid.optimizer_step(floor, ceiling, field, row, column, 2)[-1]
+        following[row, column] = grid.descend(floor, ceiling, field, row, column, 2)[-1]
     path = np.empty((_LOOKAHEAD_CELLS + 1, 2), np.int64)
     for row, column in reached:
         path[0, 0], path[0, 1] = row, column

@@ -96,9 +96,7 @@ class Geometry:
                 walks.append(leg.walk(tuple(walks[-1][-1]), limit))
             return self.centres(np.concatenate(walks)[:limit])
         row, column = grid.nearest_reached(field, *self.cell(x, y))
-        return self.centres(
-            grid.optimizer_step(self.floor, self.ceiling, field, row, column, limit)
-        )
+        return self.centres(grid.descend(self.floor, self.ceiling, field, row, column, limit))
 
     def field_to(
         self, goals: np.ndarray, toll: np.ndarray | None = None, leg: Leg | None = None

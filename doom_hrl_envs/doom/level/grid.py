@@ -186,7 +186,7 @@ def nearest_reached(distance: np.ndarray, row: int, column: int) -> tuple[int, i
 
 
 @kernel
-def optimizer_step(
+def descend(
     floor: np.ndarray, ceiling: np.ndarray, distance: np.ndarray, row: int, column: int, limit: int
 ) -> np.ndarray:
     """Up to `limit` cells of the best walk down a distance field, starting with the given one."""

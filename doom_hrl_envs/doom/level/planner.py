@@ -48,7 +48,7 @@ class Leg:
 
     def walk(self, cell: Cell, limit: int = 100_000) -> np.ndarray:
         start = grid.nearest_reached(self.distance, *cell)
-        return grid.optimizer_step(self.floor, self.ceiling, self.distance, *start, limit)
+        return grid.descend(self.floor, self.ceiling, self.distance, *start, limit)
 
 
 class Planner:
