@@ -15,7 +15,7 @@ _MOVES = {
     ("doom", "doom.maps"): "wad mapdata things feats:unlocks",
     ("doom", "doom.level"): "geometry grid planar planning:planner structure picture quests",
     ("signals", "doom.level"): "level:arrays survey:builder outlines scenarios doors",
-    ("doom", "doom.engine"): "supervisor reaper watcher bundle crew:threads",
+    ("doom", "doom.engine"): "supervisor reaper watcher bundle:game_files crew:threads",
     ("signals", "doom.sensors"): "sensor boxes percept encoding:encoder overlay",
     ("signals", "signals"): "dice:rng",
     ("sketch", "sketch"): (

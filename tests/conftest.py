@@ -124,6 +124,7 @@ def stardoom(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "path", list(sys.path))
     # Progress lines would make the output depend on the machine's speed.
     monkeypatch.setattr("doom_hrl_envs.core.progress._SECONDS_BETWEEN_LINES", float("inf"))
+    monkeypatch.setattr("doom_hrl_envs.core.compiled._SILENT_SECONDS", float("inf"))
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["stardoom", *map(str, words)])

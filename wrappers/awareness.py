@@ -13,7 +13,7 @@ from doom_hrl_envs.core.batching import with_masks
 from doom_hrl_envs.core.contract import EVENTS
 from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.doom.env import current
-from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, awareness_info
 from doom_hrl_envs.doom.sensors.overlay import draw_overlay
 from doom_hrl_envs.doom.vector import DoomVectorEnv

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 
 from doom_hrl_envs.core.errors import UsageError
-from doom_hrl_envs.doom.game import DoomSettings
+from doom_hrl_envs.doom.settings import DoomSettings
 from doom_hrl_envs.signals.tally import Tally
 
 P = TypeVar("P")

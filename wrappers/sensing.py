@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError, UsageError
-from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level.arrays import UNREACHED
 from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
 from doom_hrl_envs.doom.sensors.sensor import PRIVILEGES, Sensor

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.doom.game import TIME_LIMIT
+from doom_hrl_envs.doom.settings import TIME_LIMIT
 
 
 def scores(episodes: Sequence[Mapping[str, Any]], limit: float = TIME_LIMIT) -> dict[str, Any]:

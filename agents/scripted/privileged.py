@@ -9,7 +9,8 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.doom.game import DoomSettings, GameState
+from doom_hrl_envs.doom.game_state import GameState
+from doom_hrl_envs.doom.settings import DoomSettings
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 
 

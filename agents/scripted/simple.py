@@ -9,7 +9,8 @@ from gymnasium.vector import VectorEnv
 from doom_hrl_envs.agents.scripted.privileged import PrivilegedAgent
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.game import DoomSettings, GameState
+from doom_hrl_envs.doom.game_state import GameState
+from doom_hrl_envs.doom.settings import DoomSettings
 
 
 class RandomAgent:

@@ -9,9 +9,8 @@ import numpy as np
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.actions import TURN_LEFT, TURN_RIGHT, USE
 from doom_hrl_envs.core.errors import UsageError
-from doom_hrl_envs.doom.sensors.percept import RAY_SLOPES
 from doom_hrl_envs.signals import conditions, layout
-from doom_hrl_envs.signals.layout import NEARNESS, OFFSET, PRESENT, field
+from doom_hrl_envs.signals.layout import NEARNESS, OFFSET, PRESENT, RAY_SLOPES, field
 from doom_hrl_envs.signals.rewards import WORKERS, resource_reward
 from doom_hrl_envs.wrappers.workers import RAW_AWARENESS, AwarenessWorker, Worker
 

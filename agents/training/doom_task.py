@@ -24,8 +24,9 @@ from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.registration import ENVS, SKETCH_ID
 from doom_hrl_envs.core.tiers import PAPER_IDS
-from doom_hrl_envs.doom.game import REWARDS, SCENARIOS, TIME_LIMIT
+from doom_hrl_envs.doom.game import REWARDS
 from doom_hrl_envs.doom.maps.map_sets import refuse_held_out, select_maps, tiers_of
+from doom_hrl_envs.doom.settings import SCENARIOS, TIME_LIMIT
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.sketch.vector import SketchVectorEnv

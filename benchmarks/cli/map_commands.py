@@ -40,7 +40,7 @@ def generate(
     workers: Workers = None,
     ray: Ray = None,
 ) -> None:
-    """Make maps with Oblige. Run it again to resume."""
+    """Make maps, with Oblige except for quest1 to quest3. Run it again to resume."""
     from doom_hrl_envs.benchmarks.parallel import in_order
     from doom_hrl_envs.doom.generator import generate_maps
 
@@ -180,7 +180,7 @@ def _monsters(game_map: GameMap) -> int | str:
 
 
 def _faults(game_map: GameMap, entry: dict[str, Any], regenerate: bool) -> list[str]:
-    from doom_hrl_envs.doom.generator import run_oblige
+    from doom_hrl_envs.doom.generator import lumps_of
     from doom_hrl_envs.doom.level.geometry import Geometry
     from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
 
@@ -190,8 +190,8 @@ def _faults(game_map: GameMap, entry: dict[str, Any], regenerate: bool) -> list[
     if regenerate and not entry:
         faults.append("no manifest gives its seed")
     elif regenerate:
-        remade = run_oblige(checks.one_of("preset", entry["preset"], LEVELS), int(entry["seed"]))
-        if map_sets.hash_lumps(remade.maps["MAP01"]) != sha256:
+        remade = lumps_of(checks.one_of("preset", entry["preset"], LEVELS), int(entry["seed"]))
+        if map_sets.hash_lumps(remade) != sha256:
             faults.append(f"seed {entry['seed']} gives another map")
     try:
         geometry = Geometry(game_map)

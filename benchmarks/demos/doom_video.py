@@ -17,7 +17,7 @@ from doom_hrl_envs.benchmarks.video import write_video
 from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.core.registration import SKETCH_ID
 from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level.geometry import geometry_of
 from doom_hrl_envs.doom.level.picture import COLOURS, MapPicture
 from doom_hrl_envs.signals.rewards import WORKERS

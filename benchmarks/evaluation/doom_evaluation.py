@@ -24,7 +24,7 @@ from doom_hrl_envs.core.machine import core_count, describe_machine
 from doom_hrl_envs.core.progress import progress_bar
 from doom_hrl_envs.core.registration import ENVS
 from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
-from doom_hrl_envs.doom.game import make_settings
+from doom_hrl_envs.doom.settings import make_settings
 
 FORMAT, VERSION = "stardoom-doom-evaluation", 1
 MAX_EPISODES = 10_000

@@ -19,8 +19,8 @@ from doom_hrl_envs.benchmarks.speed.timer import (
     time_side_by_side,
     vector_runner,
 )
-from doom_hrl_envs.doom.game import DoomSettings, make_settings
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
+from doom_hrl_envs.doom.settings import DoomSettings, make_settings
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward, WallDashGuard
 
 ENV_ID, VECTOR_ENVS = "StarDoom-Level3-v0", 8

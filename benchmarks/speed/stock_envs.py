@@ -12,10 +12,11 @@ from vizdoom.gymnasium_wrapper.base_gymnasium_env import VizdoomEnv
 
 from doom_hrl_envs.benchmarks.speed.timer import Runner
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.doom.draws import draw_episode
 from doom_hrl_envs.doom.engine.engine import START_TIC
-from doom_hrl_envs.doom.game import DoomSettings, draw_episode
 from doom_hrl_envs.doom.maps.map_sets import shared_resources
 from doom_hrl_envs.doom.maps.wad import Lump, wad_bytes
+from doom_hrl_envs.doom.settings import DoomSettings
 
 
 def write_config(folder: Path, settings: DoomSettings) -> Path:
@@ -49,7 +50,7 @@ class StockEnv(VizdoomEnv):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         self._rng = self._rng if seed is None else seeding.np_random(seed)[0]
-        engine_seed = draw_episode(self._maps, self._rng, None)[1]
+        engine_seed = draw_episode(self._maps, self._rng).seed
         # Its reset draws the engine's seed from this generator.
         self.np_random = SimpleNamespace(integers=lambda *_, **__: engine_seed)
         return super().reset()

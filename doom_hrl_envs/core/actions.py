@@ -5,6 +5,7 @@ subspace into groups of buttons that exclude one another.
 """
 
 import itertools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -133,3 +134,5 @@ DOOM_ACTIONS = ActionLayout(
     )
 )
 MOVE_LEFT, MOVE_RIGHT, MOVE_FORWARD, TURN_LEFT, TURN_RIGHT, ATTACK, USE = range(7)
+# Radians a tic. From FAST_TURN_TIC tics of holding a turn button on, turning is twice as fast.
+SLOW_TURN, FAST_TURN_TIC = 320 / 65536 * math.tau, 6

@@ -27,6 +27,11 @@ EVENTS = np.dtype(
     align=True,
 )
 
+# Where a Doom player truly is. `handed` is -1 in a mirrored episode, and `map` is an index.
+POSE = np.dtype(
+    [(name, "f8") for name in ("x", "y", "angle", "handed")] + [("unlocks", "i8"), ("map", "i8")]
+)
+
 
 class HasActionLayout(Protocol):
     """`MultiBinary` actions with named subspaces, for `ActionView` and `CombinedOptions`.

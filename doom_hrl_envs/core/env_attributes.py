@@ -24,6 +24,8 @@ def single_name(name: str) -> str:
 def by_env(name: str, value: Any, count: int) -> list[Any]:
     """Each env's part of an attribute, or of what the method `name` returned."""
     has_rows = isinstance(value, np.ndarray) and value.shape[:1] == (count,)
+    # A batch of goals may happen to have as many rows.
+    has_rows &= not name.startswith("compute_")
     is_list = name in _LISTS and isinstance(value, list | tuple) and len(value) == count
     return list(value) if has_rows or is_list or isinstance(value, OwnValues) else [value] * count
 

@@ -26,8 +26,13 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 class KernelCache(caching.NullCache):
     """`folder` is a name in the cache that changes with the function's sources."""
 
-    def __init__(self, function: Callable[..., Any], folder: str) -> None:
-        self._name, self._folder = f"{function.__module__}.{function.__qualname__}", folder
+    def __init__(self, function: Callable[..., Any], folder: str, is_inner: bool = False) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}" + "+inner" * is_inner
+        self._folder = folder
+
+    def has_any(self) -> bool:
+        stem = self._name.rpartition(".")[2]
+        return any((cache_folder() / "kernels" / self._folder).glob(f"{stem}-*"))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()

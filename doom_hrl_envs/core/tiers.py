@@ -2,6 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Layout(NamedTuple):
+    """The size of a map from our own generator. `monsters` are those at skill 3."""
+
+    rooms: int
+    grid: tuple[int, int]
+    keys: int
+    switches: int
+    monsters: int
 
 
 @dataclass(frozen=True)
@@ -23,10 +34,26 @@ class Tier:
     # Its protocols: episodes on each test map, and the quick one's maps and time limit.
     repeats: int = 3
     quick: tuple[int, float] = (4, 60.0)
+    # With one, its maps are made from their seeds when they are needed, and not by Oblige.
+    layout: Layout | None = None
 
     @property
     def env_id(self) -> str:
         return f"StarDoom-{self.name.title()}-v0"
+
+
+def _rung(name: str, time_limit: float, layout: Layout) -> Tier:
+    return Tier(
+        name,
+        name,
+        maps=(1000, 50, 100),
+        time_limit=time_limit,
+        is_quest=True,
+        may_have_spectres=False,
+        repeats=2,
+        quick=(4, 120.0),
+        layout=layout,
+    )
 
 
 # The StarNet paper's, which share the protocol `doom`.
@@ -44,7 +71,12 @@ _ROWS = (
         repeats=2,
     ),
     Tier("quest", "quest", time_limit=600.0, is_quest=True, quick=(4, 120.0)),
+    _rung("quest1", 120.0, Layout(rooms=5, grid=(3, 3), keys=1, switches=0, monsters=6)),
+    _rung("quest2", 240.0, Layout(rooms=9, grid=(4, 3), keys=1, switches=1, monsters=14)),
+    _rung("quest3", 420.0, Layout(rooms=15, grid=(5, 4), keys=2, switches=1, monsters=24)),
 )
 TIERS = {tier.name: tier for tier in _ROWS}
 PAPER_IDS = tuple(TIERS[name].env_id for name in PAPER_LEVELS)
 QUEST_IDS = tuple(tier.env_id for tier in _ROWS if tier.is_quest)
+# The quests, from the easiest up.
+LADDER = ("quest1", "quest2", "quest3", "quest")

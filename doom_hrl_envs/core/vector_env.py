@@ -21,6 +21,8 @@ class NativeVectorEnv(PlainSpec, VectorEnv):
     `max_episode_steps` truncates as Gymnasium's `TimeLimit` does, and changes no reward.
     """
 
+    can_hold = False
+
     def __init__(
         self, num_envs: int, autoreset_mode: AutoresetMode | str, max_episode_steps: int | None
     ) -> None:
@@ -34,6 +36,16 @@ class NativeVectorEnv(PlainSpec, VectorEnv):
         self.rngs: list[Any] = [None] * num_envs
         self._steps, self._is_over = np.zeros(num_envs, np.int64), np.zeros(num_envs, bool)
         self._has_failed = False
+        self.held = np.zeros(num_envs, bool)
+
+    @contextlib.contextmanager
+    def holding(self, mask: np.ndarray) -> Iterator[None]:
+        """Within the block, these envs stand still in `step`. It needs `can_hold`."""
+        before, self.held = self.held, self.held | mask
+        try:
+            yield
+        finally:
+            self.held = before
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         """Each env's value of an attribute, or its part of a method's result."""
@@ -75,15 +87,19 @@ class NativeVectorEnv(PlainSpec, VectorEnv):
     def _note_starts(self, mask: np.ndarray) -> None:
         self._steps[mask], self._is_over[mask] = 0, False
 
+    def _note_restored(self, rngs: list[Any], steps: Any, is_over: np.ndarray) -> None:
+        self.rngs, self._steps[:], self._has_failed = rngs, steps, False
+        self._is_over[:] = is_over | (self._steps >= self._max_steps)
+
     def _begin_step(self) -> tuple[np.ndarray, np.ndarray]:
-        """The envs that were over before this step, and those for which it is the last allowed."""
+        """Of the envs not held: those that were over, and those whose last allowed step this is."""
         if self._has_failed:
             raise ResetNeeded("the last reset failed; call reset() again")
         if self._autoreset is AutoresetMode.DISABLED and self._is_over.all():
             warnings.warn("every episode is over, and step() will start none", stacklevel=3)
-        was_over = self._is_over.copy()
-        self._steps += ~was_over
-        return was_over, ~was_over & (self._steps >= self._max_steps)
+        is_live = ~(self._is_over | self.held)
+        self._steps += is_live
+        return self._is_over & ~self.held, is_live & (self._steps >= self._max_steps)
 
     def _end_step(self, was_over: np.ndarray, ended: np.ndarray) -> None:
         self._is_over |= ended

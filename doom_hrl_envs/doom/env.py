@@ -9,11 +9,15 @@ from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.screen import RENDER_MODES, Screen
 from doom_hrl_envs.core.specs import PlainSpec
+from doom_hrl_envs.doom import saves
+from doom_hrl_envs.doom.draws import RESET_OPTIONS, DrawsEpisodes
 from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
-from doom_hrl_envs.doom.game import Game, GameState, draw_episode, make_settings
+from doom_hrl_envs.doom.game import Game
+from doom_hrl_envs.doom.game_state import GameState, poses_of
+from doom_hrl_envs.doom.settings import DoomSettings, make_settings
 
 
-class DoomEnv(PlainSpec, gym.Env):
+class DoomEnv(DrawsEpisodes, PlainSpec, gym.Env):
     """A generated Doom level in ViZDoom: `StarDoom-Level1-v0` and the other Doom ids.
 
     ## Description
@@ -41,11 +45,13 @@ class DoomEnv(PlainSpec, gym.Env):
     - `skill` (3): 1 to 5.
     - `frame_skip` (4): tics per step.
     - `resolution` ((160, 120)): width and height in pixels.
-    - `time_limit` (300; in a quest 600): seconds of game time.
+    - `time_limit` (300; a quest has its own): seconds of game time.
     - `scenario`: "attack", "tool" or "resource", for a short practice episode.
+    - `monsters` (1): the share of the map's monsters that appear, from 0 to 1.
     - `render_mode`: "rgb_array" or "human".
 
-    `reset(options={"map": ...})` picks a map by number or name.
+    `reset(options={"map": ...})` picks a map by number or name, and `{"subgoal": k}` starts with a
+    quest's first k subgoals done.
 
     ## Version History
     - v0: the first version.
@@ -90,9 +96,9 @@ class DoomEnv(PlainSpec, gym.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         self.require_reset()
-        options = checks.reset_options(options, "map")
+        options = checks.reset_options(options, *RESET_OPTIONS)
         super().reset(seed=seed)
-        state = self.game.reset(*draw_episode(self.maps, self.np_random, options.get("map")))
+        state = self.game.reset(self._draw(self.np_random, *map(options.get, RESET_OPTIONS)))
         if self.render_mode == "human":
             self.render()
         return state.observation(), state.info()
@@ -102,6 +108,20 @@ class DoomEnv(PlainSpec, gym.Env):
         if self.render_mode == "human":
             self.render()
         return now.observation(), now.reward, now.terminated, now.truncated, now.info()
+
+    def get_state(self) -> saves.State:
+        """The episode as it stands, fit for pickle."""
+        return state_of(self.game, self.np_random)
+
+    def set_state(self, state: saves.State) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """Go on from a `get_state()`. Returns the observation and info, as `reset` does."""
+        index, rng, episode = saves.unpack(state, rules_of(self.settings), self.maps)
+        now, self.np_random = self.game.load(episode, index), rng
+        return now.observation(), now.info()
+
+    def poses(self) -> tuple[np.ndarray, np.ndarray]:
+        """As a batch of one; see `DoomVectorEnv.poses`."""
+        return (poses_of([current(self.game)]),) * 2
 
     def render(self) -> Any:
         frames = self._screen.present([current(self.game).screen])
@@ -116,3 +136,12 @@ def current(game: Game) -> GameState:
     if game.state is None:
         raise gym.error.ResetNeeded("there is no frame yet; call reset() first")
     return game.state
+
+
+def rules_of(settings: DoomSettings) -> dict[str, Any]:
+    return {"game": "ViZDoom"} | settings.rules()
+
+
+def state_of(game: Game, rng: np.random.Generator) -> saves.State:
+    episode = game.save()
+    return saves.pack(rules_of(game.settings), current(game).game_map, rng, episode)

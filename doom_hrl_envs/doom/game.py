@@ -1,112 +1,46 @@
 """The rules of a Doom episode, shared by the single and the vector env."""
 
+import copy
 import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
+import zlib
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
 from doom_hrl_envs.core import checks
-from doom_hrl_envs.core.errors import UsageError
-from doom_hrl_envs.core.tiers import TIERS, Tier
-from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.engine.bundle import locate_maps
-from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND, Engine, EngineSettings
+from doom_hrl_envs.core.actions import TURN_LEFT, TURN_RIGHT, USE
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.tiers import TIERS
+from doom_hrl_envs.doom import achievements
+from doom_hrl_envs.doom.achievements import features_of
+from doom_hrl_envs.doom.draws import Draw
+from doom_hrl_envs.doom.engine import engine, watcher
+from doom_hrl_envs.doom.engine.engine import Engine, EngineSettings, MapSpec
+from doom_hrl_envs.doom.engine.game_files import files_for
+from doom_hrl_envs.doom.episode_maps import episode_map
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level.quests import needed_unlocks, watched_tags
 from doom_hrl_envs.doom.level.structure import USE_RANGE
-from doom_hrl_envs.doom.maps import things, unlocks
+from doom_hrl_envs.doom.maps import things
 from doom_hrl_envs.doom.maps.contents import distance_to_exit
 from doom_hrl_envs.doom.maps.map_sets import (
     GameMap,
-    MapSource,
     contents_of,
-    map_index,
-    select_maps,
-    tiers_of,
 )
 from doom_hrl_envs.doom.maps.mapdata import map_format
-from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
+from doom_hrl_envs.doom.settings import DoomSettings
 
-TIME_LIMIT = Tier.time_limit
 REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0, "script": 0.0}
-STATUS_HIGH = np.array([200, 200, 600, 9], np.float32)
-# The workers' practice scenarios, with their time limits.
-SCENARIOS = {"attack": 10.0, "tool": 5.0, "resource": 5.0}
 
 _NO_BUTTONS = [0] * 7
+# The others are the restoring env's own.
+_SAVED_FIELDS = [
+    field.name
+    for field in dataclasses.fields(GameState)
+    if field.name not in ("game_map", "engine_state", "life", "map_index")
+]
 # A switch's reach, and a tic's run past it.
 _EXIT_REACH = USE_RANGE + 32
-
-
-@dataclass(frozen=True)
-class DoomSettings:
-    """An env's checked arguments."""
-
-    maps: tuple[GameMap, ...]
-    skill: int
-    frame_skip: int
-    resolution: tuple[int, int]
-    tic_limit: int
-    restarts_on_death: bool
-    scenario: str | None
-    is_quest: bool
-
-    def observation_space(self) -> gym.spaces.Dict:
-        width, height = self.resolution
-        return gym.spaces.Dict(
-            screen=gym.spaces.Box(0, 255, (height, width, 3), np.uint8), status=self.status_space()
-        )
-
-    def status_space(self) -> gym.spaces.Box:
-        high = np.array(
-            [*STATUS_HIGH, *unlocks.keys_in(unlocks.ALL_KEYS) * self.is_quest], np.float32
-        )
-        return gym.spaces.Box(np.zeros_like(high), high)
-
-
-def make_settings(
-    level: str | Sequence[str] = "level1",
-    split: str | None = None,
-    maps: MapSource | Sequence[MapSource] | None = None,
-    skill: int = 3,
-    frame_skip: int = 4,
-    resolution: tuple[int, int] = (160, 120),
-    time_limit: float | None = None,
-    scenario: str | None = None,
-    **unknown: Any,
-) -> DoomSettings:
-    if unknown:
-        raise UsageError(f"unknown argument {next(iter(unknown))!r}")
-    checks.one_of("scenario", scenario, [None, *SCENARIOS])
-    tiers = tiers_of(level)
-    is_quest = any(tier.is_quest for tier in tiers)
-    if time_limit is None:
-        time_limit = SCENARIOS[scenario] if scenario else max(tier.time_limit for tier in tiers)
-    size = tuple(resolution) if isinstance(resolution, list | tuple) else resolution
-    checks.one_of("resolution", size, sorted(engine.RESOLUTIONS))
-    settings = DoomSettings(
-        skill=checks.whole_number("skill", skill, 1, 5),
-        frame_skip=checks.whole_number("frame_skip", frame_skip, 1, TICS_PER_SECOND),
-        resolution=(int(size[0]), int(size[1])),
-        tic_limit=round(checks.number("time_limit", time_limit, 0.1, 86_400) * TICS_PER_SECOND),
-        restarts_on_death=isinstance(level, str) and tiers[0].restarts_on_death,
-        scenario=scenario,
-        is_quest=is_quest,
-        maps=select_maps(level, split, maps),
-    )
-    if is_quest or scenario:
-        warn_of_gaps("routes leave", settings.maps, geometry_gaps)
-    return settings
-
-
-def draw_episode(maps: Sequence[GameMap], rng: np.random.Generator, choice: Any) -> tuple[int, int]:
-    """A map's index and an episode seed. Choosing the map does not change the seed."""
-    drawn, seed = int(rng.integers(len(maps))), int(rng.integers(2**31))
-    index = drawn if choice is None else map_index(maps, choice)
-    maps[index].check_unchanged()
-    return index, seed
 
 
 def shows_fuzz(game_map: GameMap) -> bool:
@@ -123,69 +57,6 @@ def _has_scripts(game_map: GameMap) -> bool:
     return bool(has_code) or map_format(game_map.lumps()) != "Doom"
 
 
-@dataclass(slots=True)
-class GameState:
-    """The game after a reset or step. `engine_state` is ViZDoom's last before any exit or death."""
-
-    game_map: GameMap
-    engine_state: Any
-    screen: np.ndarray
-    variables: list[float]
-    buttons: list[int]
-    # The player has just appeared at the start: after a reset, or a death in the competition.
-    is_fresh: bool
-    tic: int
-    kills: int
-    reward: float = 0.0
-    outcome: str = "running"
-    # In a quest, the unlocks of the map's plan; elsewhere None.
-    needed: int | None = None
-    # The number of the game's episode, and of the player's life in it.
-    life: tuple[int, int] = (0, 0)
-
-    def tics_since(self, before: "GameState | None") -> int | None:
-        """None if `before` is of another life. A wrapper may have skipped the states between."""
-        return self.tic - before.tic if before and before.life == self.life else None
-
-    @property
-    def unlocks(self) -> int:
-        return int(self.variables[engine.UNLOCKS]) % 2**unlocks.MAX_UNLOCKS
-
-    @property
-    def terminated(self) -> bool:
-        return self.outcome in ("exit", "death", "script")
-
-    @property
-    def truncated(self) -> bool:
-        return self.outcome == "timeout"
-
-    def status(self) -> list[float]:
-        health, armor, ammo, weapon = self.variables[:4]
-        # Compared one by one, which is several times faster than clipping a small array.
-        status = [
-            0 if health < 0 else 200 if health > 200 else health,
-            200 if armor > 200 else armor,
-            0 if ammo < 0 else 600 if ammo > 600 else ammo,
-            0 if weapon < 0 else weapon,
-        ]
-        return status if self.needed is None else [*status, *unlocks.keys_in(self.unlocks)]
-
-    def observation(self) -> dict[str, np.ndarray]:
-        return {"screen": self.screen, "status": np.array(self.status(), np.float32)}
-
-    def info(self) -> dict[str, Any]:
-        info = {
-            "outcome": self.outcome,
-            "map": self.game_map.name,
-            "seconds": self.tic / TICS_PER_SECOND,
-            "kills": self.kills,
-        }
-        if self.needed is not None:
-            counts = unlocks.subgoal_info(self.needed, self.unlocks, self.outcome == "exit")
-            info |= {name: int(count) for name, count in counts.items()}
-        return info
-
-
 class Game:
     """One player's run of episodes. Its engine starts with the first one.
 
@@ -198,14 +69,20 @@ class Game:
         self.engine_settings = EngineSettings(settings.skill, settings.resolution, privileges)
         self.engine: Engine | None = None
         self.state: GameState | None = None
-        self.seed = 0
-        self._locations: list[Any] = []
-        self._map = 0
+        self.draw = Draw(0, 0)
+        # The episode's last saved state, if any, and the buttons since then or since its start.
+        self._saved: dict[str, Any] | None = None
         self._history: list[list[int]] = []
-        self._episodes = self._lives = 0
+        self._episodes = self._lives = self._turn_tics = 0
+        # A saved game lacks the engine's count of the damage dealt.
+        self._earlier_damage = 0.0
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"engine": None, "_locations": []}
+        return self.__dict__ | {"engine": None}
+
+    @property
+    def seed(self) -> int:
+        return self.draw.seed
 
     def request(self, *privileges: str) -> None:
         """Have the engine supply more than the observation, from the next reset on."""
@@ -216,40 +93,26 @@ class Game:
             self.engine_settings = dataclasses.replace(self.engine_settings, privileges=wanted)
             self.close()
 
-    def reset(self, map_number: int, seed: int) -> GameState:
+    def reset(self, draw: Draw) -> GameState:
         self._episodes += 1
-        return self._begin(map_number, seed)
-
-    def _begin(self, map_number: int, seed: int) -> GameState:
-        self.state = None
-        self._map, self.seed, self._history, self._lives = map_number, seed, [], 0
-        reuses_engine = self.engine is not None
-        try:
-            self.state = self._spawn(tic=0, kills=0)
-        except engine.EngineError:
-            # An engine that died between episodes cost nothing, so the caller need not hear of it.
-            if not reuses_engine:
-                raise
-            self._lives = 0
-            self.state = self._spawn(tic=0, kills=0)
-        return self.state
+        return self._begin(draw)
 
     def step(self, buttons: list[int]) -> GameState:
         before = self.state
         if before is None or before.outcome != "running":
             raise gym.error.ResetNeeded("no episode is running; call reset() first")
-        if self.engine is None or not self.engine.is_usable:
-            before = self._replay()
-        assert self.engine is not None
+        running = self._running_engine()
         # Stays None if the engine fails, so that the episode cannot go on.
         self.state = None
         tics = min(self.settings.frame_skip, self.settings.tic_limit - before.tic)
-        engine_state = self.engine.advance(buttons, tics)
+        engine_state = running.advance(buttons, tics)
         self._history.append(buttons)
+        self._turn_tics = self._turn_tics + tics if buttons[TURN_LEFT] or buttons[TURN_RIGHT] else 0
         if engine_state is None:
             now = self._end_of_map(before, buttons, tics)
         else:
             variables = engine_state.game_variables.tolist()
+            variables[engine.DAMAGE_DEALT] += self._earlier_damage
             kills = before.kills + int(variables[engine.KILLS] - before.variables[engine.KILLS])
             screen, tic = engine_state.screen_buffer, before.tic + tics
             now = GameState(
@@ -258,17 +121,115 @@ class Game:
         if now.tic >= self.settings.tic_limit and now.outcome == "running":
             now.outcome = "timeout"
             now.reward += REWARDS["timeout"]
-        self.state, now.needed, now.life = now, before.needed, (self._episodes, self._lives)
+        now.needed, now.given, now.map_index = before.needed, before.given, before.map_index
+        now.life, now.steps = (self._episodes, self._lives), before.steps + 1
+        now.achieved, now.achieved_on = before.achieved, before.achieved_on
+        self._achieve(now, 0 if now.is_fresh else self._deeds(before, now))
+        self.state = now
         return now
+
+    def save(self) -> dict[str, Any]:
+        """The episode as plain data. It goes on from that, as it does after a `load`."""
+        now = self.state
+        if now is None:
+            raise gym.error.ResetNeeded("there is no episode to save; call reset() first")
+        if self._saved is None or self._history:
+            running = self._running_engine() if now.outcome == "running" else None
+            self.state = None
+            saved = {name: copy.copy(getattr(now, name)) for name in _SAVED_FIELDS}
+            saved |= {"seed": self.seed, "subgoal": self.draw.subgoal, "lives": self._lives}
+            saved |= {
+                "turn_tics": self._turn_tics,
+                "game": running.save(now.buttons) if running else b"",
+            }
+            saved["checksum"] = zlib.crc32(saved["game"])
+            self._load(saved, now.map_index)
+            self.state = now
+        assert self._saved is not None
+        return copy.deepcopy(self._saved)
+
+    def load(self, saved: dict[str, Any], map_index: int) -> GameState:
+        if zlib.crc32(saved["game"]) != saved["checksum"]:
+            raise InputError("the state is damaged: its saved game has changed")
+        self._episodes += 1
+        return self._load(copy.deepcopy(saved), map_index)
 
     def close(self) -> None:
         if self.engine is not None:
             self.engine.close()
         self.engine = self.state = None
 
+    def _begin(self, draw: Draw) -> GameState:
+        self.state = self._saved = None
+        self.draw, self._history, self._lives = draw, [], 0
+        reuses_engine = self.engine is not None
+        try:
+            now = self._spawn(tic=0, kills=0)
+        except engine.EngineError:
+            # An engine that died between episodes cost nothing, so the caller need not hear of it.
+            if not reuses_engine:
+                raise
+            self._lives = 0
+            now = self._spawn(tic=0, kills=0)
+        self._achieve(now, 0)
+        self.state = now
+        return now
+
+    def _load(self, saved: dict[str, Any], map_index: int) -> GameState:
+        self.state, self.draw = None, Draw(map_index, saved["seed"], saved["subgoal"])
+        game_map, engine_state = self.settings.maps[map_index], None
+        self._features = features_of(game_map)
+        if saved["game"]:
+            spec = episode_map(self.settings, self.draw).spec
+            engine_state = self._engine_for(game_map, spec, True).load(
+                spec, saved["game"], saved["buttons"], saved["turn_tics"]
+            )
+            counted = engine_state.game_variables[engine.DAMAGE_DEALT].item()
+            self._earlier_damage = saved["variables"][engine.DAMAGE_DEALT] - counted
+        self._saved, self._history = saved, []
+        self._lives, self._turn_tics = saved["lives"], saved["turn_tics"]
+        fields = {name: copy.copy(saved[name]) for name in _SAVED_FIELDS}
+        life = (self._episodes, self._lives)
+        self.state = GameState(game_map, engine_state, life=life, map_index=map_index, **fields)
+        return self.state
+
+    def _running_engine(self) -> Engine:
+        if self.engine is None or not self.engine.is_usable:
+            history = self._history
+            if self._saved:
+                self._load(self._saved, self.draw.map)
+            else:
+                self._begin(self.draw)
+            for buttons in history:
+                self.step(buttons)
+        assert self.engine is not None
+        return self.engine
+
+    def _deeds(self, before: GameState, now: GameState) -> int:
+        """The achievements that lie in a step, and not in the state that it leads to."""
+        old, new = before.variables, now.variables
+        deeds = achievements.EXITED if now.outcome == "exit" else 0
+        if now.buttons[USE] and not before.buttons[USE]:
+            # The press acts in the step's first tic, after that tic's turn.
+            turned = (new[engine.ANGLE] - old[engine.ANGLE] + 180) % 360 - 180
+            degrees = old[engine.ANGLE] + turned / (now.tic - before.tic)
+            deeds |= self._features.of_press(old[engine.X], old[engine.Y], degrees, before.unlocks)
+        if now.kills > before.kills and new[engine.DAMAGE_DEALT] > old[engine.DAMAGE_DEALT]:
+            deeds |= achievements.FIRST_KILL
+        if sum(new[engine.ARSENAL :]) > sum(old[engine.ARSENAL :]):
+            deeds |= achievements.TOOK_WEAPON
+        return deeds
+
+    def _achieve(self, now: GameState, deeds: int) -> None:
+        rooms = self._features.rooms_at(now.variables[engine.X], now.variables[engine.Y])
+        if new := (deeds | achievements.of_place(rooms, now.unlocks)) & ~now.achieved:
+            now.achieved |= new
+            now.achieved_on = achievements.stamped(now.achieved_on, new, now.steps)
+
     def _end_of_map(self, before: GameState, buttons: list[int], tics: int) -> GameState:
         assert self.engine is not None
         has_died, engine_tic, variables = self.engine.ending()
+        variables[engine.DAMAGE_DEALT] += self._earlier_damage
         tic = before.tic + min(max(engine_tic - before.engine_state.tic, 1), tics)
         kills = before.kills + int(variables[engine.KILLS] - before.variables[engine.KILLS])
         if has_died and self.settings.restarts_on_death:
@@ -292,36 +253,36 @@ class Game:
             outcome=outcome,
         )
 
-    def _spawn(self, tic: int, kills: int) -> GameState:
-        current = self.engine
-        has_engine = current is not None and current.is_usable
-        if not has_engine:
-            # Looked up again for each engine, in case the cache folder was cleared.
-            self._locations = locate_maps(self.settings.maps)
-        start = self._scenario_start()
-        files, marker = self._locations[self._map]
-        game_map, is_first_life = self.settings.maps[self._map], self._lives == 0
-        has_fuzz = shows_fuzz(game_map)
-        if current is not None and is_first_life:
-            has_engine &= not (has_fuzz or current.draws_fuzz)
-        if current is None or not has_engine or current.files != files:
+    def _engine_for(self, game_map: GameMap, spec: MapSpec, is_new_episode: bool) -> Engine:
+        current, files, has_fuzz = self.engine, files_for(game_map), shows_fuzz(game_map)
+        is_fit = current is not None and current.is_usable and current.files == files
+        if current is None or not is_fit or (is_new_episode and (has_fuzz or current.draws_fuzz)):
             self.close()
-            self.engine = current = Engine(self.engine_settings, files, marker, has_fuzz)
-        seed, tags = self.seed + self._lives, watched_tags(game_map)
-        engine_state = current.begin(marker, seed, tags, settles=is_first_life)
+            self.engine = current = Engine(self.engine_settings, files, spec, has_fuzz)
+        return current
+
+    def _spawn(self, tic: int, kills: int) -> GameState:
+        start = self._scenario_start()
+        game_map, is_first_life = self.settings.maps[self.draw.map], self._lives == 0
+        spec, given = episode_map(self.settings, self.draw)
+        commands = [watcher.watch_command(*pair) for pair in watched_tags(game_map).items()]
+        commands += watcher.give_commands(given)
+        current = self._engine_for(game_map, spec, is_first_life)
+        engine_state = current.begin(spec, self.seed + self._lives, commands, is_first_life)
         if start is not None:
             engine_state = current.place(*start)
-        self._lives += 1
+        self._lives, self._turn_tics, self._earlier_damage = self._lives + 1, 0, 0.0
+        self._features = features_of(game_map)
         screen, variables = engine_state.screen_buffer, engine_state.game_variables.tolist()
         now = GameState(game_map, engine_state, screen, variables, _NO_BUTTONS, True, tic, kills)
         now.needed = needed_unlocks(game_map) if self.settings.is_quest else None
-        now.life = (self._episodes, self._lives)
+        now.life, now.given, now.map_index = (self._episodes, self._lives), given, self.draw.map
         return now
 
     def _scenario_start(self) -> tuple[float, float, float] | None:
         """Where a practice episode starts. A map with no such place passes it on to the next."""
         settings = self.settings
-        if settings.scenario is None:
+        if settings.scenario is None or self.draw.subgoal:
             return None
         # Imported late, as the plain envs start faster without the compiler.
         from doom_hrl_envs.doom.level.builder import level_of
@@ -329,16 +290,9 @@ class Game:
 
         for _ in settings.maps:
             starts = scenario_starts(
-                level_of(settings.maps[self._map]), settings.scenario, settings.skill
+                level_of(settings.maps[self.draw.map]), settings.scenario, settings.skill
             )
             if len(starts):
                 return starts[["x", "y", "degrees"]][self.seed % len(starts)].item()
-            self._map = (self._map + 1) % len(settings.maps)
+            self.draw = self.draw._replace(map=(self.draw.map + 1) % len(settings.maps))
         raise no_start_error(settings.scenario)
-
-    def _replay(self) -> GameState:
-        history = self._history
-        state = self._begin(self._map, self.seed)
-        for buttons in history:
-            state = self.step(buttons)
-        return state

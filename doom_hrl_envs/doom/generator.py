@@ -1,4 +1,4 @@
-"""Making maps with Oblige, which runs as a separate program."""
+"""Making map sets: with Oblige, which runs as a separate program, or with the ladder's code."""
 
 import functools
 import importlib
@@ -19,9 +19,10 @@ from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.tiers import TIERS
 from doom_hrl_envs.doom.level.geometry import Geometry
 from doom_hrl_envs.doom.maps import map_sets, unlocks
+from doom_hrl_envs.doom.maps.ladder import ladder_lumps
 from doom_hrl_envs.doom.maps.wad import Lump, Wad, read_wad, wad_bytes
 
-# The shipped maps' seeds all lie below this one, so new maps never repeat a test map by default.
+# New maps' seeds start at a multiple of this, above the tier's own, so as to repeat no test map.
 FIRST_FREE_SEED = 1_000_000
 MAX_SEED = 2**31 - 1
 _OBLIGE_SECONDS = 300
@@ -60,12 +61,17 @@ def run_oblige(preset: str, seed: int) -> Wad:
         return read_wad(Path(scratch, "map.wad"))
 
 
+def lumps_of(preset: str, seed: int) -> tuple[Lump, ...]:
+    layout = TIERS[preset].layout
+    return ladder_lumps(layout, seed) if layout else run_oblige(preset, seed).maps["MAP01"]
+
+
 def make_map(preset: str, seed: int) -> tuple[dict[str, Any], tuple[Lump, ...]] | None:
     """A manifest entry and the map's lumps, or None if no walk to the exit is found.
 
     A quest's walk must need a key.
     """
-    lumps = run_oblige(preset, seed).maps["MAP01"]
+    lumps = lumps_of(preset, seed)
     name, sha256 = f"{preset}-{seed}", map_sets.hash_lumps(lumps)
     geometry = Geometry(map_sets.GameMap(name, sha256, preset, loaded_lumps=lumps))
     route, needed = geometry.route_length, geometry.legs[-1].done

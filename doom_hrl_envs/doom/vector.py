@@ -12,15 +12,19 @@ from doom_hrl_envs.core import batching, checks
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.screen import Screen
 from doom_hrl_envs.core.vector_env import NativeVectorEnv
+from doom_hrl_envs.doom import saves
+from doom_hrl_envs.doom.draws import DrawsEpisodes
 from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.engine.threads import EngineThreads
-from doom_hrl_envs.doom.env import DoomEnv, current
-from doom_hrl_envs.doom.game import Game, GameState, draw_episode, make_settings
+from doom_hrl_envs.doom.env import DoomEnv, current, rules_of, state_of
+from doom_hrl_envs.doom.game import Game
+from doom_hrl_envs.doom.game_state import GameState, columns_of, observations_of, poses_of
+from doom_hrl_envs.doom.settings import make_settings
 
 MAX_ENVS = 512
 
 
-class DoomVectorEnv(NativeVectorEnv):
+class DoomVectorEnv(DrawsEpisodes, NativeVectorEnv):
     """Many of `DoomEnv`, each with an engine process. It takes that env's arguments too.
 
     Args:
@@ -31,7 +35,7 @@ class DoomVectorEnv(NativeVectorEnv):
     """
 
     metadata = DoomEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    action_layout = DOOM_ACTIONS
+    action_layout, can_hold = DOOM_ACTIONS, True
 
     def __init__(
         self,
@@ -79,17 +83,12 @@ class DoomVectorEnv(NativeVectorEnv):
         options: dict[str, Any] | None = None,
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         with self._resetting(seed, options) as mask:
-            options = checks.reset_options(options, "map", "reset_mask")
-            choices = batching.per_env("options['map']", options.get("map"), self.num_envs)
             batching.reseed(self.rngs, seed, mask)
-            episodes = {
-                slot: draw_episode(self.maps, self.rngs[slot], choices[slot])
-                for slot in np.flatnonzero(mask).tolist()
-            }
+            draws = self._draw_all(self.rngs, mask, options)
 
             def restart(slot: int) -> None:
-                if slot in episodes:
-                    self.games[slot].reset(*episodes[slot])
+                if slot in draws:
+                    self.games[slot].reset(draws[slot])
 
             self._run(restart)
         self.stepped = [current(game) for game in self.games]
@@ -102,25 +101,51 @@ class DoomVectorEnv(NativeVectorEnv):
         stepped = [current(game) for game in self.games]
         rewards, mode = np.zeros(self.num_envs), self._autoreset
         was_over, is_last = self._begin_step()
+        is_live = ~(was_over | self.held)
 
         def advance(slot: int) -> None:
-            if not was_over[slot]:
+            if is_live[slot]:
                 stepped[slot] = now = self.games[slot].step(buttons[slot])
                 rewards[slot] = now.reward
                 if mode is AutoresetMode.SAME_STEP and (now.outcome != "running" or is_last[slot]):
                     self._restart(slot)
-            elif mode is AutoresetMode.NEXT_STEP:
+            elif mode is AutoresetMode.NEXT_STEP and was_over[slot]:
                 stepped[slot] = self._restart(slot)
 
         self._run(advance)
         self.stepped = stepped
-        terminated = np.array([state.terminated for state in stepped]) & ~was_over
-        truncated = np.array([state.truncated for state in stepped]) & ~was_over | is_last
+        terminated = np.array([state.terminated for state in stepped]) & is_live
+        truncated = np.array([state.truncated for state in stepped]) & is_live | is_last
         self._end_step(was_over, ended := terminated | truncated)
         observations, info = self._report([current(game) for game in self.games])
         if mode is AutoresetMode.SAME_STEP and ended.any():
-            batching.add_finals(info, ended, _observations(stepped), _columns(stepped))
+            batching.add_finals(info, ended, observations_of(stepped), columns_of(stepped))
         return observations, rewards, terminated, truncated, info
+
+    def get_state(self) -> list[saves.State]:
+        """One state for each env, as the single env's."""
+        states: list[Any] = [None] * self.num_envs
+
+        def save(slot: int) -> None:
+            states[slot] = state_of(self.games[slot], self.rngs[slot])
+
+        self._run(save)
+        return states
+
+    def set_state(self, states: Sequence[saves.State]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Go on from one state for each env. Returns observations and info, as `reset` does."""
+        rules = rules_of(self.settings)
+        saved = [saves.unpack(s, rules, self.maps) for s in saves.one_each(states, self.num_envs)]
+        self.require_reset()
+        self._run(lambda slot: self.games[slot].load(saved[slot].episode, saved[slot].map))
+        self.stepped = now = [current(game) for game in self.games]
+        steps, outcomes = zip(*((state.steps, state.outcome) for state in now), strict=True)
+        self._note_restored([one.rng for one in saved], steps, np.not_equal(outcomes, "running"))
+        return self._report(now)
+
+    def poses(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each env's `POSE` after its last step, and after any reset in that step. Privileged."""
+        return poses_of(self.stepped), poses_of([current(game) for game in self.games])
 
     def render(self) -> Any:
         return self._screen.present([current(game).screen for game in self.games])
@@ -135,9 +160,9 @@ class DoomVectorEnv(NativeVectorEnv):
         self._screen.close()
 
     def _restart(self, slot: int) -> GameState:
-        return self.games[slot].reset(*draw_episode(self.maps, self.rngs[slot], None))
+        return self.games[slot].reset(self._draw(self.rngs[slot]))
 
-    def _run(self, job: Callable[[int], None]) -> None:
+    def _run(self, job: Callable[[int], object]) -> None:
         if self._engine_threads is None or self._engine_threads.pid != os.getpid():
             self._engine_threads = EngineThreads(self.num_envs, self._threads)
             self.closed = False
@@ -147,19 +172,4 @@ class DoomVectorEnv(NativeVectorEnv):
         if self.render_mode == "human":
             self.render()
         everyone = np.ones(self.num_envs, bool)
-        return _observations(states), batching.with_masks(_columns(states), everyone)
-
-
-def _observations(states: list[GameState]) -> dict[str, np.ndarray]:
-    return {
-        "screen": np.array([state.screen for state in states]),
-        "status": np.array([state.status() for state in states], np.float32),
-    }
-
-
-def _columns(states: list[GameState]) -> dict[str, np.ndarray]:
-    infos = [state.info() for state in states]
-    return {
-        key: np.array([info[key] for info in infos], object if isinstance(value, str) else None)
-        for key, value in infos[0].items()
-    }
+        return observations_of(states), batching.with_masks(columns_of(states), everyone)

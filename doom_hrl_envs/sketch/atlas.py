@@ -1,11 +1,15 @@
 """A map set's levels stored end to end, after checking that the sketch can model them."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.machine import core_count
+from doom_hrl_envs.core.progress import progress_bar
+from doom_hrl_envs.doom.draws import absent_monsters
 from doom_hrl_envs.doom.level.arrays import Level
 from doom_hrl_envs.doom.level.builder import level_of
 from doom_hrl_envs.doom.level.structure import EXIT_TRIPWIRE, unmodelled_specials
@@ -20,10 +24,13 @@ _UNMODELLED_THINGS = {
     for number, name in (things.MONSTERS | things.RESOURCES).items()
     if number not in BODIES["number"] and number not in PICKUPS["number"]
 }
+_IS_MONSTER, _IS_BODY = (
+    np.isin(np.arange(2**16), numbers) for numbers in ([*things.MONSTERS], BODIES["number"][1:])
+)
 # The sketch's monsters open every door that needs no key or switch.
 _PLAYERS_DOORS = {31, 117, 118}
 
-__all__ = ["Atlas", "UnmodelledWarning", "build_atlas", "check_size"]
+__all__ = ["Atlas", "UnmodelledWarning", "absent_bodies", "build_atlas", "check_size"]
 
 
 class Atlas(NamedTuple):
@@ -36,7 +43,11 @@ class Atlas(NamedTuple):
 
 
 def build_atlas(maps: Sequence[GameMap], skill: int) -> Atlas:
-    by_map = {game_map: level_of(game_map) for game_map in maps}
+    by_map = {}
+    with progress_bar("preparing maps", len(maps)) as bar, ThreadPoolExecutor(core_count()) as pool:
+        for game_map, level in zip(maps, pool.map(level_of, maps), strict=True):
+            by_map[game_map] = level
+            bar(advance=1)
     for game_map, level in by_map.items():
         check_size(game_map, level, skill)
     warn_of_gaps("the sketch leaves", maps, lambda one: _gaps(one, by_map[one], skill))
@@ -44,6 +55,16 @@ def build_atlas(maps: Sequence[GameMap], skill: int) -> Atlas:
     sizes = [[0] * len(Level._fields)] + [[len(array) for array in level] for level in levels]
     arrays = Level(*map(np.concatenate, zip(*levels, strict=True)))
     return Atlas(arrays, np.cumsum(sizes, axis=0))
+
+
+def absent_bodies(level: Level, skill: int, share: float, seed: int) -> np.ndarray:
+    """A slot's `absent`: the monsters that the engine would leave out."""
+    types = things.present(level.things, skill)["type"]
+    is_absent, is_monster = np.zeros(len(types), bool), _IS_MONSTER[types]
+    is_absent[is_monster] = absent_monsters(is_monster.sum(), share, seed)
+    flags = np.zeros(world.MAX_BODIES, bool)
+    flags[np.flatnonzero(is_absent[_IS_BODY[types]])] = True
+    return flags
 
 
 def _gaps(game_map: GameMap, level: Level, skill: int) -> list[str]:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from doom_hrl_envs.core.compiled import inlined, inner
+from doom_hrl_envs.doom.achievements import FIRST_KILL
 from doom_hrl_envs.doom.level.arrays import Level, in_sight
 from doom_hrl_envs.signals.rng import uniform
 from doom_hrl_envs.sketch.tables import BARREL, BODIES, LOST_SOUL, PICKUPS, PLAYER
@@ -90,6 +91,7 @@ def _die(world: Any, body: Any, attacker: int) -> None:
         body.state, body.timer, body.target = EXPLODING, BODIES[BARREL].windup, attacker
     else:
         world.kills += 1
+        world.achieved |= FIRST_KILL * (attacker == 0)
         # A lost soul leaves no corpse that could rise again.
         body.state, body.timer = DEAD, _CORPSE_TICS if body.kind != LOST_SOUL else -1
         for kind in range(len(PICKUPS)):

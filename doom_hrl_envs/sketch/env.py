@@ -9,6 +9,9 @@ from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.core.specs import PlainSpec
+from doom_hrl_envs.doom.draws import RESET_OPTIONS
+from doom_hrl_envs.doom.level.arrays import Level
+from doom_hrl_envs.doom.saves import State
 from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.sketch.vector import SketchVectorEnv
 
@@ -23,7 +26,8 @@ class SketchEnv(PlainSpec, gym.Env):
     `MultiBinary(7)`, as in `DoomEnv`.
 
     ## Observation Space
-    A `Dict` of `awareness`, float32 [117] from -1 to 1 (in a quest 156), and `DoomEnv`'s `status`.
+    A `Dict` of `awareness`, float32 [117] from -1 to 1 (in a quest 156; in version 2, 267),
+    and `DoomEnv`'s `status`.
 
     ## Rewards
     +10 for the exit, -1 for a death, -1 for a time-out, and otherwise 0.
@@ -85,10 +89,10 @@ class SketchEnv(PlainSpec, gym.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         self._is_running = False
-        options = checks.reset_options(options, "map")
+        options = checks.reset_options(options, *RESET_OPTIONS)
         super().reset(seed=seed)
         self.batch.rngs[0] = self.np_random
-        observations, info = self.batch.reset(options={"map": [options.get("map")]})
+        observations, info = self.batch.reset(options={key: [own] for key, own in options.items()})
         self._is_running = True
         return unbatch(observations, 0), unbatch(info, 0)
 
@@ -99,6 +103,26 @@ class SketchEnv(PlainSpec, gym.Env):
         observation, reward, terminated, truncated, info = (unbatch(part, 0) for part in results)
         self._is_running = not (terminated or truncated)
         return observation, reward, terminated, truncated, info
+
+    def set_map_weights(self, weights: Any) -> None:
+        """As `DoomEnv`'s."""
+        self.batch.set_map_weights(weights)
+
+    def get_state(self) -> State:
+        """The episode as it stands, fit for pickle."""
+        return self.batch.get_state()[0]
+
+    def set_state(self, state: State) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """Go on from a `get_state()`. Returns the observation and info, as `reset` does."""
+        observations, info = self.batch.set_state([state])
+        self.np_random, self._is_running = self.batch.rngs[0], info["outcome"][0] == "running"
+        return unbatch(observations, 0), unbatch(info, 0)
+
+    def poses(self) -> tuple[np.ndarray, np.ndarray]:
+        return (self.batch.poses()[1],) * 2
+
+    def level(self, index: int) -> Level:
+        return self.batch.level(index)
 
     def render(self) -> Any:
         frames = self.batch.render()

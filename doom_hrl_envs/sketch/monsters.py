@@ -40,7 +40,7 @@ def rest(world: Any, body: Any) -> None:
     body.radius, body.height, body.health = stats.radius, stats.height, stats.health
     body.vx = body.vy = body.vz = 0
     body.state, body.timer = ASLEEP, roll(world, LOOK_TICS) if body.kind > BARREL else -1
-    body.target = body.grudge = body.direction = body.strides = 0
+    body.target = body.grudge = body.direction = body.strides = body.zone = 0
     body.reaction = 0 if world.skill == 5 else 8
     body.has_attacked = body.was_hit = False
 
@@ -102,7 +102,9 @@ def make_noise(world: Any, level: Level) -> None:
 def _look(world: Any, level: Level, index: int) -> None:
     player, body = world.bodies[0], world.bodies[index]
     dx, dy = player.x - body.x, player.y - body.y
-    has_heard = world.heard[level.zones[sector_at(level, body.x, body.y)]] > 0
+    if body.zone == 0:
+        body.zone = 1 + level.zones[sector_at(level, body.x, body.y)]
+    has_heard = world.heard[body.zone - 1] > 0
     facing = int(body.angle * 4 / math.pi + 8.5) % 8
     is_facing = dx * _COS[facing] + dy * _SIN[facing] >= 0
     is_alert = has_heard or is_facing or _rough_distance(dx, dy) <= 64

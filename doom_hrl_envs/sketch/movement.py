@@ -67,7 +67,7 @@ def try_move(world: Any, level: Level, index: int, x: float, y: float) -> int:
                 floor = max(floor, level.sectors[line.front].floor, level.sectors[line.back].floor)
     if body_at(world, index, x, y, body.z, radius, body.height) >= 0:
         return BLOCKED_BY_BODY
-    body.x, body.y = x, y
+    body.x, body.y, body.zone = x, y, 0
     body.floor = floor if floor > -math.inf else level.sectors[sector_at(level, x, y)].floor
     body.z = max(body.z, body.floor)
     return MOVED

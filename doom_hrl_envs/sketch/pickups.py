@@ -3,6 +3,7 @@
 from typing import Any
 
 from doom_hrl_envs.core.compiled import inner
+from doom_hrl_envs.doom.achievements import TOOK_WEAPON
 from doom_hrl_envs.doom.level.doors import follow_unlocks
 from doom_hrl_envs.sketch import tables
 from doom_hrl_envs.sketch.tables import CLIP_SIZES, FIST, MAX_AMMO, PICKUPS, PISTOL, WEAPONS
@@ -61,6 +62,7 @@ def _take(world: Any, pickup: Any, is_dropped: bool) -> bool:
         has_gained = _add_ammo(world, WEAPONS[pickup.which].ammo, rounds)
         if is_new:
             world.owns[pickup.which], world.next_weapon = True, pickup.which
+            world.achieved |= TOOK_WEAPON
         return is_new or has_gained
     return True
 

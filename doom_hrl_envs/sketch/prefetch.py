@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from doom_hrl_envs.core.compiled import inner
 
 CACHE_LINE = 64
 
@@ -24,3 +27,9 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
         builder.call(function, [address, *hints])
 
     return types.void(array, types.int64), emit
+
+
+@inner
+def prefetch_all(array: np.ndarray) -> None:
+    for offset in range(0, len(array) * array.itemsize, CACHE_LINE):
+        prefetch(array, offset)

@@ -9,7 +9,7 @@ from PIL import ImageDraw, ImageOps
 from doom_hrl_envs.doom.level.geometry import geometry_of
 from doom_hrl_envs.doom.level.picture import COLOURS, MapPicture
 from doom_hrl_envs.doom.maps.map_sets import GameMap
-from doom_hrl_envs.doom.sensors.percept import RAY_SLOPES
+from doom_hrl_envs.signals.layout import RAY_SLOPES
 from doom_hrl_envs.sketch.tables import BARREL, KEY, PICKUPS
 from doom_hrl_envs.sketch.world import ASLEEP, DEAD
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.core import actions
+from doom_hrl_envs.core.actions import FAST_TURN_TIC, SLOW_TURN
 from doom_hrl_envs.core.compiled import inner
+from doom_hrl_envs.doom.achievements import EXITED, FIRST_LOCK, OPENED_DOOR
 from doom_hrl_envs.doom.engine.engine import START_TIC
 from doom_hrl_envs.doom.level import doors
 from doom_hrl_envs.doom.level.arrays import Level, sector_at
@@ -24,17 +26,16 @@ from doom_hrl_envs.sketch.weapons import work_weapon
 from doom_hrl_envs.sketch.world import DEAD, EXIT, MAX_ZONES, RUNNING
 
 FORWARD_THRUST, SIDE_THRUST = 0.78125, 0.75
-SLOW_TURN = 320 / 65536 * math.tau
-# From this tic of holding a turn button on, turning is twice as fast.
-FAST_TURN_TIC = 6
 SKILL_FLAGS = np.array([0, 1, 1, 2, 4, 4])
 
 
 @inner
-def populate(world: Any, level: Level, x: float, y: float, angle: float, done: int) -> None:
+def populate(
+    world: Any, level: Level, x: float, y: float, angle: float, done: int, absent: np.ndarray
+) -> None:
     """Set the map up afresh, with the player at (x, y) and the unlocks `done`.
 
-    The clock and the kills are left alone.
+    `absent` has a flag for each monster and barrel. The clock, kills and achievements stay.
     """
     world.outcome, world.unlocks = RUNNING, done
     world.body_count = world.item_count = world.missile_count = 0
@@ -45,12 +46,14 @@ def populate(world: Any, level: Level, x: float, y: float, angle: float, done: i
         world.heard[zone] = 0
     _equip(world)
     add_body(world, level, PLAYER, x, y, angle)
+    placed = 0
     for thing in level.things:
         if not thing["flags"] & SKILL_FLAGS[world.skill]:
             continue
         at_x, at_y = thing.x + 0.0, thing.y + 0.0
         for kind in range(1, len(BODIES)):
-            if BODIES[kind].number == thing.type:
+            placed += BODIES[kind].number == thing.type
+            if BODIES[kind].number == thing.type and not absent[placed - 1]:
                 add_body(world, level, kind, at_x, at_y, math.radians(thing.angle))
                 world.bodies[world.body_count - 1].is_deaf = thing["flags"] & AMBUSH != 0
         for kind in range(len(PICKUPS)):
@@ -107,6 +110,8 @@ def run_tic(world: Any, level: Level, buttons: np.ndarray, handed: float) -> Non
         fly_missiles(world, level)
     for number in range(world.door_count):
         door = world.doors[number]
+        if door.phase == doors.SHUT:
+            continue
         is_low = door.phase == doors.FALLING and door.gap < player.height + door.speed
         if is_low and _is_under(world, level, number):
             door.phase = doors.RISING
@@ -137,8 +142,11 @@ def _use(world: Any, level: Level) -> None:
     if door >= 0:
         doors.press(world.doors[door])
         world.unlocks |= world.doors[door].needs & ~ALL_KEYS
+        if not (world.doors[door].lacks or doors.is_remote(world.doors[door])):
+            world.achieved |= OPENED_DOOR | FIRST_LOCK * world.doors[door].needs
     elif line >= 0:
         world.outcome = EXIT
+        world.achieved |= EXITED
 
 
 @inner

@@ -3,16 +3,20 @@
 import math
 from typing import Any
 
-from doom_hrl_envs.core.compiled import inlined
+import numpy as np
+
+from doom_hrl_envs.core.compiled import inlined, inner
 from doom_hrl_envs.doom.level import doors
-from doom_hrl_envs.doom.level.arrays import Level
+from doom_hrl_envs.doom.level.arrays import Level, sector_at
 from doom_hrl_envs.doom.level.doors import OPEN_GAP
+from doom_hrl_envs.doom.maps.things import KIND_OF_MONSTER
 from doom_hrl_envs.doom.sensors.percept import (
     HALF_HEIGHT,
     NEAR_PLANE,
     add_body,
     add_face,
     cast_rays,
+    find_gates,
     may_show,
     project,
     to_map,
@@ -22,17 +26,18 @@ from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.layout import RANGES
 from doom_hrl_envs.sketch.pickups import ITEM_HEIGHT
 from doom_hrl_envs.sketch.sight_cache import AT_BODIES, AT_FACES, AT_ITEMS, in_sight_cached
-from doom_hrl_envs.sketch.tables import BARREL, PICKUPS, WEAPONS
+from doom_hrl_envs.sketch.tables import BARREL, BODIES, PICKUPS, WEAPONS
 from doom_hrl_envs.sketch.world import EXPLODING
 
 # A face is looked at in up to three places across its width.
 _FACE_SAMPLES = 3
+_ENEMY_KINDS = np.array([KIND_OF_MONSTER.get(number, 0) for number in BODIES["number"].tolist()])
 # One pixel of a 160x120 frame covers this much, in square screen units times height.
 _PIXEL = 1 / (80 * 96)
 
 
 @inlined
-def perceive(slot: Any, level: Level) -> None:
+def perceive(slot: Any, level: Level, version: int) -> None:
     """Fill in the slot's percept, from where its camera stands."""
     world, percept, view = slot.world, slot.percept, slot.camera
     player, weapon = world.bodies[0], WEAPONS[world.weapon]
@@ -43,13 +48,12 @@ def perceive(slot: Any, level: Level) -> None:
         body = world.bodies[index]
         if body.state < EXPLODING:
             kind = layout.BARREL if body.kind == BARREL else layout.ENEMY
-            _sight_thing(
-                slot, level, AT_BODIES + 2 * index, kind, body.x, body.y, body.z, body.height
-            )
+            number, detail = AT_BODIES + 2 * index, _ENEMY_KINDS[body.kind]
+            _sight_thing(slot, level, number, kind, body, body.height, detail)
     for index in range(world.item_count):
         item = world.items[index]
         kind = PICKUPS[item.kind].sighted_as
-        _sight_thing(slot, level, AT_ITEMS + index, kind, item.x, item.y, item.z, ITEM_HEIGHT)
+        _sight_thing(slot, level, AT_ITEMS + index, kind, item, ITEM_HEIGHT, 0)
     for door in range(world.door_count):
         slot.is_open[door] = world.doors[door].gap > world.doors[door].clear
     for index in range(len(level.faces)):
@@ -57,6 +61,18 @@ def perceive(slot: Any, level: Level) -> None:
         if face.door < 0 or not (slot.is_open[face.door] or doors.is_spent(face, world.doors)):
             _sight_face(slot, level, AT_FACES + _FACE_SAMPLES * index, face)
     cast_rays(percept, view, level.edges, slot.is_open)
+    if version == 2:
+        _perceive_more(slot, level)
+
+
+@inner
+def _perceive_more(slot: Any, level: Level) -> None:
+    world, player = slot.world, slot.world.bodies[0]
+    for index in range(world.missile_count):
+        _sight_thing(slot, level, 0, layout.PROJECTILE, world.missiles[index], ITEM_HEIGHT, 0)
+    find_gates(slot.percept, slot.camera, level.edges, world.doors, slot.is_open)
+    sector = level.sectors[sector_at(level, player.x, player.y)]
+    slot.percept.on_hazard = sector.damage > 0 and player.z <= sector.floor
 
 
 @inlined
@@ -71,11 +87,11 @@ def _shows(
 
 @inlined
 def _sight_thing(
-    slot: Any, level: Level, number: int, kind: int, x: float, y: float, z: float, height: float
+    slot: Any, level: Level, number: int, kind: int, thing: Any, height: float, detail: int
 ) -> None:
-    view = slot.camera
+    view, x, y, z = slot.camera, thing.x, thing.y, thing.z
     ahead, right = to_view(view, x, y)
-    reach = RANGES[layout.SUPPLY if kind == layout.KEY else kind]
+    reach = RANGES[layout.SUPPLY if kind == layout.KEY else min(kind, layout.BARREL)]
     if not (ahead > NEAR_PLANE) & (ahead < reach) & (abs(right) < ahead + 10):
         return
     # A monster is wide enough to show round a corner, so both of its sides are tried.
@@ -84,7 +100,7 @@ def _sight_thing(
     if _shows(slot, level, number, x + dx, y + dy, ahead, z + 2, z + height - 2) or (
         aside > 0 and _shows(slot, level, number + 1, x - dx, y - dy, ahead, z + 2, z + height - 2)
     ):
-        add_body(slot.percept, kind, ahead, right)
+        add_body(slot.percept, kind, ahead, right, detail)
 
 
 @inlined

@@ -10,8 +10,18 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.core.compiled import inner
-from doom_hrl_envs.doom.sensors.percept import FAR, RAY_SLOPES, add_sighting
-from doom_hrl_envs.signals.layout import DOOR, ENEMY, HEALTH, RANGES, RAYS, SIGN, SUPPLY, SWITCH
+from doom_hrl_envs.doom.sensors.percept import FAR, add_sighting
+from doom_hrl_envs.signals.layout import (
+    DOOR,
+    ENEMY,
+    HEALTH,
+    RANGES,
+    RAY_SLOPES,
+    RAYS,
+    SIGN,
+    SUPPLY,
+    SWITCH,
+)
 from doom_hrl_envs.signals.rng import roll, scatter, uniform
 
 SENSOR_ERRORS = np.dtype(

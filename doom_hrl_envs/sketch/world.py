@@ -20,11 +20,12 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
 
 
 # Body 0 is the player. `timer` counts down to a body's next decision.
+# `zone` is 1 more than its zone for sound, or 0 until that is looked up.
 BODY = np.dtype(
     _fields("f8", "x y z vx vy vz angle")
     + _fields("f8", "floor radius height health home_x home_y")
     + _fields("i8", "target")
-    + _fields("i2", "kind state timer grudge direction strides reaction")
+    + _fields("i2", "kind state timer grudge direction strides reaction zone")
     + _fields("?", "is_deaf has_attacked was_hit"),
     align=True,
 )
@@ -36,6 +37,7 @@ WORLD = np.dtype(
         *_fields("f8", "strength armor damage_dealt"),
         *_fields("i8", "skill tic outcome kills body_count item_count missile_count door_count"),
         *_fields("i8", "unlocks armor_share turn_tics weapon next_weapon weapon_wait shot_wait"),
+        ("achieved", "i8"),
         ("ammo", "i8", (5,)),
         ("owns", "u1", (9,)),
         *_fields("?", "is_firing is_refiring is_using has_backpack has_berserk"),

@@ -8,7 +8,7 @@ import pytest
 
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.engine.bundle import FREEDOOM1, FREEDOOM2
+from doom_hrl_envs.doom.engine.game_files import FREEDOOM1, FREEDOOM2
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 
 press = DOOM_ACTIONS.press

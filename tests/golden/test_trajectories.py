@@ -43,7 +43,16 @@ def trajectory(env, steps):
         results.append(env.step(draw(env.action_space, rng)))
         if not hasattr(env, "num_envs") and any(results[-1][2:4]):
             results.append(env.reset())
-    return results
+    return [(*result[:-1], as_first_released(result[-1])) for result in results]
+
+
+def as_first_released(info):
+    """An `info` without the keys that came later, which have tests of their own."""
+    return {
+        key: as_first_released(value) if key == "final_info" else value
+        for key, value in info.items()
+        if key.lstrip("_") not in ("achievements", "is_success")
+    }
 
 
 def build(make, env_id, form, stack=(), **arguments):

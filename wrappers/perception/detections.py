@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doom_hrl_envs.core.compiled import kernel
+from doom_hrl_envs.core.compiled import inner, kernel
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.doom.sensors.percept import MAX_SIGHTINGS
 from doom_hrl_envs.signals import layout
@@ -31,7 +31,7 @@ def kinds_of(names: Sequence[str], source: object) -> np.ndarray:
     return kinds
 
 
-@kernel
+@inner
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
     """The intersection of two boxes over their union."""
     width = min(first[RIGHT], second[RIGHT]) - max(first[LEFT], second[LEFT])
@@ -47,33 +47,40 @@ def decode(outputs: np.ndarray, kinds: np.ndarray, confidence: float) -> np.ndar
     """Detections from a batch of outputs. Newer models give finished rows instead of anchors."""
     if outputs.shape[2] == 6:
         return from_rows(list(outputs), kinds, confidence)
-    return _from_anchors(outputs, kinds, confidence)
+    scores = outputs[:, 4:].reshape(len(outputs), -1)
+    # Sorted here, as numba takes seconds to compile a sort.
+    frames, entries = np.nonzero(scores >= np.float64(confidence))
+    order = np.lexsort((-scores[frames, entries], frames))
+    kept = np.empty((len(outputs) * MAX_SIGHTINGS + 1, FRAME + 1), np.float32)
+    return kept[: _from_anchors(outputs, kinds, frames[order], entries[order], kept)]
 
 
-@kernel
-def _from_anchors(outputs: np.ndarray, kinds: np.ndarray, confidence: float) -> np.ndarray:
-    """Detections from [N, 4 + classes, anchors], less those that overlap a surer one."""
-    kept = np.empty((len(outputs) * MAX_SIGHTINGS, FRAME + 1), np.float32)
-    count, anchors = 0, outputs.shape[2]
-    for frame in range(len(outputs)):
-        output, first = outputs[frame], count
-        scores = output[4:].reshape(-1)
-        sure = np.flatnonzero(scores >= confidence)
-        for entry in sure[np.argsort(-scores[sure], kind="mergesort")]:
-            kind, anchor = kinds[entry // anchors], entry % anchors
-            if kind == IGNORED or count - first == MAX_SIGHTINGS:
-                continue
-            box = kept[count]
-            box[KIND], box[SCORE], box[FRAME] = kind, scores[entry], frame
-            for axis in range(2):
-                box[LEFT + axis] = output[axis, anchor] - output[2 + axis, anchor] / 2
-                box[RIGHT + axis] = output[axis, anchor] + output[2 + axis, anchor] / 2
-            is_new = True
-            for other in kept[first:count]:
-                is_kin = _FAMILIES[int(other[KIND])] == _FAMILIES[kind]
-                is_new = is_new and not (is_kin and overlap(box, other) > _MAX_OVERLAP)
-            count += is_new
-    return kept[:count]
+@inner
+def _from_anchors(
+    outputs: np.ndarray,
+    kinds: np.ndarray,
+    frames: np.ndarray,
+    entries: np.ndarray,
+    kept: np.ndarray,
+) -> int:
+    """Keep those entries of [N, 4 + classes, anchors] that overlap no surer one, and count them."""
+    count = first = 0
+    for place in range(len(entries)):
+        frame, (number, anchor) = frames[place], divmod(entries[place], outputs.shape[2])
+        first = first if frame == frames[place - 1] else count
+        if kinds[number] == IGNORED or count - first == MAX_SIGHTINGS:
+            continue
+        box, output = kept[count], outputs[frame]
+        box[KIND], box[SCORE], box[FRAME] = kinds[number], output[4 + number, anchor], frame
+        for axis in range(2):
+            box[LEFT + axis] = output[axis, anchor] - output[2 + axis, anchor] / 2
+            box[RIGHT + axis] = output[axis, anchor] + output[2 + axis, anchor] / 2
+        is_new = True
+        for other in range(first, count):
+            is_kin = _FAMILIES[int(kept[other, KIND])] == _FAMILIES[kinds[number]]
+            is_new = is_new and not (is_kin and overlap(box, kept[other]) > _MAX_OVERLAP)
+        count += is_new
+    return count
 
 
 def from_rows(frames: Sequence[np.ndarray], kinds: np.ndarray, confidence: float) -> np.ndarray:
@@ -105,6 +112,7 @@ def fit_to_frame(
                 middle = np.floor((box[first] + box[last]) / 2)
                 box[first] = min(np.rint(box[first]), middle)
                 box[last] = max(np.rint(box[last]), box[first] + 1)
-            found[count] = box
+            for column in range(len(box)):
+                found[count, column] = box[column]
             count += 1
     return found[:count]

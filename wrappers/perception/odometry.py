@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.core import actions
+from doom_hrl_envs.core.actions import FAST_TURN_TIC, SLOW_TURN
 from doom_hrl_envs.core.compiled import inner
 from doom_hrl_envs.sketch.movement import FRICTION
-from doom_hrl_envs.sketch.rules import FAST_TURN_TIC, FORWARD_THRUST, SIDE_THRUST, SLOW_TURN
+from doom_hrl_envs.sketch.rules import FORWARD_THRUST, SIDE_THRUST
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH
 
 _ROWS, _COLUMNS, _PIXEL_STRIDE = 3, 4, 3

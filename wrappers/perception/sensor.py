@@ -1,5 +1,6 @@
 """The awareness vector from frames, status and buttons. Nothing here sees a position or a map."""
 
+import copy
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ from doom_hrl_envs.core.compiled import inner
 from doom_hrl_envs.core.contract import EVENTS
 from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.threads import run_together
-from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level.structure import USE_RANGE
 from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, encode
 from doom_hrl_envs.doom.sensors.percept import (
@@ -96,6 +97,13 @@ class LearnedSensor:
         rows[:, LEFT:-1] *= self._size[0] / WIDTH
         rows[:, -1] = self._distances[is_own]
         return rows
+
+    def saved(self) -> dict[str, Any]:
+        return copy.deepcopy({name: part for name, part in vars(self).items() if name != "state"})
+
+    def restore(self, saved: dict[str, Any], now: GameState) -> None:
+        vars(self).update(copy.deepcopy(saved), state=now)
+        self.events.fill(0)
 
     def follow(self, now: GameState) -> np.ndarray:
         """Take in a step, and return its frame at the networks' size."""
@@ -230,7 +238,7 @@ def _sight(memory: Any, box: np.ndarray, distance: float) -> None:
     if kind < layout.DOOR:
         slope = (left + right) / 2
         ahead = distance / math.hypot(1, slope)
-        add_body(percept, kind, ahead, ahead * slope)
+        add_body(percept, kind, ahead, ahead * slope, 0)
         return
     add_sighting(percept, kind, left, right, distance)
     is_shut = kind == layout.SWITCH or (kind == layout.DOOR and percept.since_use > _DOOR_TICS)

@@ -14,9 +14,10 @@ from doom_hrl_envs.agents.scripted.privileged import PrivilegedAgent
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.game import DoomSettings, GameState
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level.arrays import leg_of
 from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
+from doom_hrl_envs.doom.settings import DoomSettings
 
 _TICS_BETWEEN_PLANS = 8
 # In units of route. It keeps the luck of the trials from changing the tactic at every plan.

@@ -12,7 +12,7 @@ import numpy as np
 
 from doom_hrl_envs.agents.scripted.expert.planner import advance
 from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level import doors
 from doom_hrl_envs.doom.level.arrays import sector_at
 from doom_hrl_envs.doom.level.builder import level_of

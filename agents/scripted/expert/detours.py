@@ -4,7 +4,7 @@ import math
 
 from doom_hrl_envs.agents.scripted.expert.routes import Route, Routes
 from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.game_state import GameState
 
 _GUNS = frozenset({"Shotgun", "SuperShotgun", "Chaingun", "PlasmaRifle"})
 _HEALING = {"Stimpack": 10, "Medikit": 25, "Soulsphere": 100, "Megasphere": 100}

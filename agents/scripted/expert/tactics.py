@@ -7,13 +7,13 @@ import numpy as np
 
 from doom_hrl_envs.agents.scripted.expert.routes import cost_at, waypoint
 from doom_hrl_envs.core import actions
+from doom_hrl_envs.core.actions import SLOW_TURN
 from doom_hrl_envs.core.compiled import inner
 from doom_hrl_envs.doom.level import doors
 from doom_hrl_envs.doom.level.arrays import Level
 from doom_hrl_envs.doom.level.planar import nearest_point, side_of
 from doom_hrl_envs.doom.level.structure import EXIT_TRIPWIRE
 from doom_hrl_envs.sketch.damage import NOBODY, sees
-from doom_hrl_envs.sketch.rules import SLOW_TURN
 from doom_hrl_envs.sketch.tables import BARREL, LAUNCHER, NO_AMMO, WEAPONS
 from doom_hrl_envs.sketch.world import EXPLODING
 

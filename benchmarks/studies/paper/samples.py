@@ -11,7 +11,7 @@ from doom_hrl_envs.benchmarks.evaluation.statistics import Estimate, stratified_
 from doom_hrl_envs.benchmarks.studies.paper.entrants import Entrant
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import read_json
-from doom_hrl_envs.doom.game import TIME_LIMIT
+from doom_hrl_envs.doom.settings import TIME_LIMIT
 
 
 class Sample(NamedTuple):

@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from typing import Any
 import vizdoom
 from vizdoom import Button, GameVariable
 
-from doom_hrl_envs.core.actions import DOOM_ACTIONS
+from doom_hrl_envs.core.actions import DOOM_ACTIONS, FAST_TURN_TIC, TURN_LEFT, TURN_RIGHT
 from doom_hrl_envs.core.errors import RunError
 from doom_hrl_envs.core.machine import after_fork
 from doom_hrl_envs.doom.engine import reaper, watcher
-from doom_hrl_envs.doom.engine.bundle import EngineFiles
+from doom_hrl_envs.doom.engine.game_files import EPISODE_FILE, EPISODE_MAP, MAPINFO, EngineFiles
 from doom_hrl_envs.doom.engine.supervisor import Watch, launcher, supervisor
+from doom_hrl_envs.doom.maps.wad import Lump, wad_bytes
 
 TICS_PER_SECOND = 35
 HANG_SECONDS = 60.0
@@ -26,21 +27,24 @@ PRIVILEGES = ("pose", "depth", "labels", "objects", "sectors", "placement")
 START_TIC = 15
 # The weapon's sway outlives a map. It is at most 16, and falls by 1 with each frame drawn at rest.
 _SWAY_FRAMES = 16
+_SAVE_FILE = "game.zds"
+# A map's name in the engine's files, or else its lumps.
+MapSpec = str | tuple[Lump, ...]
 
 RESOLUTIONS = {
     tuple(int(side) for side in name.removeprefix("RES_").split("X")): resolution
     for name, resolution in vizdoom.ScreenResolution.__members__.items()
 }
 
-_PLAIN_VARIABLES = ["HEALTH", "ARMOR", "SELECTED_WEAPON_AMMO", "SELECTED_WEAPON", "KILLCOUNT"]
-_PLAIN_VARIABLES += [f"USER{watcher.VARIABLE}"]
+_VARIABLES = ["HEALTH", "ARMOR", "SELECTED_WEAPON_AMMO", "SELECTED_WEAPON", "KILLCOUNT"]
+_VARIABLES += [f"USER{watcher.VARIABLE}"]
 HEALTH, ARMOR, AMMO, WEAPON, KILLS, UNLOCKS = range(6)
-_POSE_VARIABLES = ["POSITION_X", "POSITION_Y", "POSITION_Z", "ANGLE", "VELOCITY_X", "VELOCITY_Y"]
+_VARIABLES += ["POSITION_X", "POSITION_Y", "POSITION_Z", "ANGLE", "VELOCITY_X", "VELOCITY_Y"]
 X, Y, Z, ANGLE, VELOCITY_X, VELOCITY_Y = range(6, 12)
-_POSE_VARIABLES += ["CAMERA_POSITION_Z", "DAMAGECOUNT"]
+_VARIABLES += ["CAMERA_POSITION_Z", "DAMAGECOUNT"]
 EYE, DAMAGE_DEALT = range(12, 14)
 # Bullets, shells, rockets and cells; then how many weapons each of slots 1 to 7 holds.
-_POSE_VARIABLES += [f"AMMO{slot}" for slot in (2, 3, 5, 6)] + [f"WEAPON{n}" for n in range(1, 8)]
+_VARIABLES += [f"AMMO{slot}" for slot in (2, 3, 5, 6)] + [f"WEAPON{n}" for n in range(1, 8)]
 STOCKS, ARSENAL = 14, 18
 
 _ENGINE_FAULTS = (
@@ -62,7 +66,8 @@ class EngineError(RunError):
 class EngineSettings:
     skill: int
     resolution: tuple[int, int]
-    # Any of PRIVILEGES. The engine takes these only at its start.
+    # Any of PRIVILEGES. The engine takes these only at its start. It always reports the pose,
+    # which achievements need; asking for it only tells that an agent reads it.
     privileges: frozenset[str] = frozenset()
 
 
@@ -73,7 +78,7 @@ class Engine:
     """
 
     def __init__(
-        self, settings: EngineSettings, files: EngineFiles, marker: str, draws_fuzz: bool = False
+        self, settings: EngineSettings, files: EngineFiles, spec: MapSpec, draws_fuzz: bool = False
     ) -> None:
         self.settings, self.files, self.draws_fuzz = settings, files, draws_fuzz
         self._game = game = vizdoom.DoomGame()
@@ -84,10 +89,11 @@ class Engine:
         game.set_doom_config_path(str(_write_config(watch.folder)))
         game.set_doom_game_path(str(files.game))
         game.set_doom_scenario_path(str(files.addition or ""))
-        game.set_doom_map(marker)
+        self._written: MapSpec = ()
+        game.set_doom_map(self._marker(spec))
         # The frame that the engine draws as it starts moves the fuzz on.
         game.set_seed(0)
-        game.add_game_args(f"+r_drawfuzz {int(draws_fuzz)}")
+        game.add_game_args(f"+r_drawfuzz {int(draws_fuzz)} +storesavepic 0")
         self._commands: list[str] = []
         with supervisor().turn_to_launch(watch):
             self._call(self._start)
@@ -107,14 +113,11 @@ class Engine:
         return record[0]
 
     def begin(
-        self, marker: str, seed: int, tags: Mapping[int, int] | None = None, settles: bool = True
+        self, spec: MapSpec, seed: int, commands: Sequence[str] = (), settles: bool = True
     ) -> Any:
-        """`tags` has the unlock of each tag that a switch works.
-
-        With `settles`, the frames are those that a new engine would draw.
-        """
+        """With `settles`, the frames are those that a new engine would draw."""
         # Sent with the first step, or they would outlive an episode that takes none.
-        self._commands = [watcher.watch_command(*pair) for pair in (tags or {}).items()]
+        self._commands, marker = list(commands), self._marker(spec)
         if settles and not self._is_new:
             self._call(self._settle, marker)
         self._is_new = False
@@ -134,10 +137,38 @@ class Engine:
 
     def advance(self, buttons: list[int], tics: int) -> Any:
         """The state after holding `buttons`, or None if the map ended by exit or death."""
-        while self._commands:
-            self.send(self._commands.pop())
+        self._send_waiting()
         self._call(self._game.make_action, buttons, tics)
         return self._game.get_state()
+
+    def save(self, buttons: list[int]) -> bytes:
+        """The engine's saved game. `buttons` are the last step's. Go on only after a `load`."""
+        self._send_waiting()
+        self.send("pause")
+        self.send(f"save {_SAVE_FILE}")
+        self._call(self._game.make_action, buttons, 2)
+        return (self._watch.folder / _SAVE_FILE).read_bytes()
+
+    def load(self, spec: MapSpec, saved: bytes, buttons: list[int], turn_tics: int) -> Any:
+        """Take up a saved game, whose player had held `buttons`, and a turn for `turn_tics`.
+
+        The game stands paused until the next step. Meanwhile, what no saved game holds is set
+        right: the count of turning tics, and the weapon's sway.
+        """
+        game, marker = self._game, self._marker(spec)
+        if game.is_episode_finished():  # ViZDoom would run no tic
+            self._call(game.set_doom_map, marker)
+        (self._watch.folder / _SAVE_FILE).write_bytes(saved)
+        self.send(f"load {_SAVE_FILE}")
+        self.send("pause")
+        # Loading lets go of the buttons, and ViZDoom presses only those that it takes to be up.
+        self._call(game.make_action, [0] * len(buttons), 2)
+        straight = [0 if n in (TURN_LEFT, TURN_RIGHT) else held for n, held in enumerate(buttons)]
+        for left in reversed(range(_SWAY_FRAMES)):
+            is_turning = left < min(turn_tics, FAST_TURN_TIC)
+            self._call(game.make_action, buttons if is_turning else straight, 1)
+        self._commands, self._is_new = ["pause"], False
+        return self._live_state()
 
     def ending(self) -> tuple[bool, int, list[float]]:
         """Once the map has ended: whether by death, at which tic, and the last variables."""
@@ -152,6 +183,18 @@ class Engine:
     def send(self, command: str) -> None:
         """A console command, which takes effect with the next tic."""
         self._call(self._game.send_game_command, command)
+
+    def _send_waiting(self) -> None:
+        while self._commands:
+            self.send(self._commands.pop())
+
+    def _marker(self, spec: MapSpec) -> str:
+        if isinstance(spec, str):
+            return spec
+        if spec != self._written:
+            (self._watch.folder / EPISODE_FILE).write_bytes(wad_bytes([Lump("MAP01", b""), *spec]))
+            self._written = spec
+        return EPISODE_MAP
 
     def _live_state(self) -> Any:
         state = self._game.get_state()
@@ -206,8 +249,7 @@ def configure(game: vizdoom.DoomGame, settings: EngineSettings) -> None:
     game.set_available_buttons([*buttons, Button.TURN_LEFT_RIGHT_DELTA] if is_placed else buttons)
     if is_placed:
         game.add_game_args("+sv_cheats 1")
-    names = _PLAIN_VARIABLES + (_POSE_VARIABLES if "pose" in settings.privileges else [])
-    game.set_available_game_variables([getattr(GameVariable, name) for name in names])
+    game.set_available_game_variables([getattr(GameVariable, name) for name in _VARIABLES])
     game.set_doom_skill(settings.skill)
     game.set_episode_start_time(START_TIC)
     game.set_window_visible(False)
@@ -227,7 +269,7 @@ def configure(game: vizdoom.DoomGame, settings: EngineSettings) -> None:
 def _write_config(folder: Path) -> Path:
     """The watcher is named here, as the command line cannot take a path with a space."""
     library, config = folder / "watcher.wad", folder / "engine.ini"
-    library.write_bytes(watcher.watcher_wad())
+    library.write_bytes(wad_bytes([MAPINFO, *watcher.watcher_lumps()]))
     config.write_bytes(b"[Global.Autoload]\nPath=" + os.fsencode(library) + b"\n")
     return config
 

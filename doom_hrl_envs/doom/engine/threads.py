@@ -29,7 +29,7 @@ class EngineThreads:
         ]
         self.close = weakref.finalize(self, _stop, self._threads)
 
-    def run(self, job: Callable[[int], None]) -> None:
+    def run(self, job: Callable[[int], object]) -> None:
         finished: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
         for thread in self._threads:
             thread.jobs.put((job, finished))
@@ -53,10 +53,14 @@ class _EngineThread:
             # Applies to this thread alone, and to the engines that it starts.
             with contextlib.suppress(OSError):
                 os.sched_setaffinity(0, {self._core})
+        if hasattr(os, "SCHED_BATCH"):
+            # Then a message wakes the other side only once the sender waits, and holds no lock.
+            with contextlib.suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         while self._do(self.jobs.get()):
             pass
 
-    def _do(self, order: tuple[Callable[[int], None], queue.SimpleQueue] | None) -> bool:
+    def _do(self, order: tuple[Callable[[int], object], queue.SimpleQueue] | None) -> bool:
         if order is None:
             return False
         job, finished = order

@@ -1,18 +1,18 @@
 """A script that runs inside the engine and reports the keys held and the switches thrown.
 
 ViZDoom has no variable for either, and its lists of objects and sectors cost more than a frame.
-The script is assembled here as ZDoom's ACS bytecode. It only reads, so it changes no game.
+The script is assembled here as ZDoom's ACS bytecode. It only reads, unless told to give a key.
 """
 
 import struct
 
 from doom_hrl_envs.doom.maps.unlocks import KEYS
-from doom_hrl_envs.doom.maps.wad import Lump, wad_bytes
+from doom_hrl_envs.doom.maps.wad import Lump
 
 # The last of the global variables that ViZDoom shows, as maps use the first ones.
 VARIABLE = 60
 _LIBRARY = "STARDOOM"
-_KEYS_SCRIPT, _SWITCH_SCRIPT = 31_901, 31_902
+_KEYS_SCRIPT, _SWITCH_SCRIPT, _GIVE_SCRIPT = 31_901, 31_902, 31_903
 _ON_CALL, _ON_ENTRY = 0, 4
 _HEADER_BYTES = 8
 
@@ -20,7 +20,7 @@ _HEADER_BYTES = 8
 _END, _PUSH, _ADD, _MULTIPLY, _EQUAL, _EITHER = 1, 3, 14, 16, 19, 71
 _SET_LOCAL, _GET_LOCAL, _GO, _GO_IF, _WAIT = 25, 28, 52, 53, 56
 _SET_GLOBAL, _OR_GLOBAL, _OWN_STRING = 181, 308, 225
-_COUNT_HELD, _FLOOR_OF_TAG, _CEILING_OF_TAG = 147, 261, 262
+_GIVE, _COUNT_HELD, _FLOOR_OF_TAG, _CEILING_OF_TAG = 143, 147, 261, 262
 
 
 def watch_command(tag: int, unlock: int) -> str:
@@ -28,16 +28,25 @@ def watch_command(tag: int, unlock: int) -> str:
     return f"puke -{_SWITCH_SCRIPT} {tag} {unlock}"
 
 
-def watcher_wad() -> bytes:
+def give_commands(unlocks: int) -> list[str]:
+    """The console commands that give the player the keys among `unlocks`."""
+    keys = enumerate(KEYS.values())
+    return [f"puke -{_GIVE_SCRIPT} {string}" for string, (_, unlock) in keys if unlock & unlocks]
+
+
+def watcher_lumps() -> list[Lump]:
     keys = _keys_script(_HEADER_BYTES)
     switch_at = _HEADER_BYTES + 4 * len(keys)
     words = keys + _switch_script(switch_at)
+    give_at = _HEADER_BYTES + 4 * len(words)
+    words += [_GET_LOCAL, 0, _OWN_STRING, _PUSH, 1, _GIVE, _END]
     scripts = struct.pack("<hHII", _KEYS_SCRIPT, _ON_ENTRY, _HEADER_BYTES, 0)
     scripts += struct.pack("<hHII", _SWITCH_SCRIPT, _ON_CALL, switch_at, 2)
+    scripts += struct.pack("<hHII", _GIVE_SCRIPT, _ON_CALL, give_at, 1)
     code = struct.pack(f"<4sI{len(words)}i", b"ACSE", _HEADER_BYTES + 4 * len(words), *words)
     code += _chunk(b"SPTR", scripts) + _chunk(b"STRL", _strings([n for n, _ in KEYS.values()]))
     library = [Lump("A_START", b""), Lump(_LIBRARY, code), Lump("A_END", b"")]
-    return wad_bytes([Lump("LOADACS", _LIBRARY.encode()), *library])
+    return [Lump("LOADACS", _LIBRARY.encode()), *library]
 
 
 def _keys_script(start: int) -> list[int]:

@@ -52,6 +52,8 @@ class Level(NamedTuple):
     links: np.ndarray
     starts: np.ndarray
     things: np.ndarray
+    rooms: np.ndarray  # each sector's FIRST_ROOM and EXIT_ROOM bits
+    reachable: np.ndarray  # a bit for each cell that the player can walk to, given every unlock
 
 
 @inner

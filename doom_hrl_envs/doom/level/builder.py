@@ -18,6 +18,7 @@ from doom_hrl_envs.doom.level.scenarios import find_starts
 from doom_hrl_envs.doom.level.structure import LINE
 from doom_hrl_envs.doom.maps import things
 from doom_hrl_envs.doom.maps.map_sets import GameMap
+from doom_hrl_envs.doom.maps.rooms import Rooms, connected
 
 
 @functools.lru_cache(maxsize=256)
@@ -59,6 +60,8 @@ def build_level(geometry: Geometry) -> Level:
         *_sound_zones(lines, sectors),
         np.empty(0, START),
         things.present(geometry.data.things).copy(),
+        Rooms(geometry.data).of_sectors,
+        np.packbits(geometry.reachable),
     )
     return level._replace(starts=find_starts(geometry, level))
 
@@ -114,10 +117,7 @@ def _sound_zones(lines: np.ndarray, sectors: np.ndarray) -> tuple[np.ndarray, np
     door = np.maximum(front["door"], back["door"])
     is_link = has_gap & ((door >= 0) | lines["stops_sound"])
     free = lines[has_gap & ~is_link]
-    zones = np.arange(len(sectors))
-    while (zones[free["front"]] != zones[free["back"]]).any():
-        np.minimum.at(zones, free["front"], zones[free["back"]])
-        np.minimum.at(zones, free["back"], zones[free["front"]])
+    zones = connected(len(sectors), free["front"], free["back"])
     zones = np.unique(zones, return_inverse=True)[1].astype(np.int16)
     columns = (zones[lines["front"]], zones[lines["back"]], door, lines["stops_sound"])
     links = np.unique(np.column_stack(columns)[is_link].astype(np.int16), axis=0)

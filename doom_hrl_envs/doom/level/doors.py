@@ -85,6 +85,14 @@ def follow_unlocks(doors: np.ndarray, done: int) -> None:
 
 
 @inner
+def finish_remote(doors: np.ndarray) -> None:
+    """Open at once those that a lever has started."""
+    for door in doors:
+        if is_remote(door) and door.phase == RISING:
+            door.gap, door.phase = door.travel, WAITING
+
+
+@inner
 def move_door(door: Any) -> None:
     """One tic."""
     if door.phase == RISING:

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from doom_hrl_envs.core.compiled import kernel
+from doom_hrl_envs.core.compiled import inner, kernel
 from doom_hrl_envs.doom.level.planar import box_touches, crossing, nearest_point, side_of
 from doom_hrl_envs.doom.level.structure import EXIT_TRIPWIRE, MAX_STEP, USE_RANGE
 from doom_hrl_envs.doom.maps.things import PLAYER_HEIGHT, PLAYER_RADIUS
@@ -20,12 +20,12 @@ def cell_of(x0: float, y0: float, x: float, y: float) -> tuple[int, int]:
     return math.floor((y - y0) / CELL), math.floor((x - x0) / CELL)
 
 
-@kernel
+@inner
 def cell_centre(origin: float, index: int) -> float:
     return origin + (index + 0.5) * CELL
 
 
-@kernel
+@inner
 def _cells(origin: float, first: float, second: float, margin: float, count: int) -> range:
     low, high = min(first, second) - margin - origin, max(first, second) + margin - origin
     return range(max(0, int(low / CELL)), min(count, int(high / CELL) + 1))
@@ -62,12 +62,12 @@ def standing_room(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The floor and ceiling of a player centred in each cell; NaN floors where none fits."""
     rows, columns = grid.shape
-    floor = np.full(grid.shape, np.inf, np.float32)
-    ceiling = np.zeros(grid.shape, np.float32)
-    for row, column in np.ndindex(rows, columns):
-        if grid[row, column] >= 0:
-            sector = sectors[grid[row, column]]
-            floor[row, column], ceiling[row, column] = sector.floor, sector.ceiling
+    floor, ceiling = np.empty(grid.shape, np.float32), np.empty(grid.shape, np.float32)
+    for row in range(rows):
+        for column in range(columns):
+            sector, is_inside = sectors[grid[row, column]], grid[row, column] >= 0
+            floor[row, column] = sector.floor if is_inside else np.inf
+            ceiling[row, column] = sector.ceiling if is_inside else 0
     for line in lines:
         front, back = sectors[line.front], sectors[line.back]
         bottom = np.inf if line.impassable else max(front.floor, back.floor)
@@ -81,10 +81,14 @@ def standing_room(
         for row in _cells(y0, solid.y, solid.y, reach, rows):
             for column in _cells(x0, solid.x, solid.x, reach, columns):
                 floor[row, column] = np.inf
-    return np.where(ceiling - floor >= PLAYER_HEIGHT, floor, np.float32(np.nan)), ceiling
+    for row in range(rows):
+        for column in range(columns):
+            if ceiling[row, column] - floor[row, column] < PLAYER_HEIGHT:
+                floor[row, column] = np.nan
+    return floor, ceiling
 
 
-@kernel
+@inner
 def can_step(
     floor: np.ndarray, ceiling: np.ndarray, row: int, column: int, to_row: int, to_column: int
 ) -> bool:
@@ -98,7 +102,7 @@ def can_step(
     )
 
 
-@kernel
+@inner
 def _within_reach(lines: np.ndarray, sectors: np.ndarray, switch: int, x: float, y: float) -> bool:
     goal_x, goal_y = nearest_point(lines[switch], x, y, CELL)
     if side_of(lines[switch], x, y) <= 0 or math.hypot(goal_x - x, goal_y - y) > _SWITCH_REACH:

@@ -1,4 +1,4 @@
-"""Where episodes can start: the map's own start, anywhere, or in a worker's practice scenario."""
+"""Where episodes can start: the map's own start, anywhere, in a scenario, or after a subgoal."""
 
 import math
 
@@ -12,14 +12,14 @@ from doom_hrl_envs.doom.level.planner import Leg
 from doom_hrl_envs.doom.maps import things
 from doom_hrl_envs.signals import layout
 
-OWN, ANYWHERE, ATTACK, TOOL, RESOURCE = range(5)
+OWN, ANYWHERE, ATTACK, TOOL, RESOURCE, SUBGOAL = range(6)
 USES = {None: OWN, "attack": ATTACK, "tool": TOOL, "resource": RESOURCE}
 _ALL_SKILLS = 7
 _STARTS_ANYWHERE = 128
 _STARTS_PER_TARGET, _TRIES_PER_TARGET = 3, 12
 # The nearest and the furthest that a scenario starts from its target.
 _REACH = {ATTACK: (160, 512), TOOL: (72, 192), RESOURCE: (96, 256)}
-_MAX_AIM_ERROR = 30.0
+_MAX_AIM_ERROR, _FACING_CELLS = 30.0, 12
 _MONSTER_CLEARANCE = 96.0
 
 
@@ -37,9 +37,12 @@ def find_starts(geometry: Geometry, level: Level) -> np.ndarray:
     """Scenario starts face their target, give or take 30 degrees, with a clear view of it."""
     rng = np.random.default_rng(0)
     starts: list[tuple] = [(*geometry.structure.start, OWN, _ALL_SKILLS, 0)]
+    after_subgoals: list[tuple] = []
     # The first leg comes last, as the scenarios start on it.
-    for leg in reversed(geometry.legs):
+    for number, leg in reversed(list(enumerate(geometry.legs))):
         spots, floors = _free_spots(geometry, leg, rng)
+        if number:
+            after_subgoals.insert(0, _start_after(geometry, number, spots))
         starts += [
             (*spot, rng.uniform(0, 360), ANYWHERE, _ALL_SKILLS, leg.done)
             for spot in spots[:_STARTS_ANYWHERE]
@@ -59,7 +62,18 @@ def find_starts(geometry: Geometry, level: Level) -> np.ndarray:
                 degrees += rng.uniform(-_MAX_AIM_ERROR, _MAX_AIM_ERROR)
                 found.append((*eye[:2], degrees % 360, use, skills, 0))
         starts += found[:_STARTS_PER_TARGET]
-    return np.array(starts, START)
+    return np.array(starts + after_subgoals, START)
+
+
+def _start_after(geometry: Geometry, subgoals: int, spots: np.ndarray) -> tuple:
+    """The free spot with the shortest walk to the last subgoal done, facing the way on."""
+    before, leg = geometry.legs[subgoals - 1 : subgoals + 1]
+    cells = [geometry.cell(x, y) for x, y in spots.tolist()] or [before.end]
+    cell = min(cells, key=before.distance.__getitem__)
+    rows, columns = leg.walk(cell, _FACING_CELLS)[-1] - cell
+    # The engine takes a start's angle in eighths of a turn.
+    degrees = round(math.degrees(math.atan2(rows, columns)) / 45) % 8 * 45
+    return (*geometry.centres(np.array(cell)), degrees, SUBGOAL, _ALL_SKILLS, leg.done)
 
 
 def _free_spots(

@@ -6,11 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doom_hrl_envs.doom.maps.mapdata import PLAYER_START, map_format, parse_map, records
+from doom_hrl_envs.doom.maps.mapdata import (
+    EXIT_SPECIALS,
+    PLAYER_START,
+    map_format,
+    parse_map,
+    records,
+)
 from doom_hrl_envs.doom.maps.wad import Lump, WadError
 
-# By switch, by walking and, in Boom, by shooting.
-_DOOM_EXITS = (11, 51, 52, 124, 197, 198)
 # Teleport_NewMap, Teleport_EndGame, Exit_Normal and Exit_Secret.
 _HEXEN_EXITS = (74, 75, 243, 244)
 _HEXEN_THING = np.dtype([("place", "V10"), ("type", "<u2"), ("rest", "V8")])
@@ -47,7 +51,7 @@ def distance_to_exit(exits: np.ndarray, x: float, y: float) -> float:
 
 def _doom(lumps: Sequence[Lump], source: str) -> tuple[list, list, list]:
     data = parse_map(lumps, source)
-    exits = data.linedefs[np.isin(data.linedefs["special"], _DOOM_EXITS)]
+    exits = data.linedefs[np.isin(data.linedefs["special"], EXIT_SPECIALS)]
     return data.things["type"].tolist(), data.vertexes.tolist(), exits[["start", "end"]].tolist()
 
 
@@ -61,7 +65,7 @@ def _hexen(lumps: Sequence[Lump], source: str) -> tuple[list, list, list]:
 def _udmf(lumps: Sequence[Lump], source: str) -> tuple[list, list, list]:
     header, blocks = _udmf_blocks(dict(lumps)["TEXTMAP"].decode("latin-1").lower())
     has_doom_specials = header.get("namespace") in ('"doom"', '"zdoomtranslated"')
-    specials = _DOOM_EXITS if has_doom_specials else _HEXEN_EXITS
+    specials = EXIT_SPECIALS if has_doom_specials else _HEXEN_EXITS
     try:
         types = [int(thing["type"], 0) for thing in blocks["thing"]]
         vertexes = [(float(vertex["x"]), float(vertex["y"])) for vertex in blocks["vertex"]]

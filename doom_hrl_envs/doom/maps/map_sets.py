@@ -19,7 +19,7 @@ from doom_hrl_envs.doom.maps.wad import Lump, WadError, parse_wad, read_wad
 from doom_hrl_envs.doom.maps.wad_files import WadFile
 
 DATA = Path(__file__).parents[1] / "data"
-MANIFEST_FORMAT = "stardoom-maps"
+MANIFEST_FORMAT, LADDER_FORMAT = "stardoom-maps", "stardoom-ladder"
 MANIFEST_VERSION = 1
 
 LEVELS = tuple(TIERS)
@@ -43,7 +43,7 @@ class GameMap:
     file: WadFile | None = field(default=None, compare=False, repr=False)
 
     def lumps(self) -> tuple[Lump, ...]:
-        return self.loaded_lumps or _shipped_wad_lumps(self.name)
+        return self.loaded_lumps or _shipped_lumps(self.name, self.level)
 
     def check_unchanged(self) -> None:
         if not (self.file and self.file.was_edited()):
@@ -83,7 +83,23 @@ def read_manifest(folder: Path) -> list[dict[str, Any]]:
 
 @functools.cache
 def shipped_manifest() -> list[dict[str, Any]]:
-    return read_manifest(DATA)
+    """Oblige's maps, and then those that are made from their seeds."""
+    entries = read_manifest(DATA)
+    for level, rows in read_json(DATA / "ladder.json", LADDER_FORMAT, 1)["maps"].items():
+        for (split, seed), (sha256, route, needed) in zip(seeds_of(level), rows, strict=True):
+            entry = {"name": f"{level}-{seed}", "preset": level, "seed": seed, "split": split}
+            entries.append(entry | {"sha256": sha256, "route": route, "feats": needed})
+    return entries
+
+
+def first_seed(level: str, split: str) -> int:
+    return 100_000 * (1 + LEVELS.index(level)) + 10_000 * SPLITS.index(split)
+
+
+def seeds_of(level: str) -> list[tuple[str, int]]:
+    """The split and seed of each map of a tier whose generator rejects none."""
+    counts = zip(SPLITS, TIERS[level].maps, strict=True)
+    return [(split, first_seed(level, split) + n) for split, count in counts for n in range(count)]
 
 
 @functools.cache
@@ -110,6 +126,7 @@ def select_maps(
     return tuple(game_map for source in sources for game_map in load_maps(source))
 
 
+@functools.cache
 def shipped_maps(level: str, split: str | None = None) -> tuple[GameMap, ...]:
     """The default split is "train", or "test" for a tier that has no other."""
     split = split or ("train" if TIERS[level].maps[0] else "test")
@@ -191,6 +208,12 @@ def map_index(maps: Sequence[GameMap], choice: Any) -> int:
     raise InputError(f"no map is named {choice!r}; the names run {maps[0].name} to {maps[-1].name}")
 
 
-def _shipped_wad_lumps(name: str) -> tuple[Lump, ...]:
+@functools.lru_cache(maxsize=256)
+def _shipped_lumps(name: str, level: str) -> tuple[Lump, ...]:
+    if layout := TIERS[level].layout:
+        # Imported late, as the other tiers start faster without it.
+        from doom_hrl_envs.doom.maps.ladder import ladder_lumps
+
+        return ladder_lumps(layout, int(name.rpartition("-")[2]))
     with zipfile.ZipFile(DATA / "maps.zip") as archive:
         return parse_wad(archive.read(f"{name}.wad"), name).maps["MAP01"]

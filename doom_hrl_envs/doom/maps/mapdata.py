@@ -10,8 +10,10 @@ from doom_hrl_envs.doom.maps.wad import Lump, WadError
 
 NO_SIDE = 0xFFFF
 PLAYER_START = 1
+# By switch, by walking and, in Boom, by shooting.
+EXIT_SPECIALS = (11, 51, 52, 124, 197, 198)
 
-_RECORDS = {
+RECORDS = {
     "THINGS": [("x", "<i2"), ("y", "<i2"), ("angle", "<i2"), ("type", "<u2"), ("flags", "<u2")],
     "LINEDEFS": [
         (field, "<u2") for field in ("start", "end", "flags", "special", "tag", "front", "back")
@@ -46,7 +48,7 @@ def parse_map(lumps: Sequence[Lump], source: str) -> MapData:
     if (found := map_format(lumps)) != "Doom":
         raise WadError(f"{source} is a {found}-format map; geometry needs the Doom format")
     by_name = dict(lumps)
-    data = MapData(*(records(by_name, *kind, source) for kind in _RECORDS.items()))
+    data = MapData(*(records(by_name, *kind, source) for kind in RECORDS.items()))
     lines = data.linedefs
     references = {
         "vertex": (np.concatenate([lines["start"], lines["end"]]), len(data.vertexes)),

@@ -30,6 +30,12 @@ MONSTERS = {
     16: "Cyberdemon",
     84: "WolfensteinSS",
 }
+# Each one's place in the awareness vector's ENEMY_KINDS. The rest are the last kind.
+KIND_OF_MONSTER = {3004: 0, 9: 1, 3001: 2, 3006: 3, 65: 4, 84: 4, 3002: 5, 58: 5, 3005: 6, 71: 6}
+PROJECTILES = (
+    "DoomImpBall", "CacodemonBall", "BaronBall", "ArachnotronPlasma", "RevenantTracer", "FatShot",
+    "Rocket", "PlasmaBall", "BFGBall",
+)  # fmt: skip
 HEALTH = {2011: "Stimpack", 2012: "Medikit", 2014: "HealthBonus", 2013: "Soulsphere"}
 HEALTH |= {2023: "Berserk", 83: "Megasphere"}
 ARMOR = {2015: "ArmorBonus", 2018: "GreenArmor", 2019: "BlueArmor"}
@@ -57,10 +63,14 @@ def skill_flag(skill: int) -> int:
     return {1: 1, 2: 1, 3: 2, 4: 4, 5: 4}[skill]
 
 
-def present(things: np.ndarray, skill: int | None = None) -> np.ndarray:
-    """The things that appear in a single-player game at `skill`, or at any skill."""
+def is_present(things: np.ndarray, skill: int | None = None) -> np.ndarray:
+    """Which things appear in a single-player game at `skill`, or at any skill."""
     wanted = 7 if skill is None else skill_flag(skill)
-    return things[(things["flags"] & wanted != 0) & (things["flags"] & _MULTIPLAYER_ONLY == 0)]
+    return (things["flags"] & wanted != 0) & (things["flags"] & _MULTIPLAYER_ONLY == 0)
+
+
+def present(things: np.ndarray, skill: int | None = None) -> np.ndarray:
+    return things[is_present(things, skill)]
 
 
 def of_types(things: np.ndarray, types: dict[int, str] | dict[int, float]) -> np.ndarray:

@@ -21,6 +21,7 @@ class WadFile:
     stamp: tuple[int, ...]
     rule_lumps: tuple[str, ...]
     names_fuzz: bool
+    is_whole_game: bool
 
     @classmethod
     def of(cls, path: Path, wad: Wad) -> "WadFile":
@@ -28,7 +29,7 @@ class WadFile:
         code = [lump for lump in lumps if lump.name in (*_RULE_LUMPS, "BEHAVIOR")]
         rule_lumps = tuple(name for name in _RULE_LUMPS if name in dict(code))
         names_fuzz = any(_NAMES_FUZZ.search(lump.data) for lump in code)
-        return cls(path, _sha256(path), _stamp(path), rule_lumps, names_fuzz)
+        return cls(path, _sha256(path), _stamp(path), rule_lumps, names_fuzz, wad.is_whole_game)
 
     def was_edited(self) -> bool:
         """A file that is gone was not edited: an env may have been copied to another machine."""

@@ -26,7 +26,8 @@ _LEVELS_PER_COLUMN = 0.4
 _TOLERANCE, _RELATIVE_TOLERANCE = 10.0, 0.03
 _MIN_PIXELS = 2
 # Columns of a label.
-KIND, VALUE, LEFT, TOP, WIDTH, HEIGHT, LABEL_X, LABEL_Y = range(8)
+LABEL_SIZE = 9
+KIND, DETAIL, VALUE, LEFT, TOP, WIDTH, HEIGHT, LABEL_X, LABEL_Y = range(LABEL_SIZE)
 
 
 @inner
@@ -79,7 +80,7 @@ def sight_label(
                 pixels += 1
                 _grow(box, column, row)
     if pixels >= _MIN_PIXELS:
-        add_body(percept, int(label[KIND]), ahead, right)
+        add_body(percept, int(label[KIND]), ahead, right, int(label[DETAIL]))
 
 
 @inner

@@ -7,9 +7,18 @@ import numpy as np
 
 from doom_hrl_envs.core.actions import MOVE_FORWARD
 from doom_hrl_envs.core.compiled import inner
-from doom_hrl_envs.doom.sensors.percept import FAR, RAY_SLOPES
+from doom_hrl_envs.doom.sensors.percept import FAR
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.layout import HALF_NEAR, NEARNESS, OFFSET, PRESENT, RAYS, TOOL_NEARNESS
+from doom_hrl_envs.signals.layout import (
+    ENEMY_ROW,
+    HALF_NEAR,
+    NEARNESS,
+    OFFSET,
+    PRESENT,
+    RAY_SLOPES,
+    RAYS,
+    TOOL_NEARNESS,
+)
 
 WALL_DASH_DISTANCE = 48.0
 
@@ -28,7 +37,8 @@ def encode(percept: Any, out: Any, counts: np.ndarray, depth: bool, exit_labels:
     for index in range(percept.count):
         seen = percept.sightings[index]
         if seen.kind == layout.BARREL:
-            _shorten_rays(percept.free, seen)
+            if seen.role != layout.PROJECTILE:
+                _shorten_rays(percept.free, seen)
         elif seen.role != layout.LOCK and (seen.kind != layout.SIGN or exit_labels):
             counts[_COUNT_OF_KIND[seen.kind]] += seen.role != layout.LEVER
             _encode_sighting(seen, out, HALF_NEAR / (HALF_NEAR + seen.distance) if depth else 0.5)
@@ -52,9 +62,42 @@ def encode_quest(percept: Any, done: int, out: Any, depth: bool) -> None:
             _keep_nearest(out.lever, seen, near)
         elif seen.role == layout.LOCK:
             _mark_columns(out.locks, seen, near)
-            wanted = seen.keys if _keep_nearest(out.lock, seen, near) else wanted
+            wanted = seen.detail if _keep_nearest(out.lock, seen, near) else wanted
     for bit in range(len(out.held)):
         out.wanted[bit], out.held[bit] = wanted >> bit & 1, done >> bit & 1
+
+
+@inner
+def encode_version_2(percept: Any, out: Any, depth: bool) -> None:
+    """Fill `out`, a zeroed `layout.RECORD_2`."""
+    for index in range(percept.count):
+        seen = percept.sightings[index]
+        near = HALF_NEAR / (HALF_NEAR + seen.distance) if depth else 0.5
+        if seen.kind == layout.ENEMY:
+            _list_enemy(out.enemy_list, seen, near)
+        elif seen.role == layout.PROJECTILE:
+            _mark_columns(out.projectiles, seen, near)
+            _keep_nearest(out.projectile, seen, near)
+        elif seen.kind == layout.BARREL:
+            _mark_columns(out.barrels, seen, near)
+            _keep_nearest(out.barrel, seen, near)
+    out.on_hazard[0] = percept.on_hazard
+    for ray in range(RAYS * depth):
+        out.gates[ray] = percept.gates[ray]
+        if percept.hazard[ray] < FAR:
+            out.hazard_rays[ray] = HALF_NEAR / (HALF_NEAR + percept.hazard[ray])
+
+
+@inner
+def _list_enemy(rows: np.ndarray, seen: Any, near: float) -> None:
+    """Ties go to the most central, as in `_keep_nearest`."""
+    offset, near = np.float32((seen.left + seen.right) / 2), np.float32(near)
+    for row in range(0, len(rows), ENEMY_ROW):
+        if near > rows[row + 1] or (near == rows[row + 1] and abs(offset) < abs(rows[row])):
+            for place in range(len(rows) - 1, row - 1, -1):
+                rows[place] = rows[place - ENEMY_ROW] if place >= row + ENEMY_ROW else 0
+            rows[row], rows[row + 1], rows[row + 2 + seen.detail] = offset, near, 1
+            return
 
 
 @inner

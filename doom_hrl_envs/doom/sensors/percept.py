@@ -8,8 +8,19 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from doom_hrl_envs.core.compiled import inlined, inner
 from doom_hrl_envs.doom.level.arrays import HAZARD
+from doom_hrl_envs.doom.level.doors import is_remote
 from doom_hrl_envs.doom.level.planar import side_of
-from doom_hrl_envs.signals.layout import KEY, LEVER, LOCK, RANGES, RAYS, SUPPLY, SWITCH
+from doom_hrl_envs.signals.layout import (
+    BARREL,
+    KEY,
+    LEVER,
+    LOCK,
+    RANGES,
+    RAY_SLOPES,
+    RAYS,
+    SUPPLY,
+    SWITCH,
+)
 
 MAX_SIGHTINGS = 64
 FAR = 2048.0
@@ -17,9 +28,10 @@ NEAR_PLANE = 4.0
 # The tangent of half the view's height. Doom's pixels are 1.2 times as tall as wide.
 HALF_HEIGHT = 0.625
 
-# Screen positions run from -1 at the left edge to 1 at the right. `keys` are a lock's.
+# Screen positions run from -1 at the left edge to 1 at the right.
+# `detail` is a lock's keys, or an enemy's place in ENEMY_KINDS.
 SIGHTING = np.dtype(
-    [("kind", "i2"), ("role", "u1"), ("keys", "u1")]
+    [("kind", "i2"), ("role", "u1"), ("detail", "u1")]
     + [(name, "f4") for name in ("left", "right", "distance")]
 )
 PERCEPT = np.dtype(
@@ -33,12 +45,13 @@ PERCEPT = np.dtype(
         ("moved", "f4", (2,)),
         ("since_use", "f4"),
         ("buttons", "i1", (8,)),
+        # For version 2 only
+        ("gates", "f4", (RAYS,)),
+        ("on_hazard", "f4"),
     ]
 )
 # `handed` is 1, or -1 for a view of the map's mirror image.
 VIEW = np.dtype([(name, "f8") for name in ("x", "y", "eye", "cos", "sin", "handed")])
-# Each ray's screen position, which is also its slope, as the view is 90 degrees wide.
-RAY_SLOPES = (np.arange(RAYS) + 0.5) * 2 / RAYS - 1
 _RAY_STRETCH = np.hypot(1, RAY_SLOPES)
 
 
@@ -136,27 +149,47 @@ def cast_rays(percept: Any, view: Any, edges: np.ndarray, is_open: np.ndarray) -
 
 
 @inner
+def find_gates(
+    percept: Any, view: Any, edges: np.ndarray, doors: np.ndarray, is_open: np.ndarray
+) -> None:
+    """After `cast_rays`, mark the rays that end at a door which a lever works."""
+    gates, count = percept.gates, len(edges) // 5
+    for ray in range(RAYS):
+        gates[ray] = 0
+    for index in range(count):
+        door = int(edges[4 * count + index])
+        if door >= 0 and is_remote(doors[door]) and not is_open[door]:
+            x1, y1, x2 = edges[index], edges[count + index], edges[2 * count + index]
+            if may_show(view, x1, y1, x2, edges[3 * count + index]):
+                _draw_edge(gates, view, x1, y1, x2, edges[3 * count + index])
+    for ray in range(RAYS):
+        gates[ray] = gates[ray] * (percept.free[ray] + 1) >= _RAY_STRETCH[ray]
+
+
+@inner
 def add_sighting(percept: Any, kind: int, left: float, right: float, distance: float) -> bool:
     """Note a thing in view. False if it is too far to count, or there is no room."""
     if distance > RANGES[kind] or percept.count == MAX_SIGHTINGS:
         return False
     seen = percept.sightings[percept.count]
-    seen.kind, seen.role, seen.distance = kind, 0, distance
+    seen.kind, seen.role, seen.detail, seen.distance = kind, 0, 0, distance
     seen.left, seen.right = min(max(left, -1.0), 1.0), min(max(right, -1.0), 1.0)
     percept.count += 1
     return True
 
 
 @inner
-def add_body(percept: Any, kind: int, ahead: float, right: float) -> bool:
-    """Note a monster, item, key or barrel by where its centre is."""
-    kind, role = (SUPPLY, KEY) if kind == KEY else (kind, 0)
+def add_body(percept: Any, kind: int, ahead: float, right: float, detail: int) -> bool:
+    """Note a monster, item, key, barrel or projectile by where its centre is."""
+    role = kind if kind > BARREL else 0
+    kind = SUPPLY if kind == KEY else min(kind, BARREL)
     depth = max(ahead, NEAR_PLANE)
     half = _HALF_WIDTHS[kind]
     distance = math.sqrt(ahead * ahead + right * right)
     is_noted = add_sighting(percept, kind, (right - half) / depth, (right + half) / depth, distance)
     if is_noted:
-        percept.sightings[percept.count - 1].role = role
+        seen = percept.sightings[percept.count - 1]
+        seen.role, seen.detail = role, detail
     return is_noted
 
 
@@ -169,8 +202,8 @@ def add_face(
     distance = math.sqrt(1 + middle**2) / (a + b * middle)
     if add_sighting(percept, face.kind + 0, left, right, distance) and face.door >= 0:
         seen = percept.sightings[percept.count - 1]
-        seen.keys = doors[face.door].lacks
-        seen.role = LEVER if face.kind == SWITCH else LOCK if seen.keys else 0
+        seen.detail = doors[face.door].lacks
+        seen.role = LEVER if face.kind == SWITCH else LOCK if seen.detail else 0
 
 
 @inner

@@ -20,20 +20,22 @@ from doom_hrl_envs.doom.engine.engine import (
     UNLOCKS,
     X,
     Y,
+    Z,
 )
-from doom_hrl_envs.doom.game import GameState
+from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level import doors
-from doom_hrl_envs.doom.level.arrays import Level
+from doom_hrl_envs.doom.level.arrays import Level, sector_at
 from doom_hrl_envs.doom.level.builder import level_of
 from doom_hrl_envs.doom.maps import things, unlocks
 from doom_hrl_envs.doom.sensors import boxes
-from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, encode, encode_quest
+from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, encode, encode_quest, encode_version_2
 from doom_hrl_envs.doom.sensors.percept import (
     MAX_SIGHTINGS,
     PERCEPT,
     VIEW,
     cast_rays,
     feel,
+    find_gates,
     forget,
     look_from,
 )
@@ -60,9 +62,16 @@ KIND_OF_NAME = {
     )
     for name in names
 }
+_KINDS_2 = KIND_OF_NAME | dict.fromkeys(things.PROJECTILES, layout.PROJECTILE)
+_DETAILS = {
+    name: things.KIND_OF_MONSTER.get(number, len(layout.ENEMY_KINDS) - 1)
+    for number, name in things.MONSTERS.items()
+}
 _LABEL_COLUMNS = operator.attrgetter(
     "value", "x", "y", "width", "height", "object_position_x", "object_position_y"
 )
+_LABEL_SPEEDS = operator.attrgetter("object_velocity_x", "object_velocity_y")
+_SAVED = ("_memory", "_doors", "_is_open", "_depth")
 _VARIABLES = 25
 _MEMORY = np.dtype(
     [
@@ -74,6 +83,8 @@ _MEMORY = np.dtype(
         ("counts", "i8", (len(COUNT_NAMES),)),
         ("vector", layout.RECORD),
         ("quest", layout.QUEST_RECORD),
+        ("version_2", layout.RECORD_2),
+        ("version", "i8"),
         ("events", EVENTS),
         ("is_usable", "?"),
         ("has_depth", "?"),
@@ -86,10 +97,11 @@ _MEMORY = np.dtype(
 class Sensor:
     """After `read`, the attributes describe that state. They are overwritten by the next one."""
 
-    def __init__(self, depth: bool, exit_labels: bool) -> None:
+    def __init__(self, depth: bool, exit_labels: bool, version: int = 1) -> None:
         self._memory = np.zeros(1, _MEMORY)
         self._memory["has_depth"], self._memory["has_exit_labels"] = depth, exit_labels
         self._memory["camera"]["handed"] = 1
+        self._memory["version"] = self._version = version
         self._state: GameState | None = None
         self._make_views()
 
@@ -100,6 +112,7 @@ class Sensor:
     def _make_views(self) -> None:
         self.vector = self._memory["vector"].view(np.float32)
         self.quest = self._memory["quest"].view(np.float32)
+        self.version_2 = self._memory["version_2"].view(np.float32)
         self.counts = self._memory["counts"][0]
         self.events = self._memory["events"]
         self.path_distance = self._memory["route"]["distance"]
@@ -110,22 +123,23 @@ class Sensor:
             self.events.fill(0)
             return
         if tics is None:
-            level = level_of(now.game_map)
-            # numba recognises a plain tuple's type much faster than a named one's.
-            self._level = tuple(level)
+            level = self._enter(now)
             self._doors = np.zeros(level.frame["doors"][0], doors.DOOR_STATE)
             self._is_open = np.zeros(len(self._doors), bool)
-        state = now.engine_state
+        state, kinds = now.engine_state, _KINDS_2 if self._version == 2 else KIND_OF_NAME
+        self._depth = state.depth_buffer
         # One flat array, as each argument of a compiled call has a price.
         numbers = [*now.variables, *now.status()[:4], *now.buttons]
         numbers[UNLOCKS] = now.unlocks
         for label in state.labels:
-            kind = KIND_OF_NAME.get(label.object_name)
-            if kind is not None:
-                numbers += (kind, *_LABEL_COLUMNS(label))
+            kind = kinds.get(name := label.object_name)
+            # A projectile keeps its name while it bursts.
+            if kind is not None and (kind != layout.PROJECTILE or any(_LABEL_SPEEDS(label))):
+                numbers += (kind, _DETAILS.get(name, 0), *_LABEL_COLUMNS(label))
         self.vector.fill(0)
-        if now.needed is not None:
+        if now.needed is not None or self._version == 2:
             self.quest.fill(0)
+            self.version_2.fill(0)
         _read(
             self._memory,
             self._level,
@@ -133,7 +147,7 @@ class Sensor:
             self._is_open,
             np.frombuffer(array.array("d", numbers)),
             state.labels_buffer,
-            state.depth_buffer,
+            self._depth,
             tics or 0,
             now.outcome == "exit",
         )
@@ -145,8 +159,21 @@ class Sensor:
         return self._memory["route"]["direction"][0].copy()
 
     def depth_image(self) -> np.ndarray:
-        assert self._state is not None
-        return self._state.engine_state.depth_buffer
+        return self._depth
+
+    def saved(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, name).copy() for name in _SAVED}
+
+    def restore(self, saved: dict[str, np.ndarray], now: GameState) -> None:
+        self._enter(now)
+        self.__setstate__({name: saved[name].copy() for name in _SAVED} | {"_state": now})
+        self.events.fill(0)
+
+    def _enter(self, now: GameState) -> Level:
+        level = level_of(now.game_map)
+        # numba recognises a plain tuple's type much faster than a named one's.
+        self._level = tuple(level)
+        return level
 
     def sightings(self, roles: bool = True) -> np.ndarray:
         """Rows of (kind, left, top, right, bottom, distance); the box in pixels, as for a slice.
@@ -186,6 +213,8 @@ def _read(
     if tics == 0:
         forget(percept)
         doors.shut_all(level, shadow_doors)
+        doors.follow_unlocks(shadow_doors, done)
+        doors.finish_remote(shadow_doors)
         begin_route(memory.route, level, now[X], now[Y], done)
     else:
         if buttons[USE] and not percept.buttons[USE]:
@@ -206,12 +235,17 @@ def _read(
     percept.count = 0
     for door_number, door in enumerate(shadow_doors):
         is_open[door_number] = doors.is_remote(door) and door.gap > door.clear
-    for start in range(_VARIABLES + 11, len(numbers), 8):
-        boxes.sight_label(percept, memory.boxes, view, numbers[start : start + 8], owners, depth)
+    for start in range(_VARIABLES + 11, len(numbers), boxes.LABEL_SIZE):
+        boxes.sight_label(percept, memory.boxes, view, numbers[start:], owners, depth)
     for face in level.faces:
         if not doors.is_spent(face, shadow_doors):
             boxes.sight_face(percept, memory.boxes, view, face, depth, level, shadow_doors, is_open)
     cast_rays(percept, view, level.edges, is_open)
+    if memory.version == 2:
+        find_gates(percept, view, level.edges, shadow_doors, is_open)
+        sector = level.sectors[sector_at(level, now[X], now[Y])]
+        percept.on_hazard = sector.damage > 0 and now[Z] <= sector.floor
+        encode_version_2(percept, memory.version_2, memory.has_depth)
     encode(percept, memory.vector, memory.counts, memory.has_depth, memory.has_exit_labels)
     encode_quest(percept, done, memory.quest, memory.has_depth)
 
