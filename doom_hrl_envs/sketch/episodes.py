@@ -57,7 +57,7 @@ SLOT = np.dtype(
         ("percept", PERCEPT),
         ("world", WORLD),
         ("route", ROUTE),
-        ("absent", "?", (MAX_BODIES,)),
+        ("absent", "u1", (MAX_BODIES,)),
     ],
     align=True,
 )
