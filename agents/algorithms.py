@@ -15,6 +15,10 @@ _ALGORITHMS = {
     "ppg": ("ppg.algorithm:PPG", "agents"),
     "doomnet": ("doomnet.algorithm:DoomNet", "agents"),
     "feudal": ("feudal.training:FeudalAlgorithm", "agents"),
+    "frontier": ("memory.algorithms:Frontier", "agents"),
+    "starnet-memory": ("memory.algorithms:StarNetMemory", "agents"),
+    "ppo-memory": ("memory.algorithms:PpoMemory", "agents"),
+    "sol": ("memory.algorithms:Sol", "agents"),
     "detector": ("perception.detector:", "perception"),
     "depth": ("perception.depth:", "agents"),
 }

@@ -10,12 +10,19 @@ from doom_hrl_envs.agents.starnet import agent as starnet
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.moba.opponents import Policy
 
+_MEMORY_FORMAT = "stardoom-memory-policy"
+
 
 def onnx_agent(path: Path) -> Agent:
     model = OnnxModel.read(path, "policy", MAX_POLICY_BYTES)
     if model.metadata.get("format") == pixel_policy.FORMAT:
         network = pixel_policy.OnnxPixelPolicy(model)
         return pixel_policy.PixelAgent(network, network.memory_size)
+    if model.metadata.get("format") == _MEMORY_FORMAT:
+        # Imported late, as the other agents start faster without its kernels.
+        from doom_hrl_envs.agents.memory.agent import onnx_memory_agent
+
+        return onnx_memory_agent(model)
     return MobaAgent(Policy(model)) if "observation" in model.inputs else _doom_agent(model)
 
 

@@ -1,5 +1,6 @@
 """What `stardoom evaluate` and `demo` need from an agent."""
 
+from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -11,6 +12,16 @@ class Agent(Protocol):
     """Plays one episode in each slot of a vector env.
 
     An episode must depend on its seed alone, not on its slot or on the other episodes.
+
+    It may also have any of these:
+
+    - `current_options() -> list[str]`: for each slot, a short label of the option or goal behind
+      the action just chosen. Results record it, and videos and reports show it.
+    - `picture(slot) -> np.ndarray`: its own map, uint8 [480, 480, 3], for the video.
+    - `managers`, a tuple of names, and a settable `manager`, which `--manager` chooses.
+    - `wrappers(env) -> env`: Gymnasium wrappers for a single env, as in its training. It is then
+      attached to one slot, inside those.
+    - `env_id`: the env that it plays when a command names none.
 
     Example:
         >>> class Walker:
@@ -37,3 +48,9 @@ class Agent(Protocol):
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
         """One action per slot, [slots, ...], for a batch from the envs that `attach` returned."""
         ...
+
+
+def wrappers_of(agent: Any) -> Callable[..., Any] | None:
+    """The function that puts a single env into the agent's own wrappers, if it has one."""
+    wrappers = getattr(agent, "wrappers", None)
+    return wrappers if callable(wrappers) else None

@@ -26,26 +26,41 @@ _own_work: Any = None
 
 def run_jobs(
     work: Callable[[Any], Any], jobs: Mapping[K, Any], workers: int | None, ray: str | None = None
-) -> Generator[tuple[K, Any], None, None]:
+) -> Generator[tuple[Any, Any], None, None]:
     """Each job's key and result, once each, in the order in which they finish.
 
     Each process gets one copy of `work`, which may keep things from job to job, and have a `close`.
+    Off a cluster it may have a `finish`, whose result comes after its last job, with the key None.
     """
     if ray and workers is not None:
         raise InputError("with ray, the cluster's CPUs set the number of workers; leave it out")
-    count = core_count() if workers is None else workers
-    count = min(checks.whole_number("workers", count, 1, MAX_WORKERS), len(jobs))
+    count = worker_count(workers, len(jobs))
     if ray:
         from doom_hrl_envs.benchmarks.cluster import on_cluster
 
         yield from on_cluster(ray, _packed(work), jobs)
     elif count > 1:
-        yield from _in_processes(_packed(work), jobs, count)
+        yield from _in_processes(_packed(work), jobs, count, hasattr(work, "finish"))
     else:
         try:
             yield from ((key, work(job)) for key, job in jobs.items())
+            if hasattr(work, "finish"):
+                yield None, work.finish()
         finally:
             getattr(work, "close", bool)()
+
+
+def worker_count(workers: int | None, jobs: int) -> int:
+    count = core_count() if workers is None else workers
+    return min(checks.whole_number("workers", count, 1, MAX_WORKERS), jobs)
+
+
+def can_be_copied(work: Any) -> bool:
+    try:
+        _packed(work)
+    except InputError:
+        return False
+    return True
 
 
 def in_order(
@@ -84,7 +99,9 @@ def _is_users(module: Any) -> bool:
     return is_local and not (is_library or is_pythons) and sys.modules.get(name) is module
 
 
-def _in_processes(packed: bytes, jobs: Mapping[K, Any], count: int) -> Iterator[tuple[K, Any]]:
+def _in_processes(
+    packed: bytes, jobs: Mapping[K, Any], count: int, finishes: bool
+) -> Iterator[tuple[Any, Any]]:
     cores, waiting = usable_cores(), iter(jobs.items())
     # With cores to spare, several commands would all crowd onto the first ones.
     shares = [[cores[n % len(cores)]] if count >= len(cores) else cores for n in range(count)]
@@ -94,11 +111,15 @@ def _in_processes(packed: bytes, jobs: Mapping[K, Any], count: int) -> Iterator[
         ProcessPoolExecutor(1, initializer=_start, initargs=(packed, share, parent_end))
         for share in shares
     ]
-    running: dict[Future, tuple[K, Any]] = {}
+    running: dict[Future, tuple[K | None, Any]] = {}
+    unfinished = set(pools if finishes else ())
 
     def hand_out(pool: Any) -> None:
         if entry := next(waiting, None):
             running[pool.submit(_do, entry[1])] = (entry[0], pool)
+        elif pool in unfinished:
+            unfinished.remove(pool)
+            running[pool.submit(_finish)] = (None, pool)
 
     try:
         for pool in pools:
@@ -124,6 +145,10 @@ def _exit_with(parent_end: Connection) -> None:
     with contextlib.suppress(EOFError, OSError):
         parent_end.recv()
     os._exit(1)
+
+
+def _finish() -> Any:
+    return _own_work.finish()
 
 
 def _close() -> None:

@@ -1,6 +1,7 @@
 """The one way in which episodes are played for a score: from a job to its episode records."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
-from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.agents.evaluation.single_envs import OneSlot, WrappedSlot
+from doom_hrl_envs.agents.protocol import Agent, wrappers_of
 from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.core.registration import ENVS
 
@@ -43,6 +45,9 @@ def episode_record(info: Mapping[str, Any], slot: int) -> Episode:
     """The facts of the episode that has just ended in a slot, from a vector env's `info`."""
     last = info.get("final_info", info)
     record = {key: unbatch(last[key], slot) for key in _FACTS if key in last}
+    if "achievements" in last:
+        steps = unbatch(last["achievements"], slot)
+        record["achievements"] = {name: step for name, step in steps.items() if step >= 0}
     if STATISTICS in last:
         record["return"] = unbatch(last[STATISTICS]["r"], slot)
     return record
@@ -88,8 +93,12 @@ class Evaluator:
         """Each episode as it ends, with its place in the job."""
         self.open(job)
         for index, slot, info in _run(self.agent, self.envs, job.plans):
-            episode = job.labels[index] | episode_record(info, slot)
-            yield index, episode | self.observer.facts(slot, episode)
+            yield index, self.record(job.labels[index], slot, info)
+
+    def record(self, label: Episode, slot: int, info: Mapping[str, Any]) -> Episode:
+        """Of the episode that has just ended in a slot."""
+        episode = label | episode_record(info, slot)
+        return episode | self.observer.facts(slot, episode)
 
     def close(self) -> None:
         if self._opened:
@@ -98,15 +107,21 @@ class Evaluator:
 
     def open(self, job: Job) -> None:
         """Make the job's envs and attach the agent, unless that is done."""
-        slots = job.slots or len(job.plans)
+        wrappers = wrappers_of(self.agent)
+        slots = 1 if wrappers else job.slots or len(job.plans)
         if self._opened == (job.env, job.arguments, slots):
             return
         self.close()
         mode: dict[str, Any] = {"autoreset_mode": "disabled"} if job.env in ENVS else {}
-        self.envs: VectorEnv = gym.make_vec(job.env, slots, **mode, **job.arguments)
+        if wrappers:
+            bare: Any = OneSlot(gym.make(job.env, **job.arguments))
+        else:
+            bare = gym.make_vec(job.env, slots, **mode, **job.arguments)
+        self.envs: VectorEnv = bare
         self._opened = (job.env, job.arguments, slots)
-        self.observer = self._new_observer(self.envs)
-        self.envs = self.agent.attach(self.observer)
+        self.observer = self._new_observer(bare)
+        given = WrappedSlot(bare, self.observer, wrappers) if wrappers else self.observer
+        self.envs = self.agent.attach(given)
 
 
 def play_job(
@@ -126,27 +141,47 @@ def run_episodes(
     return ((index, unbatch(info, slot)) for index, slot, info in _run(agent, envs, plans))
 
 
+class Slots:
+    """Episodes side by side in attached envs. `busy` maps each slot in use to its episode's key."""
+
+    def __init__(self, agent: Agent, envs: VectorEnv) -> None:
+        self._agent, self._envs = agent, envs
+        self._plans: list[Plan] = []
+        self.busy: dict[int, Any] = {}
+
+    @property
+    def free(self) -> list[int]:
+        return [slot for slot in range(self._envs.num_envs) if slot not in self.busy]
+
+    def start(self, plans: Mapping[Any, Plan]) -> None:
+        """At most one for each free slot, by its key."""
+        # The first reset must start every env; those left over repeat the first plan, unscored.
+        mask = np.full(self._envs.num_envs, not self._plans)
+        self._plans = chosen = self._plans or [next(iter(plans.values()))] * len(mask)
+        for slot, (key, plan) in zip(self.free, plans.items(), strict=False):
+            self.busy[slot], chosen[slot], mask[slot] = key, plan, True
+        options = {name: [plan.options[name] for plan in chosen] for name in chosen[0].options}
+        seeds: Any = [plan.seed for plan in chosen]
+        self._seen = self._envs.reset(seed=seeds, options=options | {"reset_mask": mask})
+        for slot in np.flatnonzero(mask).tolist():
+            self._agent.begin(slot, seeds[slot])
+
+    def advance(self) -> list[tuple[Any, int, dict[str, Any]]]:
+        """Play until some episodes end. Returns each one's key and slot, and the batch's `info`."""
+        ended: list[int] = []
+        while not ended:
+            actions = self._agent.act(*self._seen)
+            observations, _, terminated, truncated, infos = self._envs.step(actions)
+            self._seen = observations, infos
+            ended = [n for n in np.flatnonzero(terminated | truncated).tolist() if n in self.busy]
+        return [(self.busy.pop(slot), slot, infos) for slot in ended]
+
+
 def _run(
     agent: Agent, envs: VectorEnv, plans: Sequence[Plan]
 ) -> Iterator[tuple[int, int, dict[str, Any]]]:
-    playing = np.zeros(envs.num_envs, int)
-    is_busy = np.zeros(envs.num_envs, bool)
-    started = 0
-    while started < len(plans) or is_busy.any():
-        if started < len(plans) and not is_busy.all():
-            free = np.flatnonzero(~is_busy)[: len(plans) - started]
-            playing[free] = started + np.arange(len(free))
-            # The first reset must start every env; those left over repeat plan 0, unscored.
-            mask = np.isin(np.arange(envs.num_envs), free) | (started == 0)
-            is_busy[free] = True
-            started += len(free)
-            chosen = [plans[index] for index in playing]
-            options = {key: [plan.options[key] for plan in chosen] for key in plans[0].options}
-            seeds: Any = [plan.seed for plan in chosen]
-            observations, infos = envs.reset(seed=seeds, options=options | {"reset_mask": mask})
-            for slot in np.flatnonzero(mask):
-                agent.begin(int(slot), seeds[slot])
-        observations, _, terminated, truncated, infos = envs.step(agent.act(observations, infos))
-        for slot in np.flatnonzero((terminated | truncated) & is_busy):
-            is_busy[slot] = False
-            yield int(playing[slot]), int(slot), infos
+    slots, waiting = Slots(agent, envs), enumerate(plans)
+    while (starting := dict(itertools.islice(waiting, len(slots.free)))) or slots.busy:
+        if starting:
+            slots.start(starting)
+        yield from slots.advance()

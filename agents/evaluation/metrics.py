@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from doom_hrl_envs.doom.achievements import ACHIEVEMENTS
 from doom_hrl_envs.doom.settings import TIME_LIMIT
 
 
@@ -26,6 +27,24 @@ def scores(episodes: Sequence[Mapping[str, Any]], limit: float = TIME_LIMIT) -> 
 
 def subgoal_share(episode: Mapping[str, Any]) -> float:
     return episode["subgoals"] / episode["subgoals_total"]
+
+
+def achieved(episode: Mapping[str, Any]) -> dict[str, bool]:
+    """Whether it reached each achievement that its map offers.
+
+    A record of an earlier release tells only of the exit.
+    """
+    if "achievements" not in episode:
+        return {"exit": episode["outcome"] == "exit"}
+    missed = dict.fromkeys(episode.get("missed", ()), False)
+    return missed | dict.fromkeys(episode["achievements"], True)
+
+
+def achievement_rates(episodes: Sequence[Mapping[str, Any]]) -> dict[str, float]:
+    """Each achievement's rate, among the episodes whose map offers it."""
+    known = [achieved(episode) for episode in episodes]
+    outcomes = {name: [own[name] for own in known if name in own] for name in ACHIEVEMENTS}
+    return {name: sum(own) / len(own) for name, own in outcomes.items() if own}
 
 
 def match_scores(matches: Sequence[Mapping[str, Any]]) -> dict[str, float]:

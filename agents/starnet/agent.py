@@ -56,7 +56,7 @@ class StarNetAgent(AwareAgent):
     """`manager` is one of MANAGERS: the network, a random available option, or the widest one."""
 
     logit_count = LOGITS["manager"].stop
-    manager = "learned"
+    manager, managers = "learned", MANAGERS
 
     def attach(self, envs: VectorEnv) -> VectorEnv:
         self._hierarchy = Hierarchy(super().attach(envs))
@@ -72,7 +72,12 @@ class StarNetAgent(AwareAgent):
         else:
             for slot in np.flatnonzero(envs.deciding):
                 scores[slot] += self._rngs[slot].gumbel(size=OPTIONS)
-        return np.where(envs.action_masks(), scores, -np.inf).argmax(1)
+        self._options = np.where(envs.action_masks(), scores, -np.inf).argmax(1)
+        return self._options
+
+    def current_options(self) -> list[str]:
+        names = self._hierarchy.envs.trace.names
+        return [names[option] for option in self._options.tolist()]
 
 
 def trained_workers(policy: str | os.PathLike[str] | None = None) -> list[Worker]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -12,22 +13,25 @@ from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.tiers import PAPER_LEVELS, TIERS
 
 _LONGEST_STEM = 100
+_TIER_PROTOCOLS = [name for name in TIERS if name not in PAPER_LEVELS]
 
 
 def benchmark(
     agents: Annotated[list[str], typer.Argument(help=f"each {AGENT_HELP}")],
     protocol: Annotated[
-        str,
-        typer.Option(
-            help=f"doom, moba, {', '.join(name for name in TIERS if name not in PAPER_LEVELS)}"
-        ),
+        str, typer.Option(help=f"doom, ladder, moba, {', '.join(_TIER_PROTOCOLS)}")
     ] = "doom",
     out: Annotated[Path, typer.Option(help="the folder for result files")] = Path("results"),
     quick: Annotated[bool, typer.Option("--quick", help="a small trial protocol")] = False,
+    split: Annotated[
+        str | None, typer.Option(help="test (the default), or validation for choosing")
+    ] = None,
     name: Annotated[
         str | None, typer.Option(help="in reports; agents that share one are its training runs")
     ] = None,
-    track: Annotated[str | None, typer.Option(help="sparse, shaped, sketch or scripted")] = None,
+    track: Annotated[
+        str | None, typer.Option(help="sparse, shaped, sketch-sparse, sketch or scripted")
+    ] = None,
     train_steps: Annotated[float | None, typer.Option(help="all that it learned from")] = None,
     train_maps: Annotated[int | None, typer.Option(help="how many it learned on")] = None,
     curve: Annotated[
@@ -48,7 +52,11 @@ def benchmark(
     from doom_hrl_envs.benchmarks.evaluation import benchmark, curves, declarations
     from doom_hrl_envs.benchmarks.evaluation.protocols import find_protocol
 
-    chosen = find_protocol(protocol, quick)
+    chosen = find_protocol(protocol, quick, split)
+    if quick and not split and chosen.split == "test" and chosen.game == "doom":
+        print(
+            "--quick plays test maps; to keep them unseen, add --split validation", file=sys.stderr
+        )
     if curve and len(curve) != len(agents):
         raise InputError(f"give --curve once for each of the {len(agents)} agents")
     if not track and (train_steps, train_maps) != (None, None):

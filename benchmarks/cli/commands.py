@@ -14,14 +14,18 @@ from doom_hrl_envs.benchmarks.cli.options import (
     Env,
     Hero,
     Json,
+    Level,
+    Manager,
     Map,
     Maps,
+    Monsters,
     Opponent,
     Seed,
     Skill,
     Source,
     Split,
     View,
+    Workers,
     known_env,
     options_for,
 )
@@ -66,11 +70,14 @@ def demo(
     maps: Maps = None,
     split: Split = None,
     skill: Skill = None,
+    monsters: Monsters = None,
+    level: Level = None,
     overlay: Annotated[
         bool | None,
         typer.Option(help="Doom: draw the awareness on the view; by default if the agent uses it"),
     ] = None,
     awareness: Source = None,
+    manager: Manager = None,
     opponent: Opponent = None,
     hero: Hero = None,
     opponent_hero: Hero = None,
@@ -78,16 +85,19 @@ def demo(
     """Play one episode without a display, and write a video."""
     from doom_hrl_envs.agents import load_agent
 
-    if not (env or maps or split or game_map):
+    if not (env or maps or split or game_map or level):
         game_map = _DEMO_MAP
     env = known_env(env or "StarDoom-Level3-v0")
     doom = {
         "maps": maps,
         "split": split,
         "skill": skill,
+        "monsters": monsters,
+        "level": level,
         "map": game_map,
         "overlay": overlay,
         "awareness": awareness,
+        "manager": manager,
     }
     options = options_for(
         env, doom, {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
@@ -102,9 +112,8 @@ def demo(
         from doom_hrl_envs.benchmarks.evaluation.players import load_player
 
         options |= {"game_map": options.pop("map", 0), "overlay": overlay}
-        print("playing; the first run on a machine compiles for about a minute", file=sys.stderr)
         name = agent or ("starnet-oracle" if env == SKETCH_ID else "starnet")
-        player = load_player(name, options.pop("awareness", None))
+        player = load_player(name, options.pop("awareness", None), options.pop("manager", None))
         info = doom_demo(player, env, out=out, seed=seed, **options)
     print(f"{_ending(info)}; wrote {out}")
 
@@ -117,13 +126,22 @@ def play(
     maps: Maps = None,
     split: Split = None,
     skill: Skill = None,
+    monsters: Monsters = None,
+    level: Level = None,
     opponent: Opponent = None,
     hero: Hero = None,
     opponent_hero: Hero = None,
 ) -> None:
     """Play one episode yourself, in a window."""
     env = known_env(env)
-    doom = {"maps": maps, "split": split, "skill": skill, "map": game_map}
+    doom = {
+        "maps": maps,
+        "split": split,
+        "skill": skill,
+        "monsters": monsters,
+        "level": level,
+        "map": game_map,
+    }
     options = options_for(
         env, doom, {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
     )
@@ -155,10 +173,11 @@ def evaluate(
     maps: Maps = None,
     split: Split = None,
     skill: Skill = None,
+    monsters: Monsters = None,
+    level: Level = None,
     awareness: Source = None,
-    manager: Annotated[
-        str | None, typer.Option(help="StarNet: learned, random, or all available workers")
-    ] = None,
+    manager: Manager = None,
+    workers: Workers = None,
     opponent: Opponent = None,
     hero: Hero = None,
     opponent_hero: Hero = None,
@@ -169,8 +188,14 @@ def evaluate(
     env_ids = [known_env(name) for name in env or (PAPER_IDS[:1] if maps else PAPER_IDS)]
     if MOBA_ID in env_ids and len(env_ids) > 1:
         raise InputError(f"evaluate {MOBA_ID} on its own")
-    doom: dict[str, Any] = {"maps": maps, "split": split, "skill": skill}
-    doom |= {"awareness": awareness, "manager": manager}
+    doom: dict[str, Any] = {
+        "maps": maps,
+        "split": split,
+        "skill": skill,
+        "monsters": monsters,
+        "level": level,
+    }
+    doom |= {"awareness": awareness, "manager": manager, "workers": workers}
     moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
     options: dict[str, Any] = options_for(env_ids[0], doom, moba) | {"seed": seed}
     if json:
@@ -186,7 +211,7 @@ def evaluate(
 
         options["episodes"] = 1 if episodes is None else episodes
         player = load_player(agent, options.pop("awareness", None), options.pop("manager", None))
-        result = doom_evaluation.evaluate(player, agent, env_ids, **options)
+        result = doom_evaluation.evaluate(player, agent, env_ids, **{"workers": None} | options)
         doom_evaluation.print_evaluation(result)
     if json:
         write_json(json, result)
@@ -201,6 +226,8 @@ def choices(
     maps: Maps = None,
     split: Split = None,
     skill: Skill = None,
+    monsters: Monsters = None,
+    level: Level = None,
 ) -> None:
     """Plot which options StarNet's manager picks in which situations."""
     from doom_hrl_envs.benchmarks.evaluation.players import load_player
@@ -209,7 +236,11 @@ def choices(
     checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".png"])
     for path in filter(None, (out, json)):
         check_writable(path)
-    options = options_for(PAPER_IDS[0], {"maps": maps, "split": split, "skill": skill}, {})
+    options = options_for(
+        PAPER_IDS[0],
+        {"maps": maps, "split": split, "skill": skill, "monsters": monsters, "level": level},
+        {},
+    )
     result = count_choices(load_player(agent), agent, seed, **options)
     draw_choices(result["situations"], out)
     if json:
@@ -227,6 +258,8 @@ def record(
     maps: Maps = None,
     split: Annotated[str | None, typer.Option(help="Doom: by default train")] = None,
     skill: Skill = None,
+    monsters: Monsters = None,
+    level: Level = None,
     awareness: Source = None,
     view: View = None,
     opponent: Opponent = None,
@@ -238,7 +271,13 @@ def record(
     from doom_hrl_envs.benchmarks import recording
 
     env = known_env(env)
-    doom: dict[str, Any] = {"maps": maps, "split": split, "skill": skill}
+    doom: dict[str, Any] = {
+        "maps": maps,
+        "split": split,
+        "skill": skill,
+        "monsters": monsters,
+        "level": level,
+    }
     moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
     options = options_for(env, doom, moba, usual_split=None)
     player = as_agent(agent, awareness, view)

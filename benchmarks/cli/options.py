@@ -15,6 +15,13 @@ Maps = Annotated[Path | None, typer.Option(help="Doom: your own WAD, or a folder
 Map = Annotated[str | None, typer.Option("--map", help="Doom: a map's number or name")]
 Split = Annotated[str | None, typer.Option(help="Doom: train, validation or test (the default)")]
 Skill = Annotated[int | None, typer.Option(help="Doom: 1 to 5; by default 3")]
+Monsters = Annotated[
+    float | None, typer.Option(help="Doom: the share of the monsters that appear, 0 to 1")
+]
+Level = Annotated[str | None, typer.Option(help="Doom: a level's name, such as E1M1 or MAP07")]
+Manager = Annotated[
+    str | None, typer.Option(help="one of the agent's; StarNet has learned, random and all")
+]
 Opponent = Annotated[
     str | None,
     typer.Option(help="MOBA: a bot, a shipped policy or an .onnx policy; by default normal"),

@@ -10,7 +10,11 @@ from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import check_writable
 
 Algorithm = Annotated[
-    str, typer.Argument(help="ppo, starnet, ppg, doomnet, feudal, detector, depth, or module:Class")
+    str,
+    typer.Argument(
+        help="ppo, starnet, ppg, doomnet, feudal, frontier, starnet-memory, ppo-memory, sol, "
+        "detector, depth, or module:Class"
+    ),
 ]
 Env = Annotated[
     str | None, typer.Option(help="an env id; by default Levels 1 to 5, or for ppg the MOBA")

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.benchmarks.demos import moba_keyboard
+from doom_hrl_envs.benchmarks.demos.filming import Shoot
 from doom_hrl_envs.benchmarks.video import write_video
-from doom_hrl_envs.core.batching import unbatch
+from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.core.window import Window
 from doom_hrl_envs.moba.catalog import Hero
 from doom_hrl_envs.moba.drawing import draw_match
@@ -17,7 +19,6 @@ from doom_hrl_envs.moba.opponents import load_opponent
 from doom_hrl_envs.moba.screen import FRAMES_PER_STEP, RENDER_FPS
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed
 from doom_hrl_envs.moba.state import OUTCOMES
-from doom_hrl_envs.moba.vector import MobaVectorEnv
 
 DEMO_SPEED, VERDICT_SECONDS = 4, 2
 
@@ -32,23 +33,19 @@ def demo(
     opponent_hero: Hero | None = None,
 ) -> dict[str, Any]:
     """Write one match as a video at four times its speed, with the agent as blue."""
-    bare = MobaVectorEnv(
-        hero=hero,
-        opponent=opponent,
-        opponent_hero=opponent_hero,
-        side="blue",
-        render_mode="rgb_array",
-    )
+    arguments = {"hero": hero, "opponent": opponent, "opponent_hero": opponent_hero, "side": "blue"}
     fps = RENDER_FPS * DEMO_SPEED
-    with contextlib.closing(agent.attach(bare)) as envs, write_video(out, fps) as add_frame:
-        observations, info = envs.reset(seed=seed)
-        agent.begin(0, seed)
-        while info["outcome"][0] == "running":
-            add_frame(bare.render()[0])
-            observations, _, _, _, info = envs.step(agent.act(observations, info))
-        for _ in range(fps * VERDICT_SECONDS):
-            add_frame(bare.render()[0])
-    return unbatch(info, 0)
+    with Shoot(agent, MOBA_ID, arguments) as shoot, write_video(out, fps) as add_frame:
+
+        def film() -> None:
+            image = Image.fromarray(shoot.camera.render()[0])
+            shoot.draw_option(image, top=image.height // 2 - 100)
+            add_frame(shoot.beside_own_map(np.asarray(image)))
+
+        info = shoot.play(seed, None, film)
+        for _ in range(fps * VERDICT_SECONDS - 1):
+            film()
+    return info
 
 
 def play(

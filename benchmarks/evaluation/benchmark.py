@@ -30,6 +30,7 @@ def benchmark(
     awareness: str | None = None,
     view: str | None = None,
     quick: bool = False,
+    split: str | None = None,
     workers: int | None = None,
     ray: str | None = None,
     force: bool = False,
@@ -38,13 +39,14 @@ def benchmark(
 
     Args:
         agent: A name as for `load_agent`, an `Agent`, an SB3 model, or a function.
-        protocol: "doom", "moba", or a tier such as "quest"; it may end in a version, as "-v1".
+        protocol: "doom", "ladder", "moba", or a tier such as "quest"; it may end in "-v1".
         out: A result file to write. With it, an interrupted call resumes.
         name: The agent's in reports. Results that share one are its training runs.
         training: How it was trained.
         awareness: "engine" or "learned", in place of the agent's own.
         view: The `ActionView` whose actions a function returns.
         quick: Play the protocol's small trial form.
+        split: "validation" plays the validation maps, which keeps the test maps unseen.
         workers: Processes; by default one for each core.
         ray: A Ray cluster's address, to play there.
         force: Play every episode again, and replace `out`.
@@ -56,7 +58,7 @@ def benchmark(
         >>> benchmark("hard", "moba", quick=True, workers=1)["summary"]["win_rate"] > 0.5
         True
     """
-    chosen = find_protocol(protocol, quick)
+    chosen = find_protocol(protocol, quick, split)
     is_built_in = isinstance(agent, str) and agent.lower() in SHIPPED
     training = training or (BUILT_IN_TRAINING[agent.lower()] if is_built_in else Training())
     result = {"format": results.FORMAT, "version": results.VERSION, "protocol": chosen.name}

@@ -9,7 +9,7 @@ from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
 
-TRACKS = ("sparse", "shaped", "sketch", "scripted", "undeclared")
+TRACKS = ("sparse", "shaped", "sketch-sparse", "sketch", "scripted", "undeclared")
 _CURVE_POINTS = 500
 
 
@@ -18,7 +18,7 @@ class Training:
     """What an agent's author declares about its training, a teacher's included.
 
     Args:
-        track: "sparse", "shaped", "sketch" or "scripted".
+        track: "sparse", "shaped", "sketch-sparse", "sketch" or "scripted".
         steps: The env steps that it learned from.
         maps: The number of maps that it learned on.
         curve: (steps, score) pairs, for the report's learning curves.
@@ -35,7 +35,7 @@ class Training:
 
     def checked(self, budgets: dict[str, int]) -> dict[str, Any]:
         """As a result file holds it."""
-        track = checks.one_of("the track", self.track.lower(), [*budgets, *TRACKS[3:]])
+        track = checks.one_of("the track", self.track.lower(), [*budgets, *TRACKS[-2:]])
         if track in budgets and self.steps is None:
             raise InputError(f"the {track} track needs the number of training steps")
         counts = {"steps": self.steps, "maps": self.maps}

@@ -9,25 +9,25 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from doom_hrl_envs.agents.evaluation.episodes import Observer, play_job
+from doom_hrl_envs.agents.evaluation.episodes import Job
 from doom_hrl_envs.agents.evaluation.jobs import map_job
-from doom_hrl_envs.agents.evaluation.metrics import scores, subgoal_share
+from doom_hrl_envs.agents.evaluation.metrics import achievement_rates, scores, subgoal_share
 from doom_hrl_envs.agents.policies.aware import AwareAgent
 from doom_hrl_envs.agents.protocol import Agent
-from doom_hrl_envs.agents.starnet.agent import StarNetAgent
 from doom_hrl_envs.benchmarks.evaluation.estimates import estimate_scores
-from doom_hrl_envs.benchmarks.evaluation.near_exit import NearExit
+from doom_hrl_envs.benchmarks.evaluation.option_runs import option_use, print_options
+from doom_hrl_envs.benchmarks.evaluation.processes import play_in_processes
 from doom_hrl_envs.benchmarks.evaluation.statistics import share_estimate
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.core.machine import core_count, describe_machine
+from doom_hrl_envs.core.machine import describe_machine
 from doom_hrl_envs.core.progress import progress_bar
 from doom_hrl_envs.core.registration import ENVS
 from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
-from doom_hrl_envs.doom.settings import make_settings
+from doom_hrl_envs.doom.settings import DoomSettings, make_settings
 
 FORMAT, VERSION = "stardoom-doom-evaluation", 1
-MAX_EPISODES = 10_000
+MAX_EPISODES, _MOST_COLUMNS = 10_000, 6
 _SHARE, _SECONDS = "{:.1%} ({:.0%}-{:.0%})", "{:.1f} ({:.1f}-{:.1f})"
 _COLUMNS = {
     "pass_rate": ("PR", _SHARE),
@@ -45,11 +45,13 @@ def evaluate(
     episodes: int,
     seed: int,
     nearing: bool = False,
+    workers: int | None = 1,
     **arguments: Any,
 ) -> dict[str, Any]:
     """Play `episodes` on each map of each env. `arguments` go to the envs.
 
     With `nearing`, each episode also has `seconds_to_near`, or None if it never neared the exit.
+    `workers` are processes, by None one for each core; the episodes do not depend on them.
     """
     checks.whole_number("episodes", episodes, 1, MAX_EPISODES)
     checks.whole_number("seed", seed, 0)
@@ -59,21 +61,22 @@ def evaluate(
         raise InputError("these envs have different time limits; evaluate them one at a time")
     (limit,), rows = limits, []
     total = episodes * sum(len(env_settings.maps) for env_settings in settings.values())
+    own = {name: value for name, value in arguments.items() if name != "maps"}
     with progress_bar("episodes", total) as bar:
-        for env_id, env_settings in settings.items():
-            own = {name: value for name, value in arguments.items() if name != "maps"}
-            job = map_job(env_id, env_settings.maps, episodes, seed, min(core_count(), 16), **own)
-            rows += play_job(agent, job, NearExit if nearing else Observer, lambda: bar(advance=1))
+        for job in _jobs(settings, episodes, seed, own):
+            rows += play_in_processes(agent, job, workers, nearing, lambda: bar(advance=1))
     levels = dict.fromkeys(row["level"] for row in rows)
     return {
         "format": FORMAT,
         "version": VERSION,
         "agent": agent_name,
         "awareness": agent.sensing if isinstance(agent, AwareAgent) else None,
-        "manager": agent.manager if isinstance(agent, StarNetAgent) else None,
+        "manager": getattr(agent, "manager", None) if hasattr(agent, "managers") else None,
         "envs": list(settings),
         "split": None if arguments.get("maps") else arguments["split"],
         "skill": settings[env_ids[0]].skill,
+        "monsters": settings[env_ids[0]].monsters,
+        "level": arguments.get("level"),
         "time_limit": limit,
         "seed": seed,
         "machine": describe_machine(),
@@ -83,6 +86,30 @@ def evaluate(
         },
         "episodes": rows,
     }
+
+
+def _jobs(
+    settings: dict[str, DoomSettings], repeats: int, seed: int, arguments: dict[str, Any]
+) -> list[Job]:
+    """Envs that differ only in their maps share a job, so that no slot waits between them."""
+    jobs: list[Job] = []
+    for env_id, own in settings.items():
+        job = map_job(env_id, own.maps, repeats, seed, 0, **arguments)
+        if jobs and _can_join(jobs[-1], job, settings):
+            before = jobs.pop()
+            maps = before.arguments["maps"]
+            plans = [p._replace(options={"map": p.options["map"] + len(maps)}) for p in job.plans]
+            joined = arguments | {"maps": (*maps, *own.maps)}
+            job = Job(before.env, joined, [*before.plans, *plans], [*before.labels, *job.labels])
+        jobs.append(job)
+    return jobs
+
+
+def _can_join(first: Job, second: Job, settings: dict[str, DoomSettings]) -> bool:
+    kinds = [(ENVS[job.env][0], settings[job.env].rules()) for job in (first, second)]
+    maps = [one for job in (first, second) for one in job.arguments["maps"]]
+    are_shipped = not any(one.file for one in maps)
+    return kinds[0] == kinds[1] and are_shipped and len({one.name for one in maps}) == len(maps)
 
 
 def summarise(rows: Sequence[dict[str, Any]], limit: float) -> dict[str, Any]:
@@ -107,7 +134,8 @@ def summarise(rows: Sequence[dict[str, Any]], limit: float) -> dict[str, Any]:
     for name, score in metrics.items():
         _, low, high = estimates[name]
         summary[name], summary[f"{name}_interval"] = score, None if math.isnan(low) else [low, high]
-    return summary
+    summary["achievements"] = achievement_rates(rows)
+    return summary | ({"options": use} if (use := option_use(rows)) else {})
 
 
 def _cell(row: dict[str, Any], name: str, form: str) -> str:
@@ -124,5 +152,19 @@ def print_evaluation(result: dict[str, Any]) -> None:
     for level, row in rows.items():
         cells = [_cell(row, name, form) for name, (_, form) in columns.items()]
         table.add_row(Text(level), str(row["episodes"]), *cells)
-    print(f"{result['agent']} on {result['split'] or 'your'} maps, skill {result['skill']}")
+    monsters = f", monsters {share:g}" if (share := result.get("monsters", 1)) != 1 else ""
+    print(
+        f"{result['agent']} on {result['split'] or 'your'} maps, skill {result['skill']}{monsters}"
+    )
     Console().print(table)
+    if names := result["summary"].get("achievements"):
+        # A long list of levels would not fit the terminal.
+        shown = rows if len(rows) <= _MOST_COLUMNS else {"all": result["summary"]}
+        table = Table("achieved, where on the map")
+        for level in shown:
+            table.add_column(Text(level))
+        for name in names:
+            rates = (row["achievements"].get(name) for row in shown.values())
+            table.add_row(name, *("-" if rate is None else f"{rate:.0%}" for rate in rates))
+        Console().print(table)
+    print_options(result["summary"])

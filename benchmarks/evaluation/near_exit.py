@@ -5,10 +5,10 @@ from typing import Any
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.evaluation.episodes import Episode, Observer
+from doom_hrl_envs.benchmarks.evaluation.traces import games_of
 from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.doom.env import current
 from doom_hrl_envs.doom.level.geometry import geometry_of
-from doom_hrl_envs.doom.vector import DoomVectorEnv
 
 # In map units of walk. The appendix gives no distance; this is about a second's run.
 NEAR = 256
@@ -19,9 +19,9 @@ class NearExit(Observer):
 
     def __init__(self, envs: VectorEnv) -> None:
         super().__init__(envs)
-        assert isinstance(envs, DoomVectorEnv)
-        envs.request_privileges("pose")
-        self._games = envs.games
+        self._games = games_of(envs)
+        for game in self._games:
+            game.request("pose")
         self._seconds: dict[int, float] = {}
 
     def reset(self, *, seed: Any = None, options: Any = None) -> Any:

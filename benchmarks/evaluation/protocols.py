@@ -1,25 +1,37 @@
 """The protocols. A released one never changes; a change gets a new version in its name."""
 
+import functools
 import itertools
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from doom_hrl_envs.agents.evaluation.episodes import Job, plan_maps
+from doom_hrl_envs.agents.evaluation.episodes import Episode, Job, plan_maps
 from doom_hrl_envs.agents.evaluation.jobs import MATCH_SLOTS, match_job
 from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.registration import ENVS
-from doom_hrl_envs.core.tiers import PAPER_IDS, QUEST_IDS, TIERS, Tier
+from doom_hrl_envs.core.tiers import LADDER, PAPER_IDS, QUEST_IDS, TIERS, Tier
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 
-_SEED = 0
+# By split. The MOBA has no maps, so its validation matches differ by their seeds.
+_SEED, _MATCH_SEEDS = 0, {"test": 0, "validation": 1}
 # By track, the most steps that an agent may have trained for.
-DOOM_BUDGETS = {"sparse": 10_000_000, "shaped": 10_000_000, "sketch": 200_000_000}
+DOOM_BUDGETS = {
+    "sparse": 10_000_000,
+    "shaped": 10_000_000,
+    "sketch-sparse": 200_000_000,
+    "sketch": 200_000_000,
+}
 MOBA_BUDGETS = {"sparse": 100_000_000, "shaped": 100_000_000}
 
 
 @dataclass(frozen=True)
 class DoomProtocol:
-    """`repeats` episodes on each test map, and `train_repeats` on each training map."""
+    """`repeats` episodes on each map of `split`, and `train_repeats` on each training map.
+
+    AMAT counts a failure as `time_limit`. `rungs` gives each env repeats and a limit of its own.
+    """
 
     name: str
     envs: tuple[str, ...]
@@ -27,6 +39,8 @@ class DoomProtocol:
     train_repeats: int
     maps_per_split: int | None = None
     time_limit: float = 300.0
+    rungs: tuple[tuple[int, float], ...] = ()
+    split: str = "test"
     game, budgets = "doom", DOOM_BUDGETS
 
     @property
@@ -35,11 +49,13 @@ class DoomProtocol:
 
     def jobs(self) -> Iterator[Job]:
         """One episode each, so that no agent's result can depend on a batch."""
-        for split, repeats in (("test", self.repeats), ("train", self.train_repeats)):
-            for env in self.envs if repeats else ():
+        scored = self.rungs or [(self.repeats, self.time_limit)] * len(self.envs)
+        trained = [(self.train_repeats, limit) for _, limit in scored if self.train_repeats]
+        for split, rules in ((self.split, scored), ("train", trained)):
+            for env, (repeats, limit) in zip(self.envs, rules, strict=False):
                 level = ENVS[env][1]["level"]
                 maps = shipped_maps(level, split)[: self.maps_per_split]
-                arguments = {"split": split, "skill": 3, "time_limit": self.time_limit}
+                arguments = {"split": split, "skill": 3, "time_limit": limit}
                 for plan in plan_maps(len(maps), repeats, _SEED):
                     game_map = maps[plan.options["map"]]
                     label = {"split": split, "group": level, "map": game_map.name}
@@ -54,14 +70,16 @@ class MobaProtocol:
     name: str
     opponents: tuple[str, ...]
     laps: int
+    split: str = "test"
     game, budgets = "moba", MOBA_BUDGETS
     has_subgoals = False
 
     def jobs(self) -> Iterator[Job]:
         """One lap each: the batch is fixed, as it can change a network's last bits."""
         for opponent, lap in itertools.product(self.opponents, range(self.laps)):
-            job = match_job(opponent, range(lap * MATCH_SLOTS, (lap + 1) * MATCH_SLOTS), _SEED)
-            common = {"split": "test", "group": opponent}
+            numbers = range(lap * MATCH_SLOTS, (lap + 1) * MATCH_SLOTS)
+            job = match_job(opponent, numbers, _MATCH_SEEDS[self.split])
+            common = {"split": self.split, "group": opponent}
             yield job._replace(labels=[common | label for label in job.labels])
 
 
@@ -76,6 +94,8 @@ def _protocols_of(tier: Tier) -> tuple[Protocol, Protocol]:
     )
 
 
+_LADDER_IDS = tuple(TIERS[name].env_id for name in LADDER)
+_RUNGS = ((1, 120.0), (1, 240.0), (1, 420.0), (5, 600.0))
 _ALL: tuple[Protocol, ...] = (
     DoomProtocol("doom-v1", PAPER_IDS, 3, 1),
     DoomProtocol("doom-quick-v1", PAPER_IDS, 1, 0, maps_per_split=2, time_limit=60.0),
@@ -85,14 +105,43 @@ _ALL: tuple[Protocol, ...] = (
         if tier.env_id not in PAPER_IDS
         for one in _protocols_of(tier)
     ),
+    DoomProtocol("ladder-v1", _LADDER_IDS, 1, 0, time_limit=600.0, rungs=_RUNGS),
+    DoomProtocol("ladder-quick-v1", _LADDER_IDS, 1, 0, maps_per_split=4, time_limit=120.0),
     MobaProtocol("moba-v1", ("easy", "normal", "hard", "baseline-3", "ppg"), 4),
     MobaProtocol("moba-quick-v1", ("easy", "normal", "hard"), 1),
 )
-PROTOCOLS = {protocol.name: protocol for protocol in _ALL}
 
 
-def find_protocol(name: str, quick: bool = False) -> Protocol:
+def _on_validation(protocol: Protocol) -> Iterator[Protocol]:
+    """The same rules on the validation maps, if there are any."""
+    name = re.sub(r"-v\d+$", r"-validation\g<0>", protocol.name)
+    if isinstance(protocol, MobaProtocol):
+        yield replace(protocol, name=name, split="validation")
+    elif all(TIERS[ENVS[env][1]["level"]].maps[1] for env in protocol.envs):
+        yield replace(protocol, name=name, split="validation", train_repeats=0)
+
+
+PROTOCOLS = {one.name: one for protocol in _ALL for one in (protocol, *_on_validation(protocol))}
+
+
+def find_protocol(name: str, quick: bool = False, split: str | None = None) -> Protocol:
     """A name without a version means version 1, for good: a script must not change its meaning."""
-    family, _, version = name.strip().lower().partition("-v")
-    family += "-quick" if quick and not family.endswith("-quick") else ""
-    return PROTOCOLS[checks.one_of("the protocol", f"{family}-v{version or 1}", PROTOCOLS)]
+    parts = re.fullmatch(r"(.*?)(-quick)?(-validation)?(-v\d+)?", name.strip().lower(), re.S)
+    assert parts
+    family, trial, validation, version = parts.groups("")
+    if split and checks.one_of("the split", split.lower(), _MATCH_SEEDS) == "validation":
+        validation = "-validation"
+    elif split and validation:
+        raise InputError(f"the protocol {name} does not play the test split")
+    stem, version = family + ("-quick" if quick else trial), version or "-v1"
+    usual = [own for own, protocol in PROTOCOLS.items() if protocol.split == "test"]
+    checks.one_of("the protocol", stem + version, usual)
+    if stem + validation + version not in PROTOCOLS:
+        raise InputError(f"the protocol {stem + version} has no validation maps")
+    return PROTOCOLS[stem + validation + version]
+
+
+@functools.cache
+def labels_of(protocol: Protocol) -> list[Episode]:
+    """What names each of its episodes, in their order."""
+    return [label for job in protocol.jobs() for label in job.labels]

@@ -5,9 +5,15 @@ import math
 from pathlib import Path
 from typing import Any
 
-from doom_hrl_envs.agents.evaluation.metrics import match_scores, scores
+from doom_hrl_envs.agents.evaluation.metrics import achieved, match_scores, scores
 from doom_hrl_envs.benchmarks.evaluation.declarations import Training
-from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS, DoomProtocol, Protocol
+from doom_hrl_envs.benchmarks.evaluation.option_runs import runs_of
+from doom_hrl_envs.benchmarks.evaluation.protocols import (
+    PROTOCOLS,
+    DoomProtocol,
+    Protocol,
+    labels_of,
+)
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import check_format, read_limited, write_atomically, writing
 
@@ -18,8 +24,8 @@ _OUTCOMES = {"doom": ("exit", "death", "timeout"), "moba": ("win", "loss", "draw
 
 
 def headline(protocol: Protocol, episodes: list[dict[str, Any]]) -> dict[str, Any]:
-    """The scores on the test split."""
-    tested = [episode for episode in episodes if episode["split"] == "test"]
+    """The scores on the protocol's own split."""
+    tested = [episode for episode in episodes if episode["split"] == protocol.split]
     if isinstance(protocol, DoomProtocol):
         return scores(tested, protocol.time_limit)
     return match_scores(tested)
@@ -63,7 +69,7 @@ def _check(result: dict[str, Any]) -> None:
     if not isinstance(result["agent"], str) or result["reads"] not in READS:
         raise InputError("its agent's name or what the agent reads is not valid")
     result["training"] = Training(**result["training"]).checked(protocol.budgets)
-    labels = [label for job in protocol.jobs() for label in job.labels]
+    labels = labels_of(protocol)
     if len(labels) != len(result["episodes"]):
         raise InputError(f"it has {len(result['episodes'])} of the {len(labels)} episodes")
     numbers = ("seconds", "kills", "deaths")[: 2 + (protocol.game == "moba")]
@@ -76,7 +82,8 @@ def _check(result: dict[str, Any]) -> None:
             is_sound &= 0 <= episode["subgoals"] <= total and total >= 1
         if not is_sound or episode["outcome"] not in _OUTCOMES[protocol.game]:
             raise InputError(f"episode {number} has an impossible outcome or number")
-        route_of(episode)
+        # Each raises if its part is damaged.
+        route_of(episode), runs_of(episode), achieved(episode)
 
 
 class Journal:

@@ -1,4 +1,9 @@
-"""Confidence intervals and ratings."""
+"""Confidence intervals and ratings.
+
+A sample is [runs, units, repeats], and `strata` names each unit's level or opponent. Where strata
+differ in their repeats, a sample is [runs, episodes, 1], and `strata` is [episodes, 2]: each
+episode's stratum and unit, with a unit's episodes side by side.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -54,12 +59,6 @@ def interquartile_mean(values: np.ndarray) -> float:
     return np.sort(values, axis=None)[cut : values.size - cut].mean()
 
 
-def probability_of_improvement(first: np.ndarray, second: np.ndarray) -> float:
-    """P(first > second) + P(first = second) / 2 within a unit, for [runs, units, repeats]."""
-    ours, theirs = (part.swapaxes(0, 1).reshape(part.shape[1], -1) for part in (first, second))
-    return (np.sign(ours[:, :, None] - theirs[:, None]).mean() + 1) / 2
-
-
 def stratified_resamples(
     samples: Sequence[np.ndarray], strata: np.ndarray, shares: str = "units"
 ) -> list[np.ndarray]:
@@ -72,16 +71,61 @@ def stratified_resamples(
         samples = [sample.swapaxes(1, 2) for sample in samples]
         strata = np.zeros(samples[0].shape[1])
     rng = np.random.default_rng(0)
-    members = [np.flatnonzero(strata == name) for name in np.unique(strata)]
-
-    def draw_units() -> np.ndarray:
-        return np.hstack([rng.choice(units, (RESAMPLES, len(units))) for units in members])
-
     runs = [rng.integers(len(sample), size=(RESAMPLES, len(sample), 1)) for sample in samples]
-    units = [draw_units() for _ in samples]
+    units = [_draw_units(rng, strata) for _ in samples]
     shared = runs if shares == "runs" else units
     shared[1:] = shared[:1] * (len(samples) - 1)
     return [sample[r, u[:, None]] for sample, r, u in zip(samples, runs, units, strict=True)]
+
+
+def _draw_units(rng: np.random.Generator, strata: np.ndarray) -> np.ndarray:
+    """Places along a sample's second axis, [RESAMPLES, its length]."""
+    names, drawn = strata if strata.ndim == 1 else strata[:, 0], []
+    for name in np.unique(names):
+        places = np.flatnonzero(names == name)
+        units = places.reshape(len(places) if strata.ndim == 1 else _count(strata[places]), -1)
+        drawn.append(units[rng.choice(len(units), (RESAMPLES, len(units)))].reshape(RESAMPLES, -1))
+    return np.hstack(drawn)
+
+
+def _count(strata: np.ndarray) -> int:
+    return len(np.unique(strata, axis=0))
+
+
+class Comparison:
+    """The probability of improvement between samples of the same units, quickly for many pairs."""
+
+    def __init__(self, strata: np.ndarray) -> None:
+        self._strata, self._rng = strata, np.random.default_rng(0)
+        drawn = _draw_units(self._rng, strata)
+        self._weights = np.array([np.bincount(row, minlength=len(strata)) for row in drawn], float)
+        self._weights /= len(strata)
+        self._runs: dict[tuple[int, int], np.ndarray] = {}
+        units = np.arange(len(strata))
+        if strata.ndim == 2:
+            units = np.unique(strata, axis=0, return_inverse=True)[1].ravel()
+        self._pairs = np.nonzero(units[:, None] == units)
+
+    def estimate(self, first: np.ndarray, second: np.ndarray) -> Estimate:
+        """P(first > second) within a unit, a tie counting half, and its 95% interval."""
+        ours, theirs = self._pairs
+        signs = np.sign(first[:, None, ours, :, None] - second[None, :, theirs, None, :])
+        starts, sizes = np.unique(ours, return_index=True, return_counts=True)[1:]
+        # [our runs, their runs, units]
+        wins = (np.add.reduceat(signs.mean((3, 4)), starts, axis=2) / sizes + 1) / 2
+        by_runs = np.tensordot(self._weights, wins, (1, 2))
+        shares = self._run_shares(0, len(first)), self._run_shares(1, len(second))
+        values = np.einsum("nab,na,nb->n", by_runs, *shares)
+        value, (low, high) = float(wins.mean()), np.percentile(values, (2.5, 97.5)).tolist()
+        if math.isclose(low, high, abs_tol=1e-9):
+            low, high = wilson_interval(value, _units(first, self._strata))
+        return value, low, high
+
+    def _run_shares(self, side: int, runs: int) -> np.ndarray:
+        if (side, runs) not in self._runs:
+            rng = np.random.default_rng([side, runs])
+            self._runs[side, runs] = rng.multinomial(runs, [1 / runs] * runs, RESAMPLES) / runs
+        return self._runs[side, runs]
 
 
 def stratified_estimate(
@@ -104,7 +148,7 @@ def share_estimate(
     """As `stratified_estimate`, from 0 to 1. Units that all agree still leave room for doubt."""
     value, low, high = stratified_estimate(statistic, samples, strata)
     if math.isclose(low, high):
-        low, high = wilson_interval(value, _units(samples[0]))
+        low, high = wilson_interval(value, _units(samples[0], strata))
     return value, low, high
 
 
@@ -116,12 +160,14 @@ def rate_estimate(outcomes: np.ndarray, strata: np.ndarray) -> Estimate:
     """
     rate, count = float(outcomes.mean()), float(outcomes.size)
     if rate in (0, 1):
-        count = _units(outcomes)
-    elif outcomes.size > _units(outcomes):
+        count = _units(outcomes, strata)
+    elif outcomes.size > _units(outcomes, strata):
         (drawn,) = stratified_resamples([outcomes], strata)
         count = min(count, rate * (1 - rate) / max(drawn.mean((1, 2, 3)).var(), 1e-12))
     return rate, *wilson_interval(rate, count)
 
 
-def _units(sample: np.ndarray) -> int:
+def _units(sample: np.ndarray, strata: np.ndarray) -> int:
+    if strata.ndim == 2:
+        return _count(strata)
     return sample.shape[1] if sample.shape[1] > 1 else sample.shape[2]

@@ -8,9 +8,10 @@ import numpy as np
 
 from doom_hrl_envs.benchmarks.reports import routes
 from doom_hrl_envs.benchmarks.reports.charts import Chart, svg_of
+from doom_hrl_envs.benchmarks.reports.measures import Figure
 from doom_hrl_envs.benchmarks.reports.samples import Entrant
 from doom_hrl_envs.benchmarks.reports.table_formats import METHOD, shown
-from doom_hrl_envs.benchmarks.reports.tables import Cell, Figure, Table
+from doom_hrl_envs.benchmarks.reports.tables import Cell, Table
 
 _HEAD = """<!doctype html>
 <html lang="en">

@@ -17,10 +17,9 @@ _SIZE, _SKILL, _ROUTES_PER_MAP, _CROSS = (440, 360), 3, 3, 7
 def failures_of(entrant: Entrant) -> list[list[dict[str, Any]]]:
     """The failed test episodes of each map, the most failed map first."""
     by_map: dict[str, list[dict[str, Any]]] = {}
-    for run in entrant.runs:
-        for episode in run["episodes"]:
-            if episode["split"] == "test" and "map" in episode and route_of(episode):
-                by_map.setdefault(episode["map"], []).append(episode)
+    for episode in entrant.episodes():
+        if episode["outcome"] != "exit" and "map" in episode and route_of(episode):
+            by_map.setdefault(episode["map"], []).append(episode)
     return sorted(by_map.values(), key=len, reverse=True)
 
 
@@ -28,7 +27,9 @@ def pictures(failures: list[list[dict[str, Any]]]) -> Iterator[tuple[str, bytes]
     """A caption and a PNG for each map."""
     for episodes in failures[:MOST_MAPS]:
         name, level = episodes[0]["map"], episodes[0]["group"]
-        game_map = next(one for one in shipped_maps(level, "test") if one.name == name)
+        game_map = next(
+            one for one in shipped_maps(level, episodes[0]["split"]) if one.name == name
+        )
         picture = MapPicture(geometry_of(game_map), *_SIZE)
         image, draw = picture.overview(_SKILL)
         routes = [route_of(episode) for episode in episodes[:_ROUTES_PER_MAP]]

@@ -31,21 +31,46 @@ class Entrant:
     def training(self) -> dict[str, Any]:
         return self.runs[0]["training"]
 
+    @property
+    def split(self) -> str:
+        """The one that is scored, which a protocol plays first."""
+        return self.runs[0]["episodes"][0]["split"]
+
+    @property
+    def label(self) -> str:
+        return self.name + " (reference)" * self.is_reference
+
+    def episodes(self, split: str = "", group: str = "") -> list[dict[str, Any]]:
+        """Of all runs. By default, those that are scored."""
+        places = self._places(split, group)
+        return [run["episodes"][place] for run in self.runs for place in places]
+
     def sample(
-        self, measure: Callable[[dict[str, Any]], float], split: str = "test", group: str = ""
+        self, measure: Callable[[dict[str, Any]], float], split: str = "", group: str = ""
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A measure of each episode, [runs, units, repeats], and each unit's level or opponent.
+        """A measure of each episode, and the strata, as `statistics` takes them.
 
         A unit is a map, whose episodes are alike, or else a single match.
         """
         units: dict[Any, list[int]] = {}
         episodes = self.runs[0]["episodes"]
-        for index, episode in enumerate(episodes):
-            if episode["split"] == split and group in ("", episode["group"]):
-                units.setdefault(episode.get("map", index), []).append(index)
-        places = np.array(list(units.values()))
-        values = np.array([[measure(episode) for episode in run["episodes"]] for run in self.runs])
-        return values[:, places], np.array([episodes[index]["group"] for index in places[:, 0]])
+        for index in self._places(split, group):
+            units.setdefault(episodes[index].get("map", index), []).append(index)
+        rows = list(units.values())
+        strata: list[Any] = [episodes[row[0]]["group"] for row in rows]
+        if len(set(map(len, rows))) > 1:
+            strata = [(strata[n], str(n)) for n, row in enumerate(rows) for _ in row]
+            rows = [[index] for row in rows for index in row]
+        values = [[[measure(run["episodes"][n]) for n in row] for row in rows] for run in self.runs]
+        return np.array(values), np.array(strata)
+
+    def _places(self, split: str, group: str) -> list[int]:
+        split = split or self.split
+        return [
+            index
+            for index, episode in enumerate(self.runs[0]["episodes"])
+            if episode["split"] == split and group in ("", episode["group"])
+        ]
 
     def estimate(
         self, measure: Callable[[Any], float], statistic: Statistic = np.mean, **part: str

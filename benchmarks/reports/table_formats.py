@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from doom_hrl_envs.benchmarks.reports.tables import Cell, Figure, Table
+from doom_hrl_envs.benchmarks.reports.measures import Figure
+from doom_hrl_envs.benchmarks.reports.tables import Cell, Table
 
 METHOD = (
     "Brackets hold 95% intervals, from a bootstrap over training runs, and over maps within each "

@@ -1,93 +1,160 @@
 """A report's tables, as figures that each format then spells in its own way."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from doom_hrl_envs.agents.evaluation.metrics import subgoal_share
+from doom_hrl_envs.agents.evaluation.metrics import achievement_rates
 from doom_hrl_envs.benchmarks.evaluation import statistics
 from doom_hrl_envs.benchmarks.evaluation.declarations import TRACKS
-from doom_hrl_envs.benchmarks.evaluation.estimates import estimate_scores
+from doom_hrl_envs.benchmarks.evaluation.option_runs import option_use
 from doom_hrl_envs.benchmarks.evaluation.protocols import DoomProtocol, Protocol
-from doom_hrl_envs.benchmarks.evaluation.statistics import Estimate
+from doom_hrl_envs.benchmarks.reports.measures import Figure, measures_of
 from doom_hrl_envs.benchmarks.reports.samples import Entrant
+from doom_hrl_envs.doom.achievements import ACHIEVEMENTS
 
 _TRACK_TITLES = {
     "sparse": "Sparse reward",
     "shaped": "Shaped reward",
-    "sketch": "Pre-trained in the sketch",
+    "sketch-sparse": "Sparse reward in the sketch",
+    "sketch": "Shaped or taught in the sketch",
     "scripted": "Scripted",
     "undeclared": "Training not declared",
 }
-
-
-class Figure(NamedTuple):
-    """An estimate with its 95% interval. A share is shown in percent."""
-
-    estimate: Estimate
-    is_share: bool = False
-    decimals: int = 1
-
-    def __str__(self) -> str:
-        if math.isnan(self.estimate[0]):
-            return "-"
-        value, low, high = (
-            f"{part * (100 if self.is_share else 1):z.{self.decimals}f}" for part in self.estimate
-        )
-        interval = "" if math.isnan(self.estimate[1]) else f" ({low} to {high})"
-        return f"{value}{'%' * self.is_share}{interval}"
-
-
+_MOST_OPTIONS, _MOST_GROUP_COLUMNS = 12, 8
 Cell = str | int | Figure | None
 Row = dict[str, Cell]
 
 
 class Table(NamedTuple):
-    """`sections` holds the rows under each track's title. `key` is its CSV file's name."""
+    """`sections` holds the rows under each track's title. `key` is its CSV file's name.
+
+    With `is_ranked`, its rows compete, and each column has a best value.
+    """
 
     key: str
     title: str
     note: str
     sections: dict[str, list[Row]]
+    is_ranked: bool = False
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.sections.values() for row in rows]
 
     @property
     def columns(self) -> list[str]:
-        return list(next(iter(self.sections.values()))[0])
+        return list(self.rows[0])
 
 
 def make_tables(protocol: Protocol, entrants: Sequence[Entrant]) -> list[Table]:
-    game = _Doom(protocol) if isinstance(protocol, DoomProtocol) else _Moba()
-    groups = list(dict.fromkeys(episode["group"] for episode in entrants[0].runs[0]["episodes"]))
-    own = [entrant for entrant in entrants if not entrant.is_reference]
+    return list(_Tables(protocol, entrants))
 
-    def sections(row: Callable[[Entrant], Row]) -> dict[str, list[Row]]:
+
+class _Tables:
+    def __init__(self, protocol: Protocol, entrants: Sequence[Entrant]) -> None:
+        self._protocol, self._measures = protocol, measures_of(protocol)
+        self._entrants = sorted(entrants, key=lambda one: TRACKS.index(one.training["track"]))
+        self._groups = list(dict.fromkeys(one["group"] for one in entrants[0].episodes()))
+
+    def __iter__(self) -> Iterator[Table]:
+        protocol, measures = self._protocol, self._measures
+        scores = self._sections(lambda one: [_facts(one) | measures.scores(one)])
+        yield Table("scores", "Scores", measures.note, scores, True)
+        if len(self._groups) > 1:
+            yield self._by_group()
+        if isinstance(protocol, DoomProtocol):
+            for group in self._groups if protocol.has_subgoals and len(self._groups) > 1 else ():
+                yield self._of_rung(group)
+            yield from self._achievements()
+            if protocol.train_repeats:
+                note = "The pass rate on the shipped training maps, less that on the test maps."
+                yield Table("gap", "Training and test maps", note, self._sections(_gap))
+        if len(self._entrants) > 1:
+            yield self._improvement()
+        if sections := self._sections(_options):
+            note = (
+                f"Each agent's most used options, at most {_MOST_OPTIONS}. A run is a stretch of "
+                "game steps under one option, and its length is in game steps."
+            )
+            yield Table("options", "Options", note, sections)
+
+    def _sections(self, rows_of: Callable[[Entrant], list[Row]]) -> dict[str, list[Row]]:
         found: dict[str, list[Row]] = {}
-        for entrant in sorted(entrants, key=lambda e: TRACKS.index(e.training["track"])):
-            cells: Row = {"agent": entrant.name + " (reference)" * entrant.is_reference}
-            found.setdefault(_section(protocol, entrant), []).append(cells | row(entrant))
+        for entrant in self._entrants:
+            for row in rows_of(entrant):
+                named: Row = {"agent": entrant.label}
+                found.setdefault(_section(self._protocol, entrant), []).append(named | row)
         return found
 
-    def by_group(entrant: Entrant) -> Row:
-        return {name: Figure(entrant.rate(game.succeeded, group=name), True, 0) for name in groups}
+    def _by_group(self) -> Table:
+        measures = self._measures
 
-    def beaten_by(entrant: Entrant) -> Row:
-        return {f"by {rival.name}": _improvement(rival, entrant, game.merit) for rival in own}
+        def rate(entrant: Entrant, group: str) -> Figure:
+            return Figure(entrant.rate(measures.succeeded, group=group), True, 0, better=1)
 
-    tables = [Table("scores", "Scores", game.note, sections(lambda e: _facts(e) | game.scores(e)))]
-    if len(groups) > 1:
-        tables.append(Table("groups", game.by_group, "", sections(by_group)))
-    if isinstance(protocol, DoomProtocol) and protocol.train_repeats:
-        note = "The pass rate on the shipped training maps, less that on the test maps."
-        tables.append(Table("gap", "Training and test maps", note, sections(_gap)))
-    if len(entrants) > 1:
+        if len(self._groups) > _MOST_GROUP_COLUMNS:
+            rows = self._sections(
+                lambda one: [
+                    {"level": group} | _count(one, group) | measures.scores(one, group)
+                    for group in self._groups
+                ]
+            )
+            return Table("groups", "Scores by level", "", rows)
+        rows = self._sections(lambda one: [_count(one) | {g: rate(one, g) for g in self._groups}])
+        first = self._entrants[0]
+        counts = (f"{g} {len(first.episodes(group=g)) // len(first.runs)}" for g in self._groups)
+        note = f"Episodes in each run: {', '.join(counts)}."
+        return Table("groups", measures.by_group, note, rows, True)
+
+    def _of_rung(self, group: str) -> Table:
+        rows = self._sections(lambda one: [_count(one, group) | self._measures.scores(one, group)])
+        return Table(f"scores-{group}", f"Scores on {group}", self._measures.note, rows, True)
+
+    def _achievements(self) -> Iterator[Table]:
+        is_by_group = self._protocol.has_subgoals and len(self._groups) <= _MOST_GROUP_COLUMNS
+        groups = self._groups if is_by_group else [""]
+        rates = {
+            (one.label, group): achievement_rates(one.episodes(group=group))
+            for one in self._entrants
+            for group in groups
+        }
+        names = [name for name in ACHIEVEMENTS if any(name in own for own in rates.values())]
+
+        def rows(entrant: Entrant) -> list[Row]:
+            return [
+                {"level": group or "all"}
+                | _count(entrant, group)
+                | {name: _plain(rates[entrant.label, group].get(name), True, 0) for name in names}
+                for group in groups
+            ]
+
+        if len(names) > 1:
+            note = (
+                "The share of episodes that reached each, among those whose map offers it. A "
+                "dash means that none does, or that the result is of a release without them."
+            )
+            yield Table("achievements", "Achievements", note, self._sections(rows))
+
+    def _improvement(self) -> Table:
+        samples = {one.label: one.sample(self._measures.merit) for one in self._entrants}
+        comparison = statistics.Comparison(next(iter(samples.values()))[1])
+
+        def cell(first: Entrant, second: Entrant) -> Cell:
+            if first is second:
+                return None
+            estimate = comparison.estimate(samples[first.label][0], samples[second.label][0])
+            return Figure(estimate, True, 0)
+
+        own = [one for one in self._entrants if not one.is_reference]
+        rows = self._sections(lambda x: [_count(x) | {f"over {y.name}": cell(x, y) for y in own}])
         note = (
-            "The chance that the row's agent is beaten by the column's, in one episode each "
-            f"{game.pairing}. A tie counts half."
+            "P(row > column): the chance that the row's agent does better than the column's, in "
+            f"one episode each {self._measures.pairing}. A tie counts half."
         )
-        tables.append(Table("improvement", "Probability of improvement", note, sections(beaten_by)))
-    return tables
+        return Table("improvement", "Probability of improvement", note, rows)
 
 
 def _section(protocol: Protocol, entrant: Entrant) -> str:
@@ -102,82 +169,40 @@ def _section(protocol: Protocol, entrant: Entrant) -> str:
 def _facts(entrant: Entrant) -> Row:
     reads, training = entrant.runs[0]["reads"], entrant.training
     doom = {} if reads == "observation" else {"reads": reads, "maps": training["maps"]}
-    return doom | {"steps": training["steps"], "runs": len(entrant.runs)}
+    return doom | {"steps": training["steps"], "runs": len(entrant.runs)} | _count(entrant)
 
 
-def _passed(episode: dict[str, Any]) -> float:
-    return episode["outcome"] == "exit"
+def _count(entrant: Entrant, group: str = "") -> Row:
+    return {"episodes": len(entrant.episodes(group=group))}
 
 
-def _gap(entrant: Entrant) -> Row:
-    (train, groups), (test, _) = (entrant.sample(_passed, split) for split in ("train", "test"))
+def _plain(value: float | None, is_share: bool, decimals: int) -> Figure:
+    return Figure((math.nan if value is None else value, math.nan, math.nan), is_share, decimals)
+
+
+def _options(entrant: Entrant) -> list[Row]:
+    use = {} if entrant.is_reference else option_use(entrant.episodes())
+    return [
+        {"option": label}
+        | _count(entrant)
+        | {"share of steps": _plain(own["share"], True, 1), "runs": int(own["runs"])}
+        | {"mean length": _plain(own["mean_length"], False, 1)._replace(unit="steps")}
+        for label, own in list(use.items())[:_MOST_OPTIONS]
+    ]
+
+
+def _gap(entrant: Entrant) -> list[Row]:
+    def passed(episode: dict[str, Any]) -> float:
+        return episode["outcome"] == "exit"
+
+    splits = ("train", "test")
+    (train, groups), (test, _) = (entrant.sample(passed, split) for split in splits)
     gap = statistics.stratified_estimate(
-        lambda a, b: a.mean() - b.mean(), [train, test], groups, shares="runs"
+        lambda a, b: np.mean(a) - np.mean(b), [train, test], groups, shares="runs"
     )
-    rates = {f"{split} PR": entrant.rate(_passed, split=split) for split in ("train", "test")}
+    rates = {f"{split} PR": entrant.rate(passed, split=split) for split in splits}
     if gap[1] == gap[2]:  # no resample differs, as when both rates are 100%
         (_, train_low, train_high), (_, test_low, test_high) = rates.values()
         gap = (gap[0], train_low - test_high, train_high - test_low)
-    return {name: Figure(estimate, True) for name, estimate in (rates | {"gap": gap}).items()}
-
-
-def _improvement(first: Entrant, second: Entrant, merit: Callable[[Any], float]) -> Cell:
-    if first is second:
-        return None
-    (ours, groups), (theirs, _) = first.sample(merit), second.sample(merit)
-    statistic = statistics.probability_of_improvement
-    return Figure(statistics.share_estimate(statistic, [ours, theirs], groups), True, 0)
-
-
-class _Doom:
-    by_group, pairing = "Pass rate by level", "on the same map"
-    succeeded = staticmethod(_passed)
-
-    def __init__(self, protocol: DoomProtocol) -> None:
-        self._limit, self._has_subgoals = protocol.time_limit, protocol.has_subgoals
-        self.note = (
-            "PR is the pass rate, and PMAT the mean seconds of the passed episodes. AMAT and IQM "
-            f"are the mean and interquartile mean of all, with {self._limit:.0f} s for a failure."
-        )
-        if self._has_subgoals:
-            self.note += " Subgoals are the share reached of a map's keys, switches and exit."
-
-    def merit(self, episode: dict[str, Any]) -> float:
-        return -self._seconds(episode)
-
-    def scores(self, entrant: Entrant) -> Row:
-        seconds, levels = entrant.sample(lambda e: e["seconds"] if _passed(e) else math.nan)
-        found = estimate_scores(seconds, levels, self._limit)
-        row: Row = {
-            "PR": Figure(found["pass_rate"], True),
-            "PMAT": Figure(found["pmat"]),
-            "AMAT": Figure(found["amat"]),
-            "IQM": Figure(entrant.estimate(self._seconds, statistics.interquartile_mean)),
-        }
-        if self._has_subgoals:
-            shares, _ = entrant.sample(subgoal_share)
-            row["subgoals"] = Figure(statistics.share_estimate(np.mean, [shares], levels), True)
-        return row
-
-    def _seconds(self, episode: dict[str, Any]) -> float:
-        return episode["seconds"] if _passed(episode) else self._limit
-
-
-class _Moba:
-    by_group, pairing = "Win rate by opponent", "with the same opponent, heroes and seed"
-    note = (
-        "K/D is kills / max(1, deaths) per match, averaged. IQM is the interquartile mean of the "
-        "points, which are 1 for a win and one half for a draw."
-    )
-
-    def succeeded(self, match: dict[str, Any]) -> float:
-        return match["outcome"] == "win"
-
-    def merit(self, match: dict[str, Any]) -> float:
-        return {"win": 1.0, "draw": 0.5, "loss": 0.0}[match["outcome"]]
-
-    def scores(self, entrant: Entrant) -> Row:
-        ratio = entrant.estimate(lambda match: match["kills"] / max(match["deaths"], 1))
-        middle = entrant.estimate(self.merit, statistics.interquartile_mean)
-        wins = Figure(entrant.rate(self.succeeded), True)
-        return {"wins": wins, "K/D": Figure(ratio, decimals=2), "IQM": Figure(middle, decimals=2)}
+    counts: Row = {f"{split} episodes": len(entrant.episodes(split)) for split in splits}
+    return [counts | {name: Figure(own, True) for name, own in (rates | {"gap": gap}).items()}]

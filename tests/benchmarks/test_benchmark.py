@@ -21,7 +21,7 @@ def test_the_released_protocols_never_change():
         jobs = [[job.env, job.arguments, job.plans, job.labels] for job in PROTOCOLS[name].jobs()]
         return hashlib.sha256(json.dumps(jobs, sort_keys=True).encode()).hexdigest()[:8]
 
-    assert {name: digest(name) for name in PROTOCOLS} == {
+    released = {
         "doom-v1": "954352cf",
         "doom-quick-v1": "a7ddd17a",
         "navigation-v1": "dcbdea09",
@@ -32,7 +32,12 @@ def test_the_released_protocols_never_change():
         "quest-quick-v1": "22b1775c",
         "moba-v1": "0d746881",
         "moba-quick-v1": "977fb56c",
+        "moba-validation-v1": "076f7d67",
+        "doom-validation-v1": "cc9e5b56",
+        "ladder-v1": "6f621427",
+        "ladder-quick-v1": "25e14c7b",
     }
+    assert {name: digest(name) for name in released} == released
     assert find_protocol(" Doom ", quick=True).name == "doom-quick-v1"
     with pytest.raises(ValueError, match="doom-v1"):
         find_protocol("doom-v9")

@@ -49,7 +49,7 @@ def test_scores_gap_and_improvement_against_worked_numbers(stardoom, tiny):
     assert "Sparse reward, within" in half["track"] and "over" in table("scores")["good"]["track"]
     assert [table("groups")["half"][level] for level in ("level1", "level2")] == ["1.0", "0.0"]
     assert table("gap")["half"]["gap"] == "0.5"
-    assert table("improvement")["half"]["by good"] == "0.75"
+    assert table("improvement")["half"]["over good"] == "0.25"
 
 
 def test_results_of_one_name_are_runs_whose_spread_counts(stardoom):

@@ -38,9 +38,21 @@ def test_the_measures_are_rliables(seed):
     first, second = np.random.default_rng(seed).integers(6, size=(2, 3, 7, 2)).astype(float)
     by_task = [part.swapaxes(1, 2).reshape(-1, 7) for part in (first, second)]
     assert statistics.interquartile_mean(first) == pytest.approx(metrics.aggregate_iqm(by_task[0]))
-    assert statistics.probability_of_improvement(first, second) == pytest.approx(
-        metrics.probability_of_improvement(*by_task)
+    chance, *_ = statistics.Comparison(np.zeros(7)).estimate(first, second)
+    assert chance == pytest.approx(metrics.probability_of_improvement(*by_task))
+
+
+def test_repeats_that_differ_by_level_count_as_their_maps():
+    """Twenty maps with one episode, and four with five that agree."""
+    strata = np.array([("a", n) for n in range(20)] + [("b", 20 + n // 5) for n in range(20)])
+    passed = np.array([1.0] * 20 + [1] * 10 + [0] * 10)[None, :, None]
+    (drawn,) = statistics.stratified_resamples([passed], strata)
+    assert set(drawn.mean((1, 2, 3))) == {0.5, 0.625, 0.75, 0.875, 1}
+    # The mean's variance is 1/64, that of 12 independent episodes at 75%.
+    assert statistics.rate_estimate(passed, strata) == pytest.approx(
+        (0.75, *statistics.wilson_interval(0.75, 12)), abs=0.01
     )
+    assert statistics.Comparison(strata).estimate(passed, 1 - passed)[0] == 0.75
 
 
 def test_a_rate_at_its_ends_still_has_an_interval():
