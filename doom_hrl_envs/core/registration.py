@@ -4,15 +4,22 @@ from typing import Any
 
 import gymnasium as gym
 
-from doom_hrl_envs.core.tiers import PAPER_LEVELS, TIERS
+from doom_hrl_envs.core.tiers import ALL_TIERS, PAPER_LEVELS, Tier
 
 _DOOM = ("doom.env:DoomEnv", "doom.vector:DoomVectorEnv")
 _SKETCH = ("sketch.env:SketchEnv", "sketch.vector:SketchVectorEnv")
 SKETCH_ID, MOBA_ID = "StarDoom-Sketch-v0", "StarMOBA-1v1-v0"
 
+
+def _arguments_of(tier: Tier) -> dict[str, Any]:
+    """`tier` keeps an id's own rules when a user's `level` names a map."""
+    has_own_rules = tier.is_quest or tier.restarts_on_death
+    return {"level": tier.name} | ({"tier": tier.name} if has_own_rules else {})
+
+
 # id -> ((single env, vector env), default arguments)
 ENVS: dict[str, tuple[tuple[str, str], dict[str, Any]]] = {
-    **{tier.env_id: (_DOOM, {"level": name}) for name, tier in TIERS.items()},
+    **{tier.env_id: (_DOOM, _arguments_of(tier)) for tier in ALL_TIERS.values()},
     **{
         f"StarDoom-{name.title()}-v0": (_DOOM, {"level": PAPER_LEVELS, "scenario": name})
         for name in ("attack", "tool", "resource")

@@ -76,7 +76,12 @@ _ROWS = (
     _rung("quest3", 420.0, Layout(rooms=15, grid=(5, 4), keys=2, switches=1, monsters=24)),
 )
 TIERS = {tier.name: tier for tier in _ROWS}
+# Not generated, so not a row: the levels that ViZDoom installs, each with its own time limit.
+FREEDOOM = Tier(
+    "freedoom", "", maps=(0, 0, 68), time_limit=1800.0, is_quest=True, repeats=1, quick=(4, 120.0)
+)
+ALL_TIERS = TIERS | {FREEDOOM.name: FREEDOOM}
 PAPER_IDS = tuple(TIERS[name].env_id for name in PAPER_LEVELS)
-QUEST_IDS = tuple(tier.env_id for tier in _ROWS if tier.is_quest)
+QUEST_IDS = tuple(tier.env_id for tier in ALL_TIERS.values() if tier.is_quest)
 # The quests, from the easiest up.
 LADDER = ("quest1", "quest2", "quest3", "quest")

@@ -39,13 +39,15 @@ class DoomEnv(DrawsEpisodes, PlainSpec, gym.Env):
     the competition, a death restarts the map. `info["outcome"]` says which.
 
     ## Arguments
-    - `level`: a tier's name, or a list of them to pool.
+    - `level`: a tier's name, or a list of them to pool. With `maps`, and in Freedoom, it may
+      name maps instead, such as "MAP07".
+    - `tier`: the tier whose rules hold when `level` names maps. Each id sets its own.
     - `split`: "train", "validation" or "test".
-    - `maps`: a WAD, a folder of them, or a list of these, in place of the split.
+    - `maps`: a WAD or PK3, a folder of them, or a list of these, in place of the split.
     - `skill` (3): 1 to 5.
     - `frame_skip` (4): tics per step.
     - `resolution` ((160, 120)): width and height in pixels.
-    - `time_limit` (300; a quest has its own): seconds of game time.
+    - `time_limit` (300; a quest and each Freedoom level have their own): seconds of game time.
     - `scenario`: "attack", "tool" or "resource", for a short practice episode.
     - `monsters` (1): the share of the map's monsters that appear, from 0 to 1.
     - `render_mode`: "rgb_array" or "human".

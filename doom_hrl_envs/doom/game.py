@@ -104,7 +104,7 @@ class Game:
         running = self._running_engine()
         # Stays None if the engine fails, so that the episode cannot go on.
         self.state = None
-        tics = min(self.settings.frame_skip, self.settings.tic_limit - before.tic)
+        tics = min(self.settings.frame_skip, self._tic_limit - before.tic)
         engine_state = running.advance(buttons, tics)
         self._history.append(buttons)
         self._turn_tics = self._turn_tics + tics if buttons[TURN_LEFT] or buttons[TURN_RIGHT] else 0
@@ -118,7 +118,7 @@ class Game:
             now = GameState(
                 before.game_map, engine_state, screen, variables, buttons, False, tic, kills
             )
-        if now.tic >= self.settings.tic_limit and now.outcome == "running":
+        if now.tic >= self._tic_limit and now.outcome == "running":
             now.outcome = "timeout"
             now.reward += REWARDS["timeout"]
         now.needed, now.given, now.map_index = before.needed, before.given, before.map_index
@@ -178,7 +178,7 @@ class Game:
     def _load(self, saved: dict[str, Any], map_index: int) -> GameState:
         self.state, self.draw = None, Draw(map_index, saved["seed"], saved["subgoal"])
         game_map, engine_state = self.settings.maps[map_index], None
-        self._features = features_of(game_map)
+        self._enter(game_map)
         if saved["game"]:
             spec = episode_map(self.settings, self.draw).spec
             engine_state = self._engine_for(game_map, spec, True).load(
@@ -192,6 +192,10 @@ class Game:
         life = (self._episodes, self._lives)
         self.state = GameState(game_map, engine_state, life=life, map_index=map_index, **fields)
         return self.state
+
+    def _enter(self, game_map: GameMap) -> None:
+        self._features = features_of(game_map)
+        self._tic_limit = self.settings.tic_limit_on(game_map)
 
     def _running_engine(self) -> Engine:
         if self.engine is None or not self.engine.is_usable:
@@ -272,7 +276,7 @@ class Game:
         if start is not None:
             engine_state = current.place(*start)
         self._lives, self._turn_tics, self._earlier_damage = self._lives + 1, 0, 0.0
-        self._features = features_of(game_map)
+        self._enter(game_map)
         screen, variables = engine_state.screen_buffer, engine_state.game_variables.tolist()
         now = GameState(game_map, engine_state, screen, variables, _NO_BUTTONS, True, tic, kills)
         now.needed = needed_unlocks(game_map) if self.settings.is_quest else None

@@ -1,5 +1,7 @@
 """The arguments of a Doom env, in ViZDoom or in the sketch."""
 
+import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,11 +11,12 @@ import numpy as np
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import UsageError
-from doom_hrl_envs.core.tiers import Tier
+from doom_hrl_envs.core.tiers import FREEDOOM, Tier
 from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
-from doom_hrl_envs.doom.maps import unlocks
-from doom_hrl_envs.doom.maps.map_sets import GameMap, MapSource, select_maps, tiers_of
+from doom_hrl_envs.doom.maps import things, unlocks
+from doom_hrl_envs.doom.maps.map_sets import GameMap, MapSource, map_names, select_maps, tiers_of
+from doom_hrl_envs.doom.maps.mapdata import parse_map
 from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
 
 TIME_LIMIT = Tier.time_limit
@@ -35,6 +38,11 @@ class DoomSettings:
     scenario: str | None
     is_quest: bool
     monsters: float
+    # Each map has a time limit by its size, and `tic_limit` is the longest.
+    has_own_limits: bool = False
+
+    def tic_limit_on(self, game_map: GameMap) -> int:
+        return own_tic_limit(game_map) if self.has_own_limits else self.tic_limit
 
     def rules(self) -> dict[str, Any]:
         """All but the maps."""
@@ -53,6 +61,15 @@ class DoomSettings:
         return gym.spaces.Box(np.zeros_like(high), high)
 
 
+@functools.lru_cache(maxsize=1024)
+def own_tic_limit(game_map: GameMap) -> int:
+    """Five minutes, and one more for every 400 lines and every 30 monsters at skill 3."""
+    data = parse_map(game_map.lumps(), f"map {game_map.name}")
+    monsters = things.of_types(things.present(data.things, 3), things.MONSTERS)
+    minutes = math.ceil(5 + len(data.linedefs) / 400 + len(monsters) / 30)
+    return round(min(60 * minutes, FREEDOOM.time_limit)) * TICS_PER_SECOND
+
+
 def make_settings(
     level: str | Sequence[str] = "level1",
     split: str | None = None,
@@ -63,12 +80,18 @@ def make_settings(
     time_limit: float | None = None,
     scenario: str | None = None,
     monsters: float = 1.0,
+    tier: str | None = None,
     **unknown: Any,
 ) -> DoomSettings:
     if unknown:
         raise UsageError(f"unknown argument {next(iter(unknown))!r}")
     checks.one_of("scenario", scenario, [None, *SCENARIOS])
+    chosen = select_maps(level, split, maps, tier)
+    level = (tier or "level1") if map_names(level) else level
     tiers = tiers_of(level)
+    has_own_limits = time_limit is None and not scenario and tiers == [FREEDOOM]
+    if has_own_limits:
+        time_limit = max(map(own_tic_limit, chosen)) / TICS_PER_SECOND
     is_quest = any(tier.is_quest for tier in tiers)
     if time_limit is None:
         time_limit = SCENARIOS[scenario] if scenario else max(tier.time_limit for tier in tiers)
@@ -83,8 +106,9 @@ def make_settings(
         scenario=scenario,
         is_quest=is_quest,
         monsters=checks.number("monsters", monsters, 0, 1),
-        maps=select_maps(level, split, maps),
+        maps=chosen,
+        has_own_limits=has_own_limits,
     )
-    if is_quest or scenario or monsters < 1:
+    if (is_quest or scenario or monsters < 1) and tiers != [FREEDOOM]:
         warn_of_gaps("routes leave", settings.maps, geometry_gaps)
     return settings

@@ -7,14 +7,9 @@ is written to a file in the engine's own folder, which the engine reads anew at 
 from pathlib import Path
 from typing import NamedTuple
 
-import vizdoom
-
-from doom_hrl_envs.doom.maps.map_sets import DATA, GameMap
+from doom_hrl_envs.doom.maps.map_sets import DATA, FREEDOOM1, FREEDOOM2, GameMap
 from doom_hrl_envs.doom.maps.wad import Lump
 
-_ENGINE_FOLDER = Path(vizdoom.__file__).parent
-FREEDOOM1 = _ENGINE_FOLDER / "freedoom1.wad"
-FREEDOOM2 = _ENGINE_FOLDER / "freedoom2.wad"
 EPISODE_FILE = "episode.wad"
 EPISODE_MAP = f"file:{EPISODE_FILE}"
 MAPINFO = Lump(

@@ -6,25 +6,31 @@ import os
 import warnings
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import vizdoom
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError, UsageError
 from doom_hrl_envs.core.files import read_json
-from doom_hrl_envs.core.tiers import TIERS, Tier
+from doom_hrl_envs.core.tiers import ALL_TIERS, FREEDOOM, TIERS, Tier
 from doom_hrl_envs.doom.maps.contents import Contents, read_contents
+from doom_hrl_envs.doom.maps.pk3 import read_archive
 from doom_hrl_envs.doom.maps.wad import Lump, WadError, parse_wad, read_wad
 from doom_hrl_envs.doom.maps.wad_files import WadFile
 
 DATA = Path(__file__).parents[1] / "data"
+ENGINE_FOLDER = Path(vizdoom.__file__).parent
+FREEDOOM1, FREEDOOM2 = ENGINE_FOLDER / "freedoom1.wad", ENGINE_FOLDER / "freedoom2.wad"
 MANIFEST_FORMAT, LADDER_FORMAT = "stardoom-maps", "stardoom-ladder"
 MANIFEST_VERSION = 1
 
 LEVELS = tuple(TIERS)
 SPLITS = ("train", "validation", "test")
 MAX_MAPS = 10_000
+_SUFFIXES = (".wad", ".pk3")
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class GameMap:
     # Kept, so that the map stays what `sha256` says even if its file changes.
     loaded_lumps: tuple[Lump, ...] = field(default=(), compare=False, repr=False)
     file: WadFile | None = field(default=None, compare=False, repr=False)
+
+    def is_named(self, name: str) -> bool:
+        return name.upper() in (self.name.upper(), self.marker if self.file else None)
 
     def lumps(self) -> tuple[Lump, ...]:
         return self.loaded_lumps or _shipped_lumps(self.name, self.level)
@@ -110,26 +119,47 @@ def shared_resources() -> tuple[Lump, ...]:
 
 def tiers_of(level: str | Sequence[str]) -> list[Tier]:
     names = [level] if isinstance(level, str) else list(level)
-    return [TIERS[checks.one_of("level", name, LEVELS)] for name in names or [""]]
+    return [ALL_TIERS[checks.one_of("level", name, tuple(ALL_TIERS))] for name in names or [""]]
+
+
+def map_names(level: Any) -> list[str]:
+    """The names in a `level` argument that chooses maps; none if it names tiers."""
+    names = list(level) if isinstance(level, list | tuple) else [level]
+    are_maps = all(isinstance(name, str) and name not in ALL_TIERS for name in names)
+    return names if are_maps else []
 
 
 def select_maps(
-    level: str | Sequence[str], split: str | None, maps: MapSource | Sequence[MapSource] | None
+    level: str | Sequence[str],
+    split: str | None,
+    maps: MapSource | Sequence[MapSource] | None,
+    tier: str | None = None,
 ) -> tuple[GameMap, ...]:
-    """The maps that an env's `level`, `split` and `maps` arguments name."""
-    tiers = tiers_of(level)
+    """The maps that an env's `level`, `split` and `maps` arguments name. `tier` is the id's own."""
+    names = map_names(level)
+    if maps is None and names and tier == FREEDOOM.name:
+        maps = shipped_maps(FREEDOOM.name, split)
+    tiers = tiers_of(level) if maps is None or not names else []
     if split is not None:
         checks.one_of("split", split, SPLITS)
     if maps is None:
-        return tuple(game_map for tier in tiers for game_map in shipped_maps(tier.name, split))
+        return tuple(game_map for one in tiers for game_map in shipped_maps(one.name, split))
     sources = maps if isinstance(maps, list | tuple) and maps else [maps]
-    return tuple(game_map for source in sources for game_map in load_maps(source))
+    found = tuple(game_map for source in sources for game_map in load_maps(source, names))
+    for name in names:
+        if not any(game_map.is_named(name) for game_map in found):
+            held = [*dict.fromkeys(one.marker for source in sources for one in load_maps(source))]
+            listed = ", ".join(held if len(held) <= 8 else [*held[:4], "...", *held[-3:]])
+            raise InputError(f"level {name!r} is no tier, and none of the maps: {listed}")
+    return found
 
 
 @functools.cache
 def shipped_maps(level: str, split: str | None = None) -> tuple[GameMap, ...]:
     """The default split is "train", or "test" for a tier that has no other."""
-    split = split or ("train" if TIERS[level].maps[0] else "test")
+    split = split or ("train" if ALL_TIERS[level].maps[0] else "test")
+    if (level, split) == (FREEDOOM.name, "test"):
+        return (*_freedoom_maps(FREEDOOM1), *_freedoom_maps(FREEDOOM2))
     found = tuple(
         GameMap(entry["name"], entry["sha256"], level)
         for entry in shipped_manifest()
@@ -138,6 +168,11 @@ def shipped_maps(level: str, split: str | None = None) -> tuple[GameMap, ...]:
     if not found:
         raise InputError(f"level {level!r} has no maps in split {split!r}; use split='test'")
     return found
+
+
+@functools.cache
+def _freedoom_maps(path: Path) -> list[GameMap]:
+    return [replace(one, name=one.marker, level=FREEDOOM.name) for one in maps_in_file(path)]
 
 
 def refuse_held_out(training: Sequence[GameMap], others: Sequence[GameMap]) -> None:
@@ -149,13 +184,16 @@ def refuse_held_out(training: Sequence[GameMap], others: Sequence[GameMap]) -> N
             raise InputError(f"training map {game_map.name} is also a validation or test map")
 
 
-def load_maps(source: Any) -> tuple[GameMap, ...]:
-    """The maps of a WAD, or of all WADs in a folder in the order of their names."""
+def load_maps(source: Any, names: Sequence[str] = ()) -> tuple[GameMap, ...]:
+    """The maps of a WAD, or of all WADs in a folder in the order of their names.
+
+    With `names`, only the maps so named are read.
+    """
     if isinstance(source, GameMap):
-        return (source,)
+        return (source,) if not names or any(map(source.is_named, names)) else ()
     found: list[GameMap] = []
     for path in wad_files(source):
-        found += maps_in_file(path)
+        found += maps_in_file(path, names)
         if len(found) > MAX_MAPS:
             raise WadError(f"{source} holds more than {MAX_MAPS:,} maps, which is the limit")
     return tuple(found)
@@ -172,26 +210,28 @@ def wad_files(source: Any) -> list[Path]:
     files = sorted(
         file
         for file in path.iterdir()
-        if file.suffix.lower() == ".wad" and file.is_file() and not file.name.startswith(".")
+        if file.suffix.lower() in _SUFFIXES and file.is_file() and not file.name.startswith(".")
     )
     if not files:
-        raise WadError(f"{path} holds no .wad files")
+        raise WadError(f"{path} holds no .wad files, and no .pk3")
     if len(files) > MAX_MAPS:
         raise WadError(f"{path} holds more than {MAX_MAPS:,} WADs, which is the limit")
     return files
 
 
-def maps_in_file(path: Path) -> list[GameMap]:
-    wad = read_wad(path)
+def maps_in_file(path: Path, names: Sequence[str] = ()) -> list[GameMap]:
+    wad = read_archive(path)
     if not wad.maps:
         raise WadError(f"{path} holds no maps")
     has_own_resources = wad.resources != shared_resources()
     found, file = [], WadFile.of(path, wad)
     for marker, lumps in wad.maps.items():
+        name = path.stem if len(wad.maps) == 1 else f"{path.stem}:{marker}"
+        if names and not {name.upper(), marker} & {one.upper() for one in names}:
+            continue
         if not (marker.isascii() and marker.replace("_", "").replace("-", "").isalnum()):
             raise WadError(f"{path} has a map named {marker!r}; use letters, digits, _ and -")
         read_contents(lumps, f"map {marker} of {path}")
-        name = path.stem if len(wad.maps) == 1 else f"{path.stem}:{marker}"
         found.append(
             GameMap(name, hash_lumps(lumps), "custom", path, marker, has_own_resources, lumps, file)
         )

@@ -38,9 +38,13 @@ class Wad:
 
 
 def read_wad(path: Path) -> Wad:
-    if (size := path.stat().st_size) > MAX_WAD_BYTES:
-        raise WadError(f"{path} is too large: {size:,} bytes, and the limit is {MAX_WAD_BYTES:,}")
+    check_size(path, path.stat().st_size)
     return parse_wad(path.read_bytes(), str(path))
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_WAD_BYTES:
+        raise WadError(f"{path} is too large: {size:,} bytes, and the limit is {MAX_WAD_BYTES:,}")
 
 
 def parse_wad(data: bytes, source: str) -> Wad:
