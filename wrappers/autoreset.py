@@ -13,7 +13,18 @@ class Episodes:
 
     def __init__(self, env: VectorEnv) -> None:
         self.mode = checks.autoreset(env.metadata.get("autoreset_mode", "next_step"))
-        self.is_over = np.zeros(env.num_envs, bool)
+        self.is_over, self._base = np.zeros(env.num_envs, bool), env.unwrapped
+
+    def will_play(self) -> np.ndarray:
+        """The envs that are neither over nor held."""
+        return ~(self.is_over | self._held())
+
+    def restore(self) -> None:
+        """Call after the env's `set_state`."""
+        self.is_over = self._base.is_over.copy()  # type: ignore[attr-defined]
+
+    def _held(self) -> Any:
+        return getattr(self._base, "held", np.False_)
 
     def reset(self, options: dict[str, Any] | None) -> np.ndarray:
         """Call before the env's reset, which may consume the mask. Returns the envs it starts."""
@@ -27,8 +38,8 @@ class Episodes:
             return ended
         was_over = self.is_over
         if self.mode is AutoresetMode.NEXT_STEP:
-            self.is_over = ended
-            return was_over
+            self.is_over = ended | was_over & self._held()
+            return was_over & ~self._held()
         self.is_over = was_over | ended
         return np.zeros_like(ended)
 
@@ -45,6 +56,19 @@ def before_autoreset(observations: Any, info: dict[str, Any]) -> Any:
         return batch
 
     return batching.map_arrays(patched, observations, *info["final_obs"][slots])
+
+
+def stepped_info(info: dict[str, Any]) -> dict[str, Any]:
+    """The info as each env's step left it."""
+    if "final_info" not in info:
+        return info
+    return batching.where(info["_final_info"], info["final_info"], info)
+
+
+def split_finals(info: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys that are there in every step, and those that an autoreset has added."""
+    finals = {key: part for key, part in info.items() if key.lstrip("_").startswith("final_")}
+    return {key: part for key, part in info.items() if key not in finals}, finals
 
 
 def add_step_info(

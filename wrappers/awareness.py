@@ -20,11 +20,12 @@ from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.wrappers.offers import DoomEngine, require
+from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.sensing import CONFIDENCE, Box, ModelFile, Senses, Sensing, boxes_of
 from doom_hrl_envs.wrappers.stack import require_single, require_vector
 
 
-class _Source:
+class _Source(Restorable):
     """The arguments of both forms, and what they tell the wrappers and agents around them."""
 
     _senses: Senses
@@ -65,6 +66,13 @@ class _Source:
 
     def get_tally(self) -> Tally:
         return self._senses.get_tally()
+
+    def _label(self) -> str:
+        names = ("source", "version", "depth", "exit_labels", "privileged")
+        return f"Awareness({', '.join(f'{n}={getattr(self.sensing, n)!r}' for n in names)})"
+
+    def _saved(self, slot: int) -> Any:
+        return self._senses.saved(slot)
 
 
 class Awareness(_Source, gym.Wrapper, RecordConstructorArgs):
@@ -142,6 +150,12 @@ class Awareness(_Source, gym.Wrapper, RecordConstructorArgs):
         if not (self.sensing.overlay and isinstance(frame, np.ndarray)):
             return frame
         return draw_overlay(current(self._game), self._sensor, self.sensing.depth)
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
+        self._senses.restore(saved, [self._game.state])
+        observation, info = self._sense(observation, info)
+        self._senses.note(observation["awareness"][None])
+        return observation, info
 
     def _sense(
         self, observation: Any, info: dict[str, Any]
@@ -222,6 +236,12 @@ class VectorAwareness(_Source, VectorWrapper):
             draw_overlay(now, sensor, self.sensing.depth)
             for now, sensor in zip(self._states({})[1], self.sensors, strict=True)
         )
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
+        self._senses.restore(saved, now := self._states({})[1])
+        self._read(now)
+        self._senses.note(vectors := self._vectors())
+        return self._report(observation, vectors, info)
 
     def _states(self, info: dict[str, Any]) -> tuple[list[GameState], list[GameState]]:
         """What each env's last step led to, and how it stands after any reset in that step."""

@@ -13,6 +13,7 @@ from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.guard import GUARD, guard_buttons, restart_guards
 from doom_hrl_envs.wrappers.autoreset import Episodes, add_step_info
 from doom_hrl_envs.wrappers.offers import DoomGame, require
+from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import (
     button_layout,
     refuse_inside,
@@ -49,11 +50,19 @@ class Guards:
         """Of the first env."""
         return self._reader.tally.now.item(layout.WALL_DASH) > 0
 
-    def steer(self, buttons: np.ndarray) -> np.ndarray:
+    def saved(self, slot: int) -> Any:
+        return self._guards[slot].item()
+
+    def restore(self, saved: list[Any]) -> None:
+        self._guards = np.array(saved, GUARD)
+        self.look()
+
+    def steer(self, buttons: np.ndarray, is_idle: Any = False) -> np.ndarray:
         """Change `buttons`, [N, 7], in place. Returns for which envs it did."""
-        is_guarded = np.empty(len(buttons), bool)
+        is_guarded, idle = np.empty(len(buttons), bool), self._guards[is_idle]
         vectors = layout.fitted(self._reader.tally.now, layout.SIZE)
         guard_buttons(self._guards, vectors, buttons, self._tics, is_guarded)
+        self._guards[is_idle], is_guarded[is_idle] = idle, False
         return is_guarded
 
     def was_repeated(self, seconds: float) -> bool:
@@ -68,7 +77,7 @@ class Guards:
         return self._reader.tally.reached[:, _PRESSED].astype(np.int8)
 
 
-class WallDashGuard(gym.Wrapper, RecordConstructorArgs):
+class WallDashGuard(Restorable, gym.Wrapper, RecordConstructorArgs):
     """Turns the player by 45 to 180 degrees when it presses forward against a wall.
 
     Adds `info["action_taken"]`, the buttons really pressed, int8 [7], and `info["guarded"]`:
@@ -113,12 +122,20 @@ class WallDashGuard(gym.Wrapper, RecordConstructorArgs):
         self._seconds = info["seconds"]
         return observation, reward, terminated, truncated, info | report
 
+    def _saved(self, slot: int) -> Any:
+        return self._guards.saved(slot), self._is_guarded
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
+        self._guards.restore([saved[0][0]])
+        self._seconds, self._is_guarded = info["seconds"], saved[0][1]
+        return observation, info | {"action_taken": DOOM_ACTIONS.press(), "guarded": False}
+
     def _restart(self, info: dict[str, Any]) -> None:
         self._seconds, self._is_guarded = info["seconds"], False
         self._guards.restart(np.ones(1, bool))
 
 
-class VectorWallDashGuard(VectorWrapper):
+class VectorWallDashGuard(Restorable, VectorWrapper):
     """`WallDashGuard` for a vector env, with the same arguments.
 
     `info["action_taken"]` is [envs, 7], and `info["guarded"]` is [envs].
@@ -144,8 +161,8 @@ class VectorWallDashGuard(VectorWrapper):
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         buttons = DOOM_ACTIONS.check(actions, (self.num_envs,)).copy()
-        is_guarded = self._guards.steer(buttons) & ~self._episodes.is_over
-        has_played = ~self._episodes.is_over
+        has_played = self._episodes.will_play()
+        is_guarded = self._guards.steer(buttons, ~has_played)
         observations, rewards, terminated, truncated, info = self.env.step(buttons)
         self._guards.look()
         self._guards.allow_for_repeats(info["seconds"] - self._seconds)
@@ -154,6 +171,16 @@ class VectorWallDashGuard(VectorWrapper):
         columns = {"action_taken": self._guards.pressed() * has_played[:, None]}
         info = add_step_info(info, columns | {"guarded": is_guarded}, self._idle())
         return observations, rewards, terminated, truncated, info
+
+    def _saved(self, slot: int) -> Any:
+        # To the single form, True means only that the guard must be asked.
+        return self._guards.saved(slot), True
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
+        self._guards.restore([guard for guard, _ in saved])
+        self._episodes.restore()
+        self._seconds = info["seconds"].copy()
+        return observation, add_step_info(info, self._idle(), {})
 
     def _idle(self) -> dict[str, np.ndarray]:
         buttons = np.zeros((self.num_envs, len(DOOM_ACTIONS.buttons)), np.int8)

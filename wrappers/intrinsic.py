@@ -15,6 +15,7 @@ from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.signals.rewards import DEFAULT_WEIGHTS, WORKERS
 from doom_hrl_envs.signals.tally import INTRINSIC
 from doom_hrl_envs.wrappers.autoreset import add_step_info
+from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import require_arrays, require_single, require_vector
 from doom_hrl_envs.wrappers.tallies import read_awareness
 
@@ -35,7 +36,7 @@ def weights_in_order(weights: Weights) -> np.ndarray:
     return np.array([weights.get(name, 0.0) for name in WORKERS], float)
 
 
-class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
+class IntrinsicReward(Restorable, gym.Wrapper, RecordConstructorArgs):
     """Adds `info["intrinsic"]`: the unweighted rewards of motion, attack, tool and resource.
 
     Args:
@@ -60,7 +61,9 @@ class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        observation, info = self.env.reset(seed=seed, options=options)
+        return self._restored([], *self.env.reset(seed=seed, options=options))
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
         self._reader.read()
         return observation, info | {"intrinsic": dict.fromkeys(WORKERS, 0.0)}
 
@@ -72,7 +75,7 @@ class IntrinsicReward(gym.Wrapper, RecordConstructorArgs):
         return observation, reward, terminated, truncated, info
 
 
-class VectorIntrinsicReward(VectorWrapper):
+class VectorIntrinsicReward(Restorable, VectorWrapper):
     """`IntrinsicReward` for a vector env, with the same arguments.
 
     Each entry of `info["intrinsic"]` is [envs].
@@ -92,9 +95,11 @@ class VectorIntrinsicReward(VectorWrapper):
         self._weights = weights_in_order(weights)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
-        observations, info = self.env.reset(seed=seed, options=options)
+        return self._restored([], *self.env.reset(seed=seed, options=options))
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
         self._reader.read()
-        return observations, add_step_info(info, _columns(self._nothing()), {})
+        return observation, add_step_info(info, _columns(self._nothing()), {})
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)

@@ -8,28 +8,26 @@ from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.signals.tally import INTRINSIC
 from doom_hrl_envs.wrappers.offers import HasIntrinsic, find, layers
+from doom_hrl_envs.wrappers.saves import is_harmless
 from doom_hrl_envs.wrappers.stack import observation_keys, refuse_inside, require_arrays
 from doom_hrl_envs.wrappers.tallies import TallyReader
-from doom_hrl_envs.wrappers.workers import RAW_AWARENESS, AwarenessWorker, Worker
-
-# Those that `gym.make` adds.
-_HARMLESS = ("OrderEnforcing", "PassiveEnvChecker", "TimeLimit")
+from doom_hrl_envs.wrappers.workers import RAW_AWARENESS, AwarenessWorker
 
 
 class WorkerInputs:
     """Call `info` once after each reset and step, before the other two."""
 
-    def __init__(self, env: Any, workers: Sequence[Worker]) -> None:
-        require_arrays(env, "CombinedOptions")
+    def __init__(self, env: Any, workers: Sequence[Any], name: str) -> None:
+        require_arrays(env, name)
         # An option would run on from one episode into the next.
-        refuse_inside(env, "CombinedOptions", "Autoreset")
+        refuse_inside(env, name, "Autoreset")
         self._reads_awareness = any(isinstance(worker, AwarenessWorker) for worker in workers)
         if self._reads_awareness and "awareness" not in observation_keys(env):
             raise UsageError(
                 "these workers need obs['awareness']; wrap the env in Awareness first, and put "
-                "any view or flattening outside CombinedOptions"
+                f"any view or flattening outside {name}"
             )
-        source = None if all(map(_is_harmless, layers(env))) else find(env, HasEvents)
+        source = None if all(map(is_harmless, layers(env))) else find(env, HasEvents)
         self._reader = TallyReader(source) if source else None
         self._has_intrinsic = find(env, HasIntrinsic) is not None
 
@@ -51,8 +49,3 @@ class WorkerInputs:
         if self._reader is None or not self._reads_awareness:
             return observations
         return observations | {RAW_AWARENESS: getattr(self._reader.tally, which)}
-
-
-def _is_harmless(layer: Any) -> bool:
-    kind = type(layer)
-    return kind.__module__.startswith("doom_hrl_envs.") or kind.__name__ in _HARMLESS

@@ -1,5 +1,6 @@
 """Combined options in a batch of envs, one game step at a time."""
 
+import copy
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
@@ -36,15 +37,17 @@ class Transitions(NamedTuple):
 class OptionRunner:
     """Call `see` with each new batch of observations, then `act`, step the envs, and `settle`."""
 
+    noun = "worker"
+
     def __init__(
         self, layout: ActionLayout, workers: Sequence[Worker], envs: int, gamma: float, masks: bool
     ) -> None:
         self._layout, self.workers = layout, tuple(workers)
-        self._order = _acting_order(layout, self.workers)
+        self._order, names, self._draw_count = self._arrange()
         self._gamma = checks.number("gamma", gamma, 0, 1)
         self._uses_masks = checks.one_of("masks", masks, (True, False))
-        self.count = 2 ** len(self.workers)
-        self.trace = OptionTrace([worker.name for worker in self.workers], envs)
+        self.count, self.trace = len(names), OptionTrace(names, envs)
+        self._taking_part = np.zeros((envs, len(self.workers)), bool)
         self.is_running = np.zeros(envs, bool)
         self._envs = envs
         self._rngs: list[Any] = [None] * envs
@@ -65,21 +68,29 @@ class OptionRunner:
     def masks(self) -> np.ndarray:
         """[N, options]. An env in the middle of an option has just that one."""
         running = np.arange(self.count) == self._options[:, None]
-        return np.where(
-            self.is_running[:, None], running, combining.combined_initiation(self._starters())
-        )
+        return np.where(self.is_running[:, None], running, self._open_options())
+
+    def saved(self, slot: int) -> Any:
+        return copy.deepcopy([part[slot] for part in self._by_env()])
+
+    def restore(self, saved: list[Any]) -> None:
+        self._end_episodes(np.ones(self._envs, bool))
+        for slot, values in enumerate(copy.deepcopy(saved)):
+            for part, value in zip(self._by_env(), values, strict=True):
+                part[slot] = value
 
     def act(self, options: Any, is_live: np.ndarray) -> np.ndarray:
         """The buttons for one step. Envs with no running option start theirs, less any worker
         that cannot start."""
         options, starts = self._checked(options), is_live & ~self.is_running
         if starts.any():
-            self._options[starts] = (options & combining.option_of(self._starters()))[starts]
+            options, members = self._started(options)
+            self._options[starts], self._taking_part[starts] = options[starts], members[starts]
             self._lengths[starts], self._returns[starts], self._probabilities[starts] = 0, 0, 1
             self.is_running |= starts
         count = len(self.workers)
-        self._members = combining.members_of(self._options, count) & is_live[:, None]
-        self._draws = np.zeros((self._envs, count + 1))
+        self._members = self._taking_part & is_live[:, None]
+        self._draws = np.zeros((self._envs, self._draw_count + 1))
         for slot in np.flatnonzero(is_live).tolist():
             self._rngs[slot].random(out=self._draws[slot])
         self._choices = {worker.name: np.full(self._envs, IDLE) for worker in self.workers}
@@ -140,6 +151,25 @@ class OptionRunner:
             "ended": np.zeros(self._envs, bool) | ended,
         }
 
+    def _arrange(self) -> tuple[list[int], list[str], int]:
+        """The order of acting, the options' names, and the random numbers that choices need."""
+        order, count = _acting_order(self._layout, self.workers), len(self.workers)
+        names = np.array([worker.name for worker in self.workers])
+        members = combining.members_of(np.arange(2**count), count)
+        return order, ["+".join(names[chosen]) or "none" for chosen in members], count
+
+    def _open_options(self) -> np.ndarray:
+        return combining.combined_initiation(self._starters())
+
+    def _started(self, options: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What each env would start, and the workers in it."""
+        options = options & combining.option_of(self._starters())
+        return options, combining.members_of(options, len(self.workers))
+
+    def _by_env(self) -> list[Any]:
+        running = [self.is_running, self._options, self._taking_part, self._lengths, self._returns]
+        return [*running, self._probabilities, self._rngs, *self._memories]
+
     def _end_episodes(self, mask: np.ndarray) -> None:
         self.trace.end_episodes(mask)
         for memory in self._memories:
@@ -167,6 +197,9 @@ class OptionRunner:
             self._can_start = can_start
         return self._can_start
 
+    def _owner(self, worker: Worker) -> str:
+        return f"{self.noun} {worker.name!r}"
+
     def _heard(self, worker: Worker) -> dict[str, np.ndarray]:
         return {name: self._choices[name] for name in worker.listens}
 
@@ -177,7 +210,7 @@ class OptionRunner:
         answer = worker.policy(self._observations, memory=memory.copy(), **self._heard(worker))
         if not (isinstance(answer, tuple) and np.shape(answer[-1]) == memory.shape):
             raise InputError(
-                f"the policy of worker {worker.name!r} must give its choices and a memory of shape "
+                f"the policy of {self._owner(worker)} must give its choices and a memory of shape "
                 f"{memory.shape}"
             )
         memory[is_live] = np.asarray(answer[1])[is_live]
@@ -190,14 +223,14 @@ class OptionRunner:
         if given.shape == (self._envs, len(table)):
             totals = given.cumsum(axis=1)
             if not ((given >= 0).all() and np.allclose(totals[:, -1], 1, atol=1e-3)):
-                raise InputError(f"the probabilities of worker {worker.name!r} must sum to 1")
+                raise InputError(f"the probabilities of {self._owner(worker)} must sum to 1")
             choices = (totals <= self._draws[:, index, None] * totals[:, -1:]).sum(axis=1)
             self._chances[:, index] = given[np.arange(self._envs), choices]
         elif given.shape == (self._envs,) and np.isin(given, np.arange(len(table))).all():
             choices = given.astype(np.int64)
         else:
             raise InputError(
-                f"the policy of worker {worker.name!r} must give {self._envs} choices from 0 to "
+                f"the policy of {self._owner(worker)} must give {self._envs} choices from 0 to "
                 f"{len(table) - 1}, or probabilities of shape {(self._envs, len(table))}; "
                 f"got {given!r}"
             )
@@ -212,7 +245,7 @@ class OptionRunner:
             return is_capped
         chances = self._column(worker.termination(self._observations, after), worker, "termination")
         if not ((chances >= 0) & (chances <= 1)).all():
-            raise InputError(f"the termination of worker {worker.name!r} must lie from 0 to 1")
+            raise InputError(f"the termination of {self._owner(worker)} must lie from 0 to 1")
         return np.maximum(chances, is_capped)
 
     def _own_reward(self, worker: Worker, info: dict[str, Any]) -> np.ndarray:
@@ -225,7 +258,7 @@ class OptionRunner:
         column = np.asarray(values, float)
         if column.shape not in ((), (self._envs,)):
             raise InputError(
-                f"the {part} of worker {worker.name!r} must give shape {(self._envs,)}; "
+                f"the {part} of {self._owner(worker)} must give shape {(self._envs,)}; "
                 f"got {column.shape}"
             )
         return np.full(self._envs, column)

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from doom_hrl_envs.wrappers.workers import members_of
-
 HISTORY = 10_000
 
 
@@ -18,11 +16,10 @@ class OptionTrace:
     (env, option, length).
     """
 
-    def __init__(self, workers: Sequence[str], envs: int) -> None:
-        members = members_of(np.arange(2 ** len(workers)), len(workers))
-        self.names = ["+".join(np.array(workers)[chosen]) or "none" for chosen in members]
-        self.uses, self.steps = np.zeros((2, len(members)), np.int64)
-        self.switches = np.zeros((len(members), len(members)), np.int64)
+    def __init__(self, names: Sequence[str], envs: int) -> None:
+        self.names = list(names)
+        self.uses, self.steps = np.zeros((2, len(names)), np.int64)
+        self.switches = np.zeros((len(names), len(names)), np.int64)
         self.history: deque[tuple[int, int, int]] = deque(maxlen=HISTORY)
         self._previous = np.full(envs, -1)
 

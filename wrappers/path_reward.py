@@ -14,6 +14,7 @@ from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning
 from doom_hrl_envs.signals.tally import PROGRESS
 from doom_hrl_envs.wrappers.offers import HasAwareness, find
+from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import refuse_inside, require_single, require_vector
 from doom_hrl_envs.wrappers.tallies import read_awareness
 
@@ -40,7 +41,7 @@ class PathPay:
         return paid
 
 
-class PathReward(gym.Wrapper, RecordConstructorArgs):
+class PathReward(Restorable, gym.Wrapper, RecordConstructorArgs):
     """Pays for progress along the shortest path. It reads the map, so it is for training only.
 
     Args:
@@ -71,7 +72,7 @@ class PathReward(gym.Wrapper, RecordConstructorArgs):
         return observation, float(reward) + self._pay.take().item(), terminated, truncated, info
 
 
-class VectorPathReward(VectorWrapper):
+class VectorPathReward(Restorable, VectorWrapper):
     """`PathReward` for a vector env, with the same arguments.
 
     Rewards are [envs].

@@ -46,6 +46,8 @@ class Sensing:
             checks.one_of(name, getattr(self, name), (True, False))
         checks.one_of("version", self.version, layout.VERSIONS)
         checks.number("confidence", self.confidence, 0.001, 1)
+        if self.version == 2 and self.source == "learned":
+            raise InputError("the networks know only version 1; use source='engine' for version 2")
         if self.depth_image and not self.depth:
             raise InputError("depth_image=True needs depth=True")
         for name in ("detector", "depth_model"):
@@ -74,7 +76,7 @@ class Sensing:
         if 3 * width != 4 * height:
             raise InputError(f"Awareness needs a 4:3 resolution; got {(width, height)}")
         parts = dict(single_observation_space(env).spaces)
-        parts["awareness"] = layout.space(settings.is_quest)
+        parts["awareness"] = layout.space(settings.is_quest, self.version)
         if self.depth_image:
             parts["depth"] = spaces.Box(0, 255, (height, width, 1), np.uint8)
         if not self.screen:
@@ -100,12 +102,14 @@ class Senses:
     def __init__(self, sensing: Sensing, env: Any, count: int) -> None:
         settings = require(env, DoomGame, "Awareness").settings
         self._perception: Any = None
-        self._is_quest, games = settings.is_quest, range(count)
+        self._size, games = layout.size(settings.is_quest, sensing.version), range(count)
         self._tally: Tally | None = None
         self._routeless: set[str] = set()
         self._engine_sensors: list[Sensor] = []
         if sensing.source == "engine" or sensing.privileged:
-            self._engine_sensors = [Sensor(sensing.depth, sensing.exit_labels) for _ in games]
+            self._engine_sensors = [
+                Sensor(sensing.depth, sensing.exit_labels, sensing.version) for _ in games
+            ]
         self.sensors: list[Any] = self._engine_sensors
         if sensing.source == "learned":
             # Imported late, as engine awareness starts faster without it.
@@ -122,7 +126,7 @@ class Senses:
 
     def get_tally(self) -> Tally:
         if self._tally is None:
-            self._tally = Tally(len(self.sensors), layout.size(self._is_quest))
+            self._tally = Tally(len(self.sensors), self._size)
             self._tally.routeless = self._routeless
         return self._tally
 
@@ -145,11 +149,22 @@ class Senses:
     def vector(self, slot: int) -> np.ndarray:
         """A new array."""
         sensor = self.sensors[slot]
-        return (
-            np.concatenate([sensor.vector, sensor.quest])
-            if self._is_quest
-            else sensor.vector.copy()
-        )
+        if self._size == layout.SIZE:
+            return sensor.vector.copy()
+        more = [sensor.version_2] if self._size == layout.SIZE_2 else []
+        return np.concatenate([sensor.vector, sensor.quest, *more])
+
+    def saved(self, slot: int) -> list[Any]:
+        return [sensors[slot].saved() for sensors in self._all_sensors()]
+
+    def restore(self, saved: list[Any], states: Sequence[GameState]) -> None:
+        for slot, (parts, now) in enumerate(zip(saved, states, strict=True)):
+            for sensors, part in zip(self._all_sensors(), parts, strict=True):
+                sensors[slot].restore(part, now)
+
+    def _all_sensors(self) -> list[list[Any]]:
+        is_one = self.event_sources is self.sensors
+        return [self.sensors] if is_one else [self.sensors, self.event_sources]
 
     def guides(self) -> list[Sensor]:
         """The sensors that know the way to the exit."""

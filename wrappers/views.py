@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from doom_hrl_envs.core.contract import HasActionMasks
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
 from doom_hrl_envs.wrappers.offers import find
+from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import (
     button_layout,
     part_space,
@@ -55,7 +56,7 @@ class ActionView(gym.ActionWrapper, RecordConstructorArgs):
         return self._coding.masks(self._masked.action_masks() if self._masked else None)
 
 
-class _PartView(gym.ObservationWrapper, RecordConstructorArgs):
+class _PartView(Restorable, gym.ObservationWrapper, RecordConstructorArgs):
     _key: str
 
     def __init__(self, env: gym.Env) -> None:
@@ -65,6 +66,9 @@ class _PartView(gym.ObservationWrapper, RecordConstructorArgs):
 
     def observation(self, observation: dict[str, np.ndarray]) -> np.ndarray:
         return observation[self._key]
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
+        return observation[self._key], info
 
 
 class PixelView(_PartView):
@@ -121,7 +125,7 @@ class VectorActionView(VectorActionWrapper):
         return self._coding.masks(inner, (self.num_envs,))
 
 
-class _VectorPartView(VectorWrapper):
+class _VectorPartView(Restorable, VectorWrapper):
     """Unlike Gymnasium's base class for observations, it allows same-step autoreset."""
 
     _key: str
@@ -142,6 +146,9 @@ class _VectorPartView(VectorWrapper):
         for slot in np.flatnonzero(info.get("_final_obs", ())):
             info["final_obs"][slot] = info["final_obs"][slot][self._key]
         return observations[self._key], rewards, terminated, truncated, info
+
+    def _restored(self, saved: list[Any], observation: Any, info: Any) -> tuple[Any, Any]:
+        return observation[self._key], info
 
 
 class VectorPixelView(_VectorPartView):

@@ -49,16 +49,19 @@ class Worker:
     memory_size: int = 0
 
     def __post_init__(self) -> None:
-        checks.whole_number(f"max_steps of worker {self.name!r}", self.max_steps, 1)
-        checks.whole_number(f"memory_size of worker {self.name!r}", self.memory_size, 0)
+        check_parts(self, f"worker {self.name!r}")
         if not isinstance(self.subspace, str):
             checks.whole_number(f"subspace of worker {self.name!r}", self.subspace, 1)
-        for part in ("policy", "initiation", "termination", "reward"):
-            given = getattr(self, part)
-            if not callable(given) and (given is not None or part == "policy"):
-                raise UsageError(
-                    f"{part} of worker {self.name!r} must be a function; got {given!r}"
-                )
+
+
+def check_parts(option: Any, owner: str) -> None:
+    """What a `Worker` and a `Skill` have in common."""
+    checks.whole_number(f"max_steps of {owner}", option.max_steps, 1)
+    checks.whole_number(f"memory_size of {owner}", option.memory_size, 0)
+    for part in ("policy", "initiation", "termination", "reward"):
+        given = getattr(option, part)
+        if not callable(given) and (given is not None or part == "policy"):
+            raise UsageError(f"{part} of {owner} must be a function; got {given!r}")
 
 
 class AwarenessWorker(Worker):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
-from doom_hrl_envs.agents.rl.gru import GruSequence, gru_step
+from doom_hrl_envs.agents.rl.gru import unroll_gru
 from doom_hrl_envs.agents.rl.networks import Policy, dense
 
 _BOUND, _LEAST_VARIANCE = 6.0, 0.01
@@ -76,12 +76,7 @@ class ActorCritic(Policy):
         seen = self.second(self.first(inputs).relu()).relu()
         if not self.memory_size:
             return seen, memory
-        given, weights = self.from_input(seen).float(), self.from_memory.weight
-        with torch.autocast(given.device.type, enabled=False):
-            if ends is None:
-                memories = gru_step(given[0], memory, weights)[0][None]
-            else:
-                memories = GruSequence.apply(given, memory, weights, ends)
+        memories = unroll_gru(self.from_input(seen), memory, self.from_memory.weight, ends)
         return memories + seen, memories[-1]
 
     def standard_value(self, features: torch.Tensor) -> torch.Tensor:

@@ -2,7 +2,7 @@
 
 import torch
 
-from doom_hrl_envs.agents.rl.gru import GruSequence, gru_step
+from doom_hrl_envs.agents.rl.gru import unroll_gru
 from doom_hrl_envs.agents.rl.networks import PathAwareHeads, Policy, dense
 
 
@@ -25,10 +25,6 @@ class ActorCritic(PathAwareHeads, Policy):
         self, inputs: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         seen = self.second(self.first(self.inputs(inputs)).relu_()).relu_()
-        given, weights = self.from_input(seen), self.from_memory.weight
-        if ends is None:
-            memories = gru_step(given[0], memory, weights)[0][None]
-        else:
-            memories = GruSequence.apply(given, memory, weights, ends)
+        memories = unroll_gru(self.from_input(seen), memory, self.from_memory.weight, ends)
         features = (self.mixer(memories) + seen).relu_()
-        return self.actor(features), features, memories[-1]
+        return self.actor(features).float(), features, memories[-1]

@@ -11,7 +11,9 @@ def gru_step(
     """The next memory, and then what its gradient needs. `given` is the input's share."""
     sizes = [2 * memory.shape[-1], memory.shape[-1]]
     gates, news = given.split(sizes, -1)
-    own_gates, recalled = torch.nn.functional.linear(memory, weights).split(sizes, -1)
+    # The weights may be in a shorter type than the memory, which must keep small changes.
+    own = torch.nn.functional.linear(memory.to(weights.dtype), weights).to(memory.dtype)
+    own_gates, recalled = own.split(sizes, -1)
     reset, keep = (gates + own_gates).sigmoid_().chunk(2, -1)
     candidate = torch.addcmul(news, reset, recalled).tanh_()
     return torch.lerp(candidate, memory, keep), memory, reset, keep, recalled, candidate
@@ -41,7 +43,8 @@ class GruSequence(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *outer: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         (weights, goes_on), (count, envs, width) = context.saved_tensors, outer[0].shape
-        of_given, of_own = outer[0].new_empty(2, count, envs, 3 * width)
+        of_given = outer[0].new_empty(count, envs, 3 * width)
+        of_own = torch.empty_like(of_given, dtype=weights.dtype)
         carried, aten = outer[0].new_zeros(envs, width), torch.ops.aten
         for t in reversed(range(count)):
             _, before, reset, keep, recalled, candidate = context.steps[t]
@@ -52,6 +55,23 @@ class GruSequence(torch.autograd.Function):
             of_keep = aten.sigmoid_backward(of_memory * (before - candidate), keep)
             torch.cat([of_reset, of_keep, of_news], 1, out=of_given[t])
             torch.cat([of_reset, of_keep, of_news * reset], 1, out=of_own[t])
-            carried = kept.addmm_(of_own[t], weights)
-        befores = torch.cat([step[1] for step in context.steps])
+            if weights.dtype == kept.dtype:
+                carried = kept.addmm_(of_own[t], weights)
+            else:
+                carried = kept.add_(of_own[t] @ weights)
+        befores = torch.cat([step[1] for step in context.steps]).to(weights.dtype)
         return of_given, carried, of_own.flatten(0, 1).T @ befores, None
+
+
+def unroll_gru(
+    given: torch.Tensor, memory: torch.Tensor, weights: torch.Tensor, ends: torch.Tensor | None
+) -> torch.Tensor:
+    """Each step's memory, [T, N, width], in float32. Without `ends`, T is 1.
+
+    The products are in the type of `given`, as autocast has left it.
+    """
+    with torch.autocast(given.device.type, enabled=False):
+        given, weights = given.float(), weights.to(given.dtype)
+        if ends is None:
+            return gru_step(given[0], memory, weights)[0][None]
+        return GruSequence.apply(given, memory, weights, ends)

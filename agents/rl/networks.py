@@ -66,13 +66,13 @@ class Policy(nn.Module):
 
 
 class Inputs(nn.Module):
-    """The awareness vector, centred and scaled. It has no weights."""
+    """The awareness vector and whatever follows it, centred and scaled. It has no weights."""
 
     centre: torch.Tensor
 
-    def __init__(self, is_quest: bool) -> None:
+    def __init__(self, length: int) -> None:
         super().__init__()
-        centre = torch.zeros(layout.size(is_quest))
+        centre = torch.zeros(length)
         self.size = len(centre) + len(_AIMED_AT)
         for name, usual in (("free", 0.45), ("last_action", 0.4), ("status", 0.4)):
             centre[layout.SLICES[name]] = usual
@@ -92,7 +92,7 @@ class PathAwareHeads(nn.Module):
 
     def __init__(self, width: int, is_quest: bool) -> None:
         super().__init__()
-        self.width, self.inputs = width, Inputs(is_quest)
+        self.width, self.inputs = width, Inputs(layout.size(is_quest))
         self._longest = _LONGEST_QUEST if is_quest else _LONGEST_ROUTE
         self.compass = dense(width, 2, 0.01)
         self.from_distance = dense(2, width // 2, bias=False)
@@ -101,7 +101,7 @@ class PathAwareHeads(nn.Module):
     def value(self, features: torch.Tensor, path_distance: torch.Tensor) -> torch.Tensor:
         share = (path_distance / self._longest).clamp(0, 1.5)
         told = self.from_distance(4 * torch.stack([share - 0.3, share.sqrt() - 0.5], -1))
-        return self.critic((self.critic_hidden(features) + told).relu_())[..., 0]
+        return self.critic((self.critic_hidden(features) + told).relu_())[..., 0].float()
 
 
 def dense(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> nn.Linear:

@@ -6,7 +6,6 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from doom_hrl_envs.agents.rl.networks import Inputs, dense
-from doom_hrl_envs.signals import layout
 
 
 class AwarenessFeatures(BaseFeaturesExtractor):
@@ -14,7 +13,7 @@ class AwarenessFeatures(BaseFeaturesExtractor):
 
     def __init__(self, space: spaces.Box, width: int) -> None:
         super().__init__(space, width)
-        inputs = Inputs(space.shape == (layout.QUEST_SIZE,))
+        inputs = Inputs(space.shape[0])
         first, second = dense(inputs.size, 2 * width, 1.4), dense(2 * width, width, 1.4)
         self.layers = nn.Sequential(inputs, first, nn.ReLU(), second, nn.ReLU())
 

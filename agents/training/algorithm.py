@@ -110,13 +110,17 @@ class Algorithm(ABC, Generic[C]):
         return self.task.to_onnx(self.policy, sensing)
 
     @classmethod
+    def make_task(cls, config: C, checkpoint: Path | None) -> Task:
+        return make_task(config, checkpoint)
+
+    @classmethod
     def train(cls, folder: Source, values: Mapping[str, Any], resume: bool = False) -> None:
         """As `stardoom train`: `values` are the settings, and `folder` is the run folder."""
         folder = Path(folder)
         config = run_config(folder, cls.name, cls.config_type, values, resume)
         # A Doom run keeps its awareness version. Any other env is measured anew.
         keeps = config.env in ("", *DOOM_AND_SKETCH) and (folder / LAST).exists()
-        trainer.train(cls, config, make_task(config, folder / LAST if keeps else None), folder)
+        trainer.train(cls, config, cls.make_task(config, folder / LAST if keeps else None), folder)
         if not cls.__module__.startswith("doom_hrl_envs."):
             # A checkpoint never makes us import code, so this file is what the commands play.
             cls.export(folder, folder / EXPORTED)
@@ -139,6 +143,6 @@ class Algorithm(ABC, Generic[C]):
         path = checkpoint_in(Path(source))
         state = load_checkpoint(path, cls.name).state
         config = cls.config_type.parse(state.get("config", {}), f"{path}: setting ")
-        algorithm = cls(config, make_task(config, path))
+        algorithm = cls(config, cls.make_task(config, path))
         load_weights(algorithm.policy.eval(), path, cls.name)
         return algorithm, state.get("sensing", {}) | {"version": state.get("awareness_version")}

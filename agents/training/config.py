@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from doom_hrl_envs.core.config import Config, setting
-from doom_hrl_envs.core.registration import DOOM_IDS, MOBA_ID, SKETCH_ID
-from doom_hrl_envs.core.tiers import QUEST_IDS
+from doom_hrl_envs.core.registration import DOOM_IDS, ENVS, MOBA_ID, SKETCH_ID
+from doom_hrl_envs.core.tiers import QUEST_IDS, TIERS
 
 Values = Mapping[str, Any]
 DOOM_AND_SKETCH = (*DOOM_IDS, SKETCH_ID)
@@ -55,6 +55,8 @@ class DoomTaskConfig(TaskConfig):
     depth: bool = True
     exit_labels: bool = True
 
+    monsters: float = setting(1.0, 0, 1)
+    level_replay: float = setting(0.0, 0, 1)
     # The sketch's randomisation
     mirror: float = setting(0.5, 0, 1)
     random_start: float = setting(0.3, 0, 1)
@@ -80,8 +82,10 @@ class DoomTaskConfig(TaskConfig):
 
     @classmethod
     def implied(cls, values: Values) -> dict[str, Any]:
-        is_quest = values.get("env") in QUEST_IDS
-        return {"episode_seconds": 300.0, "random_start": 0.7} if is_quest else {}
+        if values.get("env") not in QUEST_IDS:
+            return {}
+        limit = TIERS[ENVS[values["env"]][1]["level"]].time_limit
+        return {"episode_seconds": min(limit, 300.0), "random_start": 0.7}
 
     @property
     def is_quest(self) -> bool:

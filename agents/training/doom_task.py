@@ -17,6 +17,7 @@ from doom_hrl_envs.agents.policies.heads import doom_heads
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.rl.devices import tensor_for
 from doom_hrl_envs.agents.training.config import DOOM_AND_SKETCH, DoomTaskConfig
+from doom_hrl_envs.agents.training.level_replay import LevelReplay
 from doom_hrl_envs.agents.training.task import Metrics, Stage, Task
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.contract import HasEvents
@@ -75,7 +76,7 @@ class DoomTask(Task):
 
     def check(self) -> None:
         config = self.config
-        self._defaults = ENVS[checks.one_of("env", config.env or SKETCH_ID, DOOM_AND_SKETCH)][1]
+        self._defaults = self._env_defaults()
         level = self._defaults["level"]
         if not (tiers_of(level)[0].maps[0] or (config.maps and config.validation_maps)):
             raise InputError(
@@ -88,25 +89,29 @@ class DoomTask(Task):
         self._validation_maps = select_maps(level, "validation", config.validation_maps or None)
         refuse_held_out(self._maps, self._validation_maps)
 
+    def _env_defaults(self) -> dict[str, Any]:
+        return ENVS[checks.one_of("env", self.config.env or SKETCH_ID, DOOM_AND_SKETCH)][1]
+
     def only_stage(self) -> Stage:
         place = "sketch" if self.config.env == SKETCH_ID else "engine"
         repeats = -(-self.config.validation_episodes // len(self._validation_maps))
         return dataclasses.replace(super().only_stage(), place=place, validation_episodes=repeats)
 
     def training_envs(self, stage: Stage, policy: Any) -> VectorEnv:
+        envs = self._aware_envs(stage)
+        if self.config.level_replay:
+            envs = LevelReplay(envs, self.config.level_replay, np.ones(len(self._maps)))
+        return TrainingReward(envs, self.config)
+
+    def _aware_envs(self, stage: Stage) -> VectorEnv:
         config = self.config
-        shared: dict[str, Any] = self._arguments(stage) | {
-            "maps": self._maps,
-            "autoreset_mode": "same_step",
-        }
+        shared = self._arguments(stage) | {"maps": self._maps, "autoreset_mode": "same_step"}
         if stage.place != "sketch":
             bare, sensing = DoomVectorEnv(stage.envs, **shared), self.sensing(stage)
-            aware = Awareness(bare, screen=config.sees_pixels, privileged=True, **sensing)
-            return TrainingReward(aware, config)
-        sketch = SketchVectorEnv(
+            return Awareness(bare, screen=config.sees_pixels, privileged=True, **sensing)
+        return SketchVectorEnv(
             stage.envs,
-            # The learner has the other core.
-            threads=max(core_count() - 1, 1),
+            threads=self._threads(),
             mirror=config.mirror,
             random_start=config.random_start,
             monster_strength=(config.weakest_monsters, config.strongest_monsters),
@@ -114,7 +119,10 @@ class DoomTask(Task):
             misses=config.misses,
             **shared,
         )
-        return TrainingReward(sketch, config)
+
+    def _threads(self) -> int:
+        """The learner has the other core."""
+        return max(core_count() - 1, 1)
 
     def validation_job(self, stage: Stage) -> Job:
         is_sketch = stage.place == "sketch"
@@ -168,6 +176,7 @@ class DoomTask(Task):
         config, scenario = self.config, stage.scenario or self._defaults.get("scenario")
         seconds = SCENARIOS[scenario] if scenario else config.episode_seconds
         arguments = {"skill": config.skill, "scenario": scenario, "time_limit": seconds}
+        arguments["monsters"] = config.monsters
         if stage.place == "sketch":
             arguments |= {"depth": config.depth, "exit_labels": config.exit_labels}
             arguments["awareness_version"] = self._awareness_version

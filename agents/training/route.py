@@ -15,8 +15,12 @@ class RouteReader:
         )
 
     def before_step(self) -> dict[str, np.ndarray]:
-        self._distance = self._route.path_distance
-        return {"path_distance": self._distance, "path_direction": self._route.path_direction}
+        self._distance, self._direction = self._route.path_distance, self._route.path_direction
+        return {"path_distance": self._distance, "path_direction": self._direction}
+
+    def direction(self, timed_out: np.ndarray | None) -> np.ndarray:
+        """For envs that timed out, that from before their last step."""
+        return self._route.path_direction if timed_out is None else self._direction[timed_out]
 
     def distance(self, timed_out: np.ndarray | None) -> np.ndarray:
         """As `Actor.values` asks for it. Envs that timed out have already begun anew."""

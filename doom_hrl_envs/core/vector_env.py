@@ -34,7 +34,7 @@ class NativeVectorEnv(PlainSpec, VectorEnv):
             self._max_steps = checks.whole_number("max_episode_steps", max_episode_steps, 1)
         # Made at the first reset, so that copies of a new env draw different episodes.
         self.rngs: list[Any] = [None] * num_envs
-        self._steps, self._is_over = np.zeros(num_envs, np.int64), np.zeros(num_envs, bool)
+        self._steps, self.is_over = np.zeros(num_envs, np.int64), np.zeros(num_envs, bool)
         self._has_failed = False
         self.held = np.zeros(num_envs, bool)
 
@@ -85,23 +85,23 @@ class NativeVectorEnv(PlainSpec, VectorEnv):
         self._has_failed = False
 
     def _note_starts(self, mask: np.ndarray) -> None:
-        self._steps[mask], self._is_over[mask] = 0, False
+        self._steps[mask], self.is_over[mask] = 0, False
 
     def _note_restored(self, rngs: list[Any], steps: Any, is_over: np.ndarray) -> None:
         self.rngs, self._steps[:], self._has_failed = rngs, steps, False
-        self._is_over[:] = is_over | (self._steps >= self._max_steps)
+        self.is_over[:] = is_over | (self._steps >= self._max_steps)
 
     def _begin_step(self) -> tuple[np.ndarray, np.ndarray]:
         """Of the envs not held: those that were over, and those whose last allowed step this is."""
         if self._has_failed:
             raise ResetNeeded("the last reset failed; call reset() again")
-        if self._autoreset is AutoresetMode.DISABLED and self._is_over.all():
+        if self._autoreset is AutoresetMode.DISABLED and self.is_over.all():
             warnings.warn("every episode is over, and step() will start none", stacklevel=3)
-        is_live = ~(self._is_over | self.held)
+        is_live = ~(self.is_over | self.held)
         self._steps += is_live
-        return self._is_over & ~self.held, is_live & (self._steps >= self._max_steps)
+        return self.is_over & ~self.held, is_live & (self._steps >= self._max_steps)
 
     def _end_step(self, was_over: np.ndarray, ended: np.ndarray) -> None:
-        self._is_over |= ended
+        self.is_over |= ended
         if self._autoreset is not AutoresetMode.DISABLED:
             self._note_starts(was_over if self._autoreset is AutoresetMode.NEXT_STEP else ended)

@@ -143,7 +143,7 @@ class MobaVectorEnv(NativeVectorEnv):
             raise InputError(f"set_state needs a list of {count} states, one per match")
         restore_matches(self._game, states)
         matches, seats = self._game.matches, self._game.seats
-        self._steps[:], self._is_over[:] = (matches[key].repeat(seats) for key in ("tick", "over"))
+        self._steps[:], self.is_over[:] = (matches[key].repeat(seats) for key in ("tick", "over"))
         self._seed_matches([None] * count, np.ones(count, bool))
         self._has_failed = False
         return self._present()

@@ -293,10 +293,12 @@ def _sense(slot: Any, level: Level, rules: Any) -> None:
     world = slot.world
     player = world.bodies[0]
     rooms = level.rooms[sector_at(level, player.x, player.y)]
-    if new := (world.achieved | _of_place(rooms, world.unlocks)) & ~slot.stamped:
+    new = (world.achieved | _of_place(rooms, world.unlocks)) & ~slot.stamped
+    if new:
         slot.stamped |= new
         for bit in range(len(slot.achieved_on)):
-            slot.achieved_on[bit] = slot.steps if new >> bit & 1 else slot.achieved_on[bit]
+            if new >> bit & 1:
+                slot.achieved_on[bit] = slot.steps
     perceive(slot, level, rules.version)
     if rules.noise > 0 or rules.misses > 0:
         blur(slot, rules.noise, rules.misses)
