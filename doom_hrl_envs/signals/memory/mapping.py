@@ -23,7 +23,7 @@ from doom_hrl_envs.signals.memory.state import (
 RANGE = 448.0
 _STEP, _ONE_CELL_APART = 14.0, 170.0
 # A ray that runs on this far past a cell did not just graze a wall in it.
-_CLEARANCE = 40.0
+_CLEARANCE, _NARROWEST_DOORWAY = 40.0, 56.0
 _BLOCKED_STEPS, _ARMS_LENGTH = 4, HALF_NEAR / (HALF_NEAR + 96)
 # The three directions around each.
 _FANS = np.array([(0b111 << (n + 7) % 8) * 0x101 >> 8 & 0xFF for n in range(8)])
@@ -122,7 +122,7 @@ def _share_a_wall(rays: np.ndarray, ray: int) -> bool:
     if gap < max(28.0, 0.11 * here[LENGTH]):
         return True
     for third in (ray - 1, ray + 2):
-        if 0 <= third < RAYS and gap < 100:
+        if 0 <= third < RAYS and gap < _NARROWEST_DOORWAY:
             off = (rays[third, END_X] - here[END_X]) * dy - (rays[third, END_Y] - here[END_Y]) * dx
             if abs(off) < 2 * gap:
                 return True
