@@ -1,7 +1,9 @@
 """From what a user types to an agent."""
 
+import inspect
 import os
 import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,33 +17,73 @@ from doom_hrl_envs.core.files import read_json
 from doom_hrl_envs.core.import_paths import import_path, is_import_path
 
 
-def load_agent(name: str) -> Agent:
+def load_agent(
+    name: Any,
+    *,
+    wrappers: Callable[..., Any] | str | None = None,
+    awareness: str | None = None,
+    view: str | None = None,
+    manager: str | None = None,
+) -> Any:
     """An agent by the name that the command line takes.
 
     Args:
         name: A built-in one, a run folder, a checkpoint, an ONNX policy, an SB3 zip, or
             `module:name` of an `Agent` or its class, an SB3 model, or a function of an observation.
+            `module:name:argument` calls it with that text first. Such an object itself will do.
+        wrappers: For a model or a function, what puts a single env into the wrappers that it
+            trained in, or its `module:name`. By default its own attribute `wrappers`, if any.
+        awareness: "engine" or "learned", in place of the agent's own.
+        view: The `ActionView` whose actions a function returns.
+        manager: One of the agent's `managers`.
 
     Returns:
-        An `Agent`, not yet attached to envs.
+        An `Agent`, not yet attached to envs. A built-in one also has `make_env(id, **arguments)`,
+        which gives a single env in its wrappers, and `predict`, as Stable-Baselines3's.
 
     Example:
-        >>> import gymnasium as gym
         >>> agent = load_agent("ppo-oracle")
-        >>> envs = agent.attach(gym.make_vec("StarDoom-Sketch-v0", 2))
-        >>> agent.act(*envs.reset(seed=0)).shape
-        (2, 7)
+        >>> observation, info = agent.make_env("StarDoom-Sketch-v0").reset(seed=0)
+        >>> action, state = agent.predict(observation)
+        >>> action.shape, [len(head) for head in agent.action_probabilities(observation)]
+        ((7,), [3, 2, 3, 2, 2])
     """
-    return as_agent(name)
+    agent: Any = as_agent(name, awareness, view, wrappers)
+    if manager:
+        if not (managers := getattr(agent, "managers", ())):
+            raise InputError(
+                f"--manager does not apply to {name_of(name)}, which is no StarNet and has no "
+                "choice of managers"
+            )
+        agent.manager = checks.one_of("--manager", manager.lower(), managers)
+    if isinstance(name, str) and name.lower() in SHIPPED and not hasattr(agent, "predict"):
+        from doom_hrl_envs.agents.policies.prediction import Predictor
+
+        lent = Predictor(agent)
+        agent.make_env, agent.predict = lent.make_env, lent.predict
+    return agent
 
 
-def as_agent(thing: Any, awareness: str | None = None, view: str | None = None) -> Agent:
+def as_agent(
+    thing: Any, awareness: str | None = None, view: str | None = None, wrappers: Any = None
+) -> Agent:
     """`thing` is a name for `load_agent`, or what such a name may stand for."""
     # Imported late, as it needs the compiler.
     from doom_hrl_envs.agents.policies.adapters import adapted
 
+    if isinstance(wrappers, str):
+        if not is_import_path(wrappers):
+            raise InputError(f"--wrappers must be module:function; got {wrappers!r}")
+        wrappers = import_path(wrappers)
     is_name = isinstance(thing, str | os.PathLike)
-    return adapted(_named(os.fspath(thing)) if is_name else thing, awareness, view)
+    return adapted(_named(os.fspath(thing)) if is_name else thing, awareness, view, wrappers)
+
+
+def name_of(agent: Any) -> str:
+    """For results: the name that was given, or that of a function or class."""
+    if isinstance(agent, str | os.PathLike):
+        return os.fspath(agent)
+    return getattr(agent, "__name__", type(agent).__name__)
 
 
 def _named(name: str) -> Any:
@@ -50,12 +92,21 @@ def _named(name: str) -> Any:
         return pkgutil.resolve_name(f"{__package__}.{row.factory}")(*row.arguments)
     if (path := Path(name).expanduser()).exists() and name.strip():
         return _stored_agent(path)
-    if not is_import_path(name):
+    parts = name.split(":", 2)
+    if not is_import_path(source := ":".join(parts[:2])):
         raise InputError(
             f"unknown agent {name!r}; give one of {', '.join(SHIPPED)}, a run folder, "
-            "a checkpoint, an .onnx policy, an SB3 zip, or module:callable"
+            "a checkpoint, an .onnx policy, an SB3 zip, or module:name[:argument]"
         )
-    return import_path(name)
+    found = import_path(source)
+    if len(parts) == 2:
+        return found
+    try:
+        inspect.signature(found).bind(parts[2])
+    except TypeError:
+        raise InputError(f"{source} cannot be called with one argument") from None
+    made = found(parts[2])
+    return _named(os.fspath(made)) if isinstance(made, str | os.PathLike) else made
 
 
 def _stored_agent(path: Path) -> Any:

@@ -54,3 +54,9 @@ def wrappers_of(agent: Any) -> Callable[..., Any] | None:
     """The function that puts a single env into the agent's own wrappers, if it has one."""
     wrappers = getattr(agent, "wrappers", None)
     return wrappers if callable(wrappers) else None
+
+
+def env_of(agent: Any) -> str | None:
+    """The id of the env that the agent implies, if any."""
+    env_id = getattr(agent, "env_id", None)
+    return env_id if isinstance(env_id, str) else None

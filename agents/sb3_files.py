@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from doom_hrl_envs.agents.feudal import FeUdal
 from doom_hrl_envs.agents.policies.normalisation import saw_normalised
-from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.errors import InputError, MissingModuleError
 from doom_hrl_envs.core.files import read_limited
 
 MAX_BYTES = 2**30
@@ -39,7 +39,18 @@ def load_model(path: Path) -> Any:
         raise InputError(f"{path} is damaged, or is no Stable-Baselines3 model") from None
     usual = stable_baselines3.PPO if "clip_range" in data else stable_baselines3.A2C
     kind = next((kind for word, kind in _LOADERS.items() if word in module), usual)
-    model = kind.load(path, device="cpu")
+    # Playing needs no replay buffer, and HER's cannot be made without an env.
+    unbuffered: Any = {"replay_buffer_class": None, "replay_buffer_kwargs": {}, "buffer_size": 1}
+    # Its wrappers or policy may be from a module there, as `python` would have found it.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        model = kind.load(path, device="cpu", custom_objects=unbuffered)
+    except ModuleNotFoundError as error:
+        raise MissingModuleError(f"{path} needs the module {error.name}", name=error.name) from None
+    # SB3 leaves out what it cannot unpickle.
+    if data.get("wrappers") and not hasattr(model, "wrappers"):
+        raise InputError(f"the wrappers that {path} names cannot be loaded")
     if saw_normalised(model) and (statistics := _statistics_beside(path)):
         print(f"normalising observations by {statistics}", file=sys.stderr)
         model._vec_normalize_env = _read_statistics(statistics, model)

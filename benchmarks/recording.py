@@ -21,6 +21,8 @@ from doom_hrl_envs.agents.evaluation.episodes import (
 )
 from doom_hrl_envs.agents.evaluation.jobs import match_job
 from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.benchmarks.evaluation.players import load_any_opponent
+from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.batching import concatenate, map_arrays
 from doom_hrl_envs.core.files import exclusive_folder, require_unused
@@ -67,7 +69,12 @@ def record(
     require_unused(out)
     # Minari keeps the env's arguments as JSON.
     arguments = {k: str(v.absolute()) if isinstance(v, Path) else v for k, v in arguments.items()}
+    if "opponent" in arguments:
+        arguments["opponent"] = load_any_opponent(arguments["opponent"])
+    # An env with an agent for its opponent cannot be made again from JSON.
+    has_spec = isinstance(arguments.get("opponent", ""), str)
     with contextlib.ExitStack() as stack:
+        stack.enter_context(repeatable(seed))
         single = stack.enter_context(gym.make(env_id, **arguments))
         plans = _plans(single, arguments, episodes, seed)
         job = Job(env_id, arguments, plans, [{"plan": plan} for plan in plans], slots=1)
@@ -80,7 +87,7 @@ def record(
             Path(scratch, "data"),
             single.observation_space,
             single.action_space,
-            single.spec,
+            single.spec if has_spec else None,
             # Its default, JPEG, would change the frames.
             jpeg_encoding=False,
         )

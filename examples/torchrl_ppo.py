@@ -5,9 +5,9 @@ python examples/torchrl_ppo.py doom|moba STEPS
 
 import sys
 
-import numpy as np
 import torch
 from games import make_env, print_returns
+from heads import Heads
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
 from torchrl.envs import GymWrapper, RewardSum, TransformedEnv
@@ -22,18 +22,14 @@ inputs, sizes = game_env.observation_space.shape[0], game_env.action_space.nvec
 env = TransformedEnv(GymWrapper(game_env, categorical_action_encoding=True), RewardSum())
 env.set_seed(0)
 
-# Each head is padded to the longest, with choices that are never taken.
-PADDING = torch.tensor(np.where(np.arange(max(sizes)) < sizes[:, None], 0, -60.0)).float()
-
-
-class Heads(torch.distributions.Independent):
-    def __init__(self, logits: torch.Tensor) -> None:
-        padded = logits.unflatten(-1, PADDING.shape) + PADDING
-        super().__init__(torch.distributions.Categorical(logits=padded), 1)
-
-
-body = TensorDictModule(MLP(inputs, PADDING.numel(), num_cells=[64, 64]), "observation", "logits")
-actor = ProbabilisticActor(body, ["logits"], distribution_class=Heads, return_log_prob=True)
+network = MLP(inputs, int(len(sizes) * max(sizes)), num_cells=[64, 64])
+actor = ProbabilisticActor(
+    TensorDictModule(network, "observation", "logits"),
+    ["logits"],
+    distribution_class=Heads,
+    distribution_kwargs={"sizes": sizes},
+    return_log_prob=True,
+)
 critic = ValueOperator(MLP(inputs, 1, num_cells=[64, 64]))
 advantages = GAE(gamma=0.99, lmbda=0.95, value_network=critic, average_gae=True)
 losses = ClipPPOLoss(actor, critic, entropy_bonus=False)

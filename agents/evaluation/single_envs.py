@@ -47,7 +47,8 @@ class OneSlot(VectorEnv):
 class WrappedSlot(OneSlot):
     """`wrappers` around `bare`'s single env, whose every game step passes through `observer`.
 
-    The seed, the reset options and `info` bypass the wrappers, so that none can change the score.
+    The seed, the reset options and the game's `info` bypass the wrappers, which so cannot
+    change the score.
     """
 
     def __init__(self, bare: OneSlot, observer: VectorEnv, wrappers: Callable[..., Any]) -> None:
@@ -73,7 +74,8 @@ class WrappedSlot(OneSlot):
         return observations, rewards, terminated, truncated | is_over & ~terminated, info
 
     def _info(self) -> dict[str, Any]:
-        return self._tap.info
+        added = {key: part for key, part in self.last[-1].items() if key not in self._tap.info}
+        return map_arrays(_as_column, added) | self._tap.info
 
 
 class _Tap(gym.Wrapper):
@@ -92,6 +94,15 @@ class _Tap(gym.Wrapper):
     def step(self, action: Any) -> Any:
         self.info = self._observer.step(np.asarray(action)[None])[4]
         return self._bare.last
+
+
+def _as_column(value: Any) -> np.ndarray:
+    """A wrapper's `info` may hold anything, such as lists of unequal lengths."""
+    if isinstance(value, np.ndarray | np.generic | int | float):
+        return np.asarray(value)[None]
+    column = np.empty(1, object)
+    column[0] = value
+    return column
 
 
 def _of_one(seed: Any, options: dict[str, Any] | None) -> tuple[Any, dict[str, Any]]:

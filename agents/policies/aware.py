@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.heads import checked_logits
+from doom_hrl_envs.agents.policies.prediction import PlaysAlone
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.onnx_models import OnnxModel
@@ -26,7 +27,7 @@ Forward = Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray]]
 _STORED_SENSING = ("source", "depth", "exit_labels")
 
 
-class AwareAgent(ABC):
+class AwareAgent(PlaysAlone, ABC):
     """`sensing` holds the arguments of the `Awareness` that `attach` adds.
 
     A batch changes a network's output in the last bits, so an episode depends on its seed alone

@@ -29,17 +29,20 @@ class Heads:
     """Independent categorical heads, each with a table of the buttons that its choices press."""
 
     def __init__(self, tables: Sequence[np.ndarray]) -> None:
-        self._tables = tables
-        self.sizes = [len(table) for table in self._tables]
+        self.tables = tables
+        self.sizes = [len(table) for table in self.tables]
         self.width = sum(self.sizes)
         self._borders = np.cumsum(self.sizes)[:-1]
 
+    def split(self, logits: np.ndarray) -> list[np.ndarray]:
+        return np.split(logits, self._borders, 1)
+
     def choose(self, noisy_logits: np.ndarray) -> np.ndarray:
         """Each head's choice, [N, heads]. With Gumbel noise on the logits, that is a sample."""
-        return np.stack([head.argmax(1) for head in np.split(noisy_logits, self._borders, 1)], 1)
+        return np.stack([head.argmax(1) for head in self.split(noisy_logits)], 1)
 
     def buttons(self, choices: np.ndarray) -> np.ndarray:
-        return np.concatenate([table[choices[:, i]] for i, table in enumerate(self._tables)], 1)
+        return np.concatenate([table[choices[:, i]] for i, table in enumerate(self.tables)], 1)
 
 
 @functools.cache

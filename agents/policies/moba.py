@@ -1,19 +1,24 @@
 """The MOBA's bots and policies as agents."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.agents.policies.prediction import Predicts, part_of
+from doom_hrl_envs.core.errors import InputError, UsageError
+from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import OBSERVATION_SIZE
-from doom_hrl_envs.moba.opponents import Opponent, load_opponent
+from doom_hrl_envs.moba.opponents import Opponent, Policy, load_opponent, split_heads
 from doom_hrl_envs.wrappers.stack import button_layout
 
 
-class MobaAgent:
+class MobaAgent(Predicts):
     """The code that would play the opponent, given the observation only."""
+
+    env_id = MOBA_ID
 
     def __init__(self, player: str | Opponent) -> None:
         self._name = player if isinstance(player, str) else "this policy"
@@ -41,3 +46,43 @@ class MobaAgent:
         buttons = self.player.act(views, self._streams, self._ticks, self._memory)
         self._ticks += 1
         return buttons
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+    ) -> tuple[Any, Any]:
+        """(buttons, next state). A bot's state is its random stream and its tick."""
+        if isinstance(self.player, Policy):
+            return super().predict(observation, state, episode_start, deterministic)
+        (views,), is_single = self._batch_of(observation)
+        fresh = np.random.randint(2**31, size=len(views)) * (not deterministic)
+        own = np.array([fresh, np.zeros(len(views))], np.int64)
+        if state is not None:
+            starts = np.zeros(len(views)) if episode_start is None else episode_start
+            own = np.where(np.reshape(starts, -1), own, state[0])
+        buttons = self.player.act(views, own[0], own[1], np.zeros((len(views), 0), np.float32))
+        own[1] += 1
+        return buttons[0] if is_single else buttons, (own,)
+
+    @property
+    def _state_size(self) -> int:
+        return self.player.memory_size
+
+    def _batch_of(self, observation: Any) -> tuple[Sequence[np.ndarray], bool]:
+        views, is_single = part_of(observation, "the MOBA's observation", 1)
+        if views.shape[1] != OBSERVATION_SIZE:
+            raise InputError(f"{self._name} needs the MOBA's observation; got shape {views.shape}")
+        return [np.ascontiguousarray(views, np.float32)], is_single
+
+    def _logits_by_head(
+        self, inputs: Sequence[np.ndarray], memory: np.ndarray
+    ) -> tuple[Sequence[np.ndarray], np.ndarray]:
+        if not isinstance(self.player, Policy):
+            raise UsageError(f"{self._name} is a script, which has no action probabilities")
+        return split_heads(self.player.logits(inputs[0], memory)), memory
+
+    def _buttons_of(self, choices: np.ndarray) -> np.ndarray:
+        return MOBA_ACTIONS.to_buttons(choices)

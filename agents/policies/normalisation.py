@@ -23,6 +23,11 @@ class Normaliser:
             return observation | scaled
         return observation if self._moments is None else self._scaled(observation, self._moments)
 
+    def fits(self, shapes: list[Any]) -> bool:
+        """Whether its statistics are of observations with these shapes."""
+        own = self._moments.values() if isinstance(self._moments, dict) else [self._moments]
+        return all(moments is None or moments.mean.shape in shapes for moments in own)
+
     def _scaled(self, values: np.ndarray, moments: Any) -> np.ndarray:
         standard = (values - moments.mean) / np.sqrt(moments.var + self._epsilon)
         return standard.clip(-self._clip, self._clip).astype(np.float32)

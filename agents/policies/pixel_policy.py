@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.heads import checked_logits, doom_heads
+from doom_hrl_envs.agents.policies.prediction import Predicts, part_of
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.onnx_models import OnnxModel
@@ -27,7 +28,7 @@ def senses_of(status: np.ndarray, buttons: np.ndarray) -> np.ndarray:
     return np.concatenate([scaled, buttons], -1, dtype=np.float32)
 
 
-class PixelAgent:
+class PixelAgent(Predicts):
     """Samples its actions, a slot at a time so that an episode depends on its seed alone."""
 
     def __init__(self, forward: Forward, memory_size: int) -> None:
@@ -54,6 +55,31 @@ class PixelAgent:
             noise = self._rngs[slot[0]].gumbel(size=heads.width)
             self._buttons[slot] = heads.buttons(heads.choose(checked_logits(logits) + noise))
         return self._buttons.copy()
+
+    @property
+    def _state_size(self) -> int:
+        """The memory, and then the last buttons."""
+        return self._memory_size + len(DOOM_ACTIONS.buttons)
+
+    def _batch_of(self, observation: Any) -> tuple[Sequence[np.ndarray], bool]:
+        screens, is_single = part_of(observation, "screen", 3)
+        if screens.shape[1:] != SCREEN or not isinstance(observation, dict):
+            raise InputError("this agent needs the Dict observation, with frames of 160 x 120")
+        return [screens, part_of(observation, "status", 1)[0]], is_single
+
+    def _logits_by_head(
+        self, inputs: Sequence[np.ndarray], memory: np.ndarray
+    ) -> tuple[Sequence[np.ndarray], np.ndarray]:
+        memory, buttons = np.split(memory, [self._memory_size], 1)
+        senses = senses_of(inputs[1], buttons)
+        logits, memory = self._forward(inputs[0], senses, np.ascontiguousarray(memory))
+        return [logits], memory
+
+    def _buttons_of(self, choices: np.ndarray) -> np.ndarray:
+        return doom_heads(HEADS).buttons(choices)
+
+    def _remember(self, memory: np.ndarray, buttons: np.ndarray) -> np.ndarray:
+        return np.concatenate([memory, buttons], 1, dtype=np.float32)
 
 
 class OnnxPixelPolicy:

@@ -12,6 +12,7 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.aware import MAX_POLICY_BYTES, WEIGHTS, AwareAgent, OnnxPolicy
 from doom_hrl_envs.agents.policies.heads import checked_logits
+from doom_hrl_envs.agents.policies.prediction import softmax
 from doom_hrl_envs.agents.scripted.workers import scripted_workers, vectors_in
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.signals.rewards import WORKERS
@@ -36,8 +37,7 @@ def probabilities(
     own = checked_logits(logits[:, LOGITS[worker]])
     if resource is not None:
         own = own.reshape(-1, GOALS, MOTIONS)[np.arange(len(own)), resource - IDLE]
-    weights = np.exp(own - own.max(1, keepdims=True))
-    return weights / weights.sum(1, keepdims=True)
+    return softmax(own)
 
 
 class Hierarchy:
@@ -74,6 +74,12 @@ class StarNetAgent(AwareAgent):
                 scores[slot] += self._rngs[slot].gumbel(size=OPTIONS)
         self._options = np.where(envs.action_masks(), scores, -np.inf).argmax(1)
         return self._options
+
+    def action_probabilities(self, observation: Any, *_: Any) -> list[np.ndarray]:
+        """The learned manager's chance of each option, in the env from `make_env`."""
+        self._checked_env(observation).choose()
+        logits = self._hierarchy.logits[0, LOGITS["manager"]]
+        return [softmax(np.where(self._hierarchy.envs.action_masks()[0], logits, -np.inf))]
 
     def current_options(self) -> list[str]:
         names = self._hierarchy.envs.trace.names

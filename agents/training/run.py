@@ -19,7 +19,7 @@ from doom_hrl_envs.agents.training.checkpoints import (
     load_checkpoint,
     save_checkpoint,
 )
-from doom_hrl_envs.agents.training.config import RunConfig
+from doom_hrl_envs.agents.training.config import RunConfig, TaskConfig
 from doom_hrl_envs.agents.training.fingerprints import fingerprints, require_unchanged
 from doom_hrl_envs.core.errors import InputError, NotFiniteError, RunError
 from doom_hrl_envs.core.files import (
@@ -44,7 +44,7 @@ _MACHINE_SETTINGS = {"device"}
 def run_config(
     folder: Path, algorithm: str, kind: type[C], values: Mapping[str, Any], resume: bool
 ) -> C:
-    """The config of a new run, or of the run to resume. Writes nothing."""
+    """The config of a new run, or of one to resume, which may get more steps. Writes nothing."""
     # Resuming a new folder starts it, so that a job script can pass --resume every time.
     if not (resume and (folder / RECORD).exists()):
         config = kind.of(values)
@@ -56,7 +56,8 @@ def run_config(
     config = kind.parse(record["config"] | dict(values), "setting ")
     stored = kind.parse(record["config"], "setting ").model_dump(mode="json")
     given = config.model_dump(mode="json")
-    for name in given.keys() - _MACHINE_SETTINGS:
+    is_extended = isinstance(config, TaskConfig) and given["steps"] > stored["steps"]
+    for name in given.keys() - _MACHINE_SETTINGS - ({"steps"} if is_extended else set()):
         if given[name] != stored[name]:
             raise InputError(
                 f"{folder} was started with {name} = {stored[name]!r}, so it cannot resume with "
@@ -100,6 +101,10 @@ class Run:
             record |= {"config": self._config, "command": [Path(sys.argv[0]).name, *sys.argv[1:]]}
             record |= {"inputs": _inputs(self._config), "machine": describe_machine()}
             write_json(folder / RECORD, record)
+        stored = read_json(folder / RECORD, FORMAT, VERSION)
+        if stored["config"].get("steps", config.steps) != config.steps:
+            stored["config"]["steps"] = config.steps
+            write_json(folder / RECORD, stored)
         state = self.resumed.state if self.resumed else {"steps": 0, "seconds": 0, "log_bytes": 0}
         self._started, self._saved_at = time.monotonic() - state["seconds"], state["seconds"]
         self.steps: int = state["steps"]

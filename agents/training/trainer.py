@@ -82,8 +82,10 @@ class _Trainer:
     def finish(self, stage: Stage) -> None:
         config, algorithm = self._config, self._algorithm
         first, batch = self._done.get(stage.name, 0), stage.envs * config.rollout
-        if first == stage.iterations:
+        if first >= stage.iterations:
             return
+        if self._stale.get(stage.name) == config.patience:  # it stopped early, and has more steps
+            self._stale[stage.name] = 0
         if not (self._run.folder / LAST).exists():
             self._save(LAST, stage)
         if not first and stage.name not in self._best and (self._steps or config.init):
@@ -128,7 +130,9 @@ class _Trainer:
             self._stale[name] = self._stale.get(name, 0) + 1
             if metrics["merit"] >= self._best.get(name, metrics["merit"]):
                 self._best[name], self._stale[name] = metrics["merit"], 0
-                self._save(BEST, stage)
+                # A run with more steps passes its stages again, and the last one's best must stay.
+                if name == list(self._best)[-1]:
+                    self._save(BEST, stage)
             elif self._stale[name] == self._config.patience:
                 self._done[name] = stage.iterations
         self._save(LAST, stage)

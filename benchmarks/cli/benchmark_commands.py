@@ -1,26 +1,37 @@
-"""`stardoom benchmark` and `stardoom report`."""
+"""`stardoom benchmark`, `report` and `tournament`."""
 
 import hashlib
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from doom_hrl_envs.benchmarks.cli.options import AGENT_HELP, Ray, Source, View, Workers
+from doom_hrl_envs.benchmarks.cli.options import (
+    AGENT_HELP,
+    Json,
+    Manager,
+    Ray,
+    Seed,
+    Source,
+    View,
+    Workers,
+    Wrappers,
+)
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.core.tiers import PAPER_LEVELS, TIERS
+from doom_hrl_envs.core.files import check_writable, write_json
+from doom_hrl_envs.core.tiers import ALL_TIERS, PAPER_LEVELS
 
 _LONGEST_STEM = 100
-_TIER_PROTOCOLS = [name for name in TIERS if name not in PAPER_LEVELS]
+_PROTOCOLS = ["doom", "ladder", "moba", *(name for name in ALL_TIERS if name not in PAPER_LEVELS)]
 
 
 def benchmark(
     agents: Annotated[list[str], typer.Argument(help=f"each {AGENT_HELP}")],
     protocol: Annotated[
-        str, typer.Option(help=f"doom, ladder, moba, {', '.join(_TIER_PROTOCOLS)}")
-    ] = "doom",
+        str | None, typer.Option(help=f"{', '.join(_PROTOCOLS)}; by default the agent's, or doom")
+    ] = None,
     out: Annotated[Path, typer.Option(help="the folder for result files")] = Path("results"),
     quick: Annotated[bool, typer.Option("--quick", help="a small trial protocol")] = False,
     split: Annotated[
@@ -39,6 +50,8 @@ def benchmark(
     ] = None,
     awareness: Source = None,
     view: View = None,
+    wrappers: Wrappers = None,
+    manager: Manager = None,
     workers: Workers = None,
     ray: Ray = None,
     force: Annotated[
@@ -48,11 +61,17 @@ def benchmark(
     """Play a fixed protocol, and write a result file for each agent. Run it again to resume."""
     from dataclasses import replace
 
+    from doom_hrl_envs.agents import load_agent
+    from doom_hrl_envs.agents.protocol import env_of
     from doom_hrl_envs.agents.shipped import SHIPPED
     from doom_hrl_envs.benchmarks.evaluation import benchmark, curves, declarations
-    from doom_hrl_envs.benchmarks.evaluation.protocols import find_protocol
+    from doom_hrl_envs.benchmarks.evaluation.protocols import find_protocol, protocol_of
 
-    chosen = find_protocol(protocol, quick, split)
+    flags: dict[str, Any] = {"awareness": awareness, "view": view}
+    flags |= {"wrappers": wrappers, "manager": manager}
+    # Each is loaded once, and all before the first plays. A built-in one goes on by its name.
+    loaded = [load_agent(agent, **flags) for agent in agents]
+    chosen = find_protocol(protocol or protocol_of(env_of(loaded[0])), quick, split)
     if quick and not split and chosen.split == "test" and chosen.game == "doom":
         print(
             "--quick plays test maps; to keep them unseen, add --split validation", file=sys.stderr
@@ -69,17 +88,19 @@ def benchmark(
         if curve or is_run:
             source = curve[place] if curve else Path(agent)
             training = replace(training, curve=curves.read_curve(source))
-        label = f"{agent} ({awareness} awareness)" if awareness else agent
+        changes = [f"{flags[key]} {key}" for key in ("awareness", "manager") if flags[key]]
+        label = f"{agent} ({', '.join(changes)})" if changes else agent
         path = out / f"{_stem(label)}.{chosen.name}.json"
-        playing = {"awareness": awareness, "view": view, "workers": workers, "ray": ray}
+        by_name = agent.lower() in SHIPPED and not any(flags.values())
         result = benchmark.benchmark(
-            agent,
+            agent if by_name else loaded[place],
             chosen.name,
             path,
             name=name or label,
             training=training,
             force=force,
-            **playing,  # type: ignore[arg-type]
+            workers=workers,
+            ray=ray,
         )
         scores = (
             f"{key} {value:.3g}" for key, value in result["summary"].items() if value is not None
@@ -92,11 +113,29 @@ def report(
     out: Annotated[Path, typer.Option(help="the folder for the report")] = Path("report"),
     references: Annotated[bool, typer.Option(help="show the reference agents too")] = True,
 ) -> None:
-    """Turn one protocol's results into Markdown, LaTeX and CSV tables and an HTML page."""
-    from doom_hrl_envs.benchmarks.reports.report import write_report
+    """Turn one protocol's results into tables, figures and an HTML page."""
+    from doom_hrl_envs.benchmarks.reports import report
 
-    print(write_report(results, out, references))
-    print(f"wrote {out / 'report.html'}, and the tables beside it")
+    print(report.report(results, out, references=references).markdown)
+    print(f"wrote {out / 'report.html'}, and the tables and figures beside it")
+
+
+def tournament(
+    agents: Annotated[list[str], typer.Argument(help=f"each {AGENT_HELP}")],
+    matches: Annotated[int, typer.Option(help="for each pair; 32 cover all heroes and sides")] = 96,
+    seed: Seed = 0,
+    json: Json = None,
+    workers: Workers = None,
+) -> None:
+    """Play MOBA agents round robin, and rate them by Elo with 95% intervals."""
+    from doom_hrl_envs.benchmarks.evaluation import tournament
+
+    if json:
+        check_writable(json)
+    result = tournament.tournament(agents, matches, seed, workers)
+    tournament.print_tournament(result)
+    if json:
+        write_json(json, result)
 
 
 def _stem(label: str) -> str:

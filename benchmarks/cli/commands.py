@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from doom_hrl_envs import __version__
 from doom_hrl_envs.benchmarks.cli import benchmark_commands as suite_commands
 from doom_hrl_envs.benchmarks.cli import map_commands, perception_commands, training_commands
 from doom_hrl_envs.benchmarks.cli.options import (
@@ -26,14 +27,18 @@ from doom_hrl_envs.benchmarks.cli.options import (
     Split,
     View,
     Workers,
-    known_env,
-    options_for,
+    Wrappers,
 )
+from doom_hrl_envs.benchmarks.evaluation.env_options import options_for
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError, StarDoomError
 from doom_hrl_envs.core.files import check_writable, write_json
-from doom_hrl_envs.core.registration import MOBA_ID, SKETCH_ID
-from doom_hrl_envs.core.tiers import PAPER_IDS
+from doom_hrl_envs.core.registration import MOBA_ID
+
+_USUAL_ENV = "StarDoom-Level3-v0"
+# Every command that takes one of these passes it on under its name.
+_AGENT_FLAGS = ("awareness", "view", "wrappers", "manager")
+_ENV_FLAGS = ("maps", "split", "skill", "monsters", "level", "opponent", "hero", "opponent_hero")
 
 app = typer.Typer(
     help="Doom levels and a 1v1 MOBA for hierarchical RL.",
@@ -45,6 +50,7 @@ app = typer.Typer(
 for command in (
     suite_commands.benchmark,
     suite_commands.report,
+    suite_commands.tournament,
     training_commands.train,
     training_commands.sweep,
     training_commands.export,
@@ -53,14 +59,26 @@ for command in (
 app.add_typer(map_commands.app, name="maps")
 app.add_typer(perception_commands.app, name="perception")
 
-_MOBA_MATCHES = 96
-# A test map that starnet nearly always finishes.
-_DEMO_MAP = "level3-320016"
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"stardoom {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="print the version"),
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
 def demo(
-    env: Annotated[str | None, typer.Option(help="an env id; by default Level 3")] = None,
+    env: Env = None,
     agent: Annotated[
         str | None, typer.Option(help=f"{AGENT_HELP}; by default starnet or hard")
     ] = None,
@@ -77,50 +95,23 @@ def demo(
         typer.Option(help="Doom: draw the awareness on the view; by default if the agent uses it"),
     ] = None,
     awareness: Source = None,
+    view: View = None,
+    wrappers: Wrappers = None,
     manager: Manager = None,
     opponent: Opponent = None,
     hero: Hero = None,
     opponent_hero: Hero = None,
 ) -> None:
     """Play one episode without a display, and write a video."""
-    from doom_hrl_envs.agents import load_agent
+    flags = _among(locals(), *_AGENT_FLAGS, *_ENV_FLAGS, "overlay") | {"map": game_map}
+    from doom_hrl_envs.benchmarks.demos.demo import film
 
-    if not (env or maps or split or game_map or level):
-        game_map = _DEMO_MAP
-    env = known_env(env or "StarDoom-Level3-v0")
-    doom = {
-        "maps": maps,
-        "split": split,
-        "skill": skill,
-        "monsters": monsters,
-        "level": level,
-        "map": game_map,
-        "overlay": overlay,
-        "awareness": awareness,
-        "manager": manager,
-    }
-    options = options_for(
-        env, doom, {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
-    )
-    check_writable(out)
-    if env == MOBA_ID:
-        from doom_hrl_envs.benchmarks.demos import moba_demos
-
-        info = moba_demos.demo(load_agent(agent or "hard"), out=out, seed=seed, **options)
-    else:
-        from doom_hrl_envs.benchmarks.demos.doom_video import demo as doom_demo
-        from doom_hrl_envs.benchmarks.evaluation.players import load_player
-
-        options |= {"game_map": options.pop("map", 0), "overlay": overlay}
-        name = agent or ("starnet-oracle" if env == SKETCH_ID else "starnet")
-        player = load_player(name, options.pop("awareness", None), options.pop("manager", None))
-        info = doom_demo(player, env, out=out, seed=seed, **options)
-    print(f"{_ending(info)}; wrote {out}")
+    print(f"{_ending(film(agent, env, out, seed, flags, 'test'))}; wrote {out}")
 
 
 @app.command()
 def play(
-    env: Env = "StarDoom-Level3-v0",
+    env: Annotated[str | None, typer.Option(help="an env id; by default Level 3")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="by default, a random one")] = None,
     game_map: Map = None,
     maps: Maps = None,
@@ -133,18 +124,11 @@ def play(
     opponent_hero: Hero = None,
 ) -> None:
     """Play one episode yourself, in a window."""
-    env = known_env(env)
-    doom = {
-        "maps": maps,
-        "split": split,
-        "skill": skill,
-        "monsters": monsters,
-        "level": level,
-        "map": game_map,
-    }
-    options = options_for(
-        env, doom, {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
-    )
+    arguments = _among(locals(), *_ENV_FLAGS) | {"map": game_map}
+    from doom_hrl_envs.benchmarks.evaluation.players import env_for
+
+    env = env_for(None, env, arguments) or _USUAL_ENV
+    options = options_for(env, arguments, "test")
     if env == MOBA_ID:
         from doom_hrl_envs.benchmarks.demos import moba_demos
 
@@ -152,21 +136,55 @@ def play(
     else:
         from doom_hrl_envs.benchmarks.demos import doom_keyboard
 
-        print(
-            _ending(
-                doom_keyboard.play(env, seed=seed, game_map=options.pop("map", None), **options)
-            )
-        )
+        chosen = options.pop("map", None)
+        print(_ending(doom_keyboard.play(env, seed=seed, game_map=chosen, **options)))
 
 
 @app.command()
 def evaluate(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     env: Annotated[
-        list[str] | None, typer.Option(help="an env id, or several; by default Levels 1 to 5")
+        list[str] | None,
+        typer.Option(help="an env id, or several; by default the agent's own, or Levels 1 to 5"),
     ] = None,
-    episodes: Annotated[
-        int | None, typer.Option(help=f"per map (1), or matches ({_MOBA_MATCHES})")
+    episodes: Annotated[int | None, typer.Option(help="per map (1), or matches (96)")] = None,
+    seed: Seed = 0,
+    json: Json = None,
+    maps: Maps = None,
+    split: Split = None,
+    skill: Skill = None,
+    monsters: Monsters = None,
+    level: Level = None,
+    awareness: Source = None,
+    view: View = None,
+    wrappers: Wrappers = None,
+    manager: Manager = None,
+    opponent: Opponent = None,
+    hero: Hero = None,
+    opponent_hero: Hero = None,
+    workers: Workers = None,
+) -> None:
+    """Score an agent, with 95% intervals."""
+    flags, arguments = _among(locals(), *_AGENT_FLAGS), _among(locals(), *_ENV_FLAGS)
+    from doom_hrl_envs.agents import load_agent
+    from doom_hrl_envs.benchmarks.evaluation.evaluate import evaluate_loaded, print_result
+
+    if json:
+        check_writable(json)
+    counts: dict[str, Any] = {"episodes": episodes, "seed": seed, "workers": workers}
+    player = load_agent(agent, **flags)
+    result = evaluate_loaded(player, agent, env, arguments, usual_split="test", **counts)
+    print_result(result)
+    if json:
+        write_json(json, result)
+
+
+@app.command()
+def choices(
+    agent: Annotated[str, typer.Argument(help="any agent that reports its options")] = "starnet",
+    out: Annotated[Path, typer.Option(help="the .png file to write")] = Path("choices.png"),
+    env: Annotated[
+        str | None, typer.Option(help="an env id; by default the agent's own, or Levels 1 to 5")
     ] = None,
     seed: Seed = 0,
     json: Json = None,
@@ -176,72 +194,23 @@ def evaluate(
     monsters: Monsters = None,
     level: Level = None,
     awareness: Source = None,
+    view: View = None,
+    wrappers: Wrappers = None,
     manager: Manager = None,
-    workers: Workers = None,
-    opponent: Opponent = None,
-    hero: Hero = None,
-    opponent_hero: Hero = None,
 ) -> None:
-    """Score an agent, with 95% intervals."""
+    """Plot which options a manager picks in which situations."""
+    flags, arguments = _among(locals(), *_AGENT_FLAGS), _among(locals(), *_ENV_FLAGS)
     from doom_hrl_envs.agents import load_agent
-
-    env_ids = [known_env(name) for name in env or (PAPER_IDS[:1] if maps else PAPER_IDS)]
-    if MOBA_ID in env_ids and len(env_ids) > 1:
-        raise InputError(f"evaluate {MOBA_ID} on its own")
-    doom: dict[str, Any] = {
-        "maps": maps,
-        "split": split,
-        "skill": skill,
-        "monsters": monsters,
-        "level": level,
-    }
-    doom |= {"awareness": awareness, "manager": manager, "workers": workers}
-    moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
-    options: dict[str, Any] = options_for(env_ids[0], doom, moba) | {"seed": seed}
-    if json:
-        check_writable(json)
-    if env_ids == [MOBA_ID]:
-        from doom_hrl_envs.benchmarks.evaluation import moba_evaluation
-
-        options["episodes"] = _MOBA_MATCHES if episodes is None else episodes
-        result = moba_evaluation.evaluate(load_agent(agent), agent, **options)
-    else:
-        from doom_hrl_envs.benchmarks.evaluation import doom_evaluation
-        from doom_hrl_envs.benchmarks.evaluation.players import load_player
-
-        options["episodes"] = 1 if episodes is None else episodes
-        player = load_player(agent, options.pop("awareness", None), options.pop("manager", None))
-        result = doom_evaluation.evaluate(player, agent, env_ids, **{"workers": None} | options)
-        doom_evaluation.print_evaluation(result)
-    if json:
-        write_json(json, result)
-
-
-@app.command()
-def choices(
-    agent: Annotated[str, typer.Argument(help="a StarNet, as for evaluate")] = "starnet",
-    out: Annotated[Path, typer.Option(help="the .png file to write")] = Path("choices.png"),
-    seed: Seed = 0,
-    json: Json = None,
-    maps: Maps = None,
-    split: Split = None,
-    skill: Skill = None,
-    monsters: Monsters = None,
-    level: Level = None,
-) -> None:
-    """Plot which options StarNet's manager picks in which situations."""
-    from doom_hrl_envs.benchmarks.evaluation.players import load_player
+    from doom_hrl_envs.benchmarks.evaluation.players import env_for
     from doom_hrl_envs.benchmarks.studies.manager_choices import count_choices, draw_choices
 
     checks.one_of(f"the ending of {out.name!r}", out.suffix.lower(), [".png"])
     for path in filter(None, (out, json)):
         check_writable(path)
-    options = options_for(
-        PAPER_IDS[0],
-        {"maps": maps, "split": split, "skill": skill, "monsters": monsters, "level": level},
-        {},
-    )
-    result = count_choices(load_player(agent), agent, seed, **options)
+    player = load_agent(agent, **flags)
+    if (env := env_for(player, env, arguments)) == MOBA_ID:
+        raise InputError("choices plots Doom's situations; in the MOBA, evaluate lists the options")
+    result = count_choices(player, agent, seed, env, **options_for(_USUAL_ENV, arguments, "test"))
     draw_choices(result["situations"], out)
     if json:
         write_json(json, result)
@@ -252,7 +221,7 @@ def choices(
 def record(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     out: Annotated[Path, typer.Option(help="the data set's folder, which must be new or empty")],
-    env: Env = "StarDoom-Level3-v0",
+    env: Env = None,
     episodes: Annotated[int, typer.Option(help="in all")] = 20,
     seed: Seed = 0,
     maps: Maps = None,
@@ -262,25 +231,21 @@ def record(
     level: Level = None,
     awareness: Source = None,
     view: View = None,
+    wrappers: Wrappers = None,
+    manager: Manager = None,
     opponent: Opponent = None,
     hero: Hero = None,
     opponent_hero: Hero = None,
 ) -> None:
     """Write an agent's episodes as a Minari data set."""
-    from doom_hrl_envs.agents.loading import as_agent
+    flags, arguments = _among(locals(), *_AGENT_FLAGS), _among(locals(), *_ENV_FLAGS)
+    from doom_hrl_envs.agents import load_agent
     from doom_hrl_envs.benchmarks import recording
+    from doom_hrl_envs.benchmarks.evaluation.players import env_for
 
-    env = known_env(env)
-    doom: dict[str, Any] = {
-        "maps": maps,
-        "split": split,
-        "skill": skill,
-        "monsters": monsters,
-        "level": level,
-    }
-    moba = {"opponent": opponent, "hero": hero, "opponent_hero": opponent_hero}
-    options = options_for(env, doom, moba, usual_split=None)
-    player = as_agent(agent, awareness, view)
+    player = load_agent(agent, **flags)
+    env = env_for(player, env, arguments) or _USUAL_ENV
+    options = options_for(env, arguments, usual_split=None)
     steps = recording.record(player, agent, env, out, episodes=episodes, seed=seed, **options)
     print(f"wrote {episodes} episodes of {steps:,} steps in all to {out}")
 
@@ -304,6 +269,10 @@ def speed(
     result = measure(only, scale)
     if json:
         write_json(json, result)
+
+
+def _among(parameters: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: parameters[name] for name in names if name in parameters}
 
 
 def _ending(info: dict[str, Any]) -> str:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from doom_hrl_envs.benchmarks.cli.options import Ray, Workers, given, spelled
+from doom_hrl_envs.benchmarks.cli.options import Ray, Workers
+from doom_hrl_envs.benchmarks.evaluation.env_options import given, spelled
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import check_writable
 
@@ -32,17 +33,20 @@ def train(
     steps: Steps = None,
     seed: Annotated[int | None, typer.Option()] = None,
     device: Annotated[str | None, typer.Option(help="auto, cpu, cuda or mps")] = None,
+    init: Annotated[str | None, typer.Option(help="the agent whose weights to start from")] = None,
     flags: Flags = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="go on from the last checkpoint")
+        bool, typer.Option("--resume", help="go on from the last checkpoint, or to more --steps")
     ] = False,
 ) -> None:
     """Train an agent or a perception network. Flags override the config file."""
     from doom_hrl_envs.agents.algorithms import load_algorithm
+    from doom_hrl_envs.benchmarks.cli.run_summary import run_summary
 
-    values = _settings(config, flags, env, steps=steps, seed=seed, device=device)
+    values = _settings(config, flags, env, steps=steps, seed=seed, device=device, init=init)
     load_algorithm(algorithm, "training").train(out, values, resume)
     print(f"finished; the run is in {out}")
+    print(*run_summary(out, algorithm), sep="\n")
 
 
 def sweep(

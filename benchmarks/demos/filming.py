@@ -11,15 +11,11 @@ from PIL import Image, ImageDraw
 
 from doom_hrl_envs.agents.evaluation.episodes import Evaluator, Job, Observer, Plan
 from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.benchmarks.evaluation.option_runs import OPTION_COLOURS
 from doom_hrl_envs.benchmarks.evaluation.traces import labels_of
+from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.core.errors import UsageError
-
-# Bright on a dark map, and told apart by colour-blind readers: Okabe and Ito's, then Tol's.
-OPTION_COLOURS = (
-    "#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#d55e00", "#0072b2", "#44bb99",
-    "#bbcc33", "#ffaabb", "#99ddff", "#aaaa00",
-)  # fmt: skip
 
 
 class Camera(Observer):
@@ -66,11 +62,12 @@ class Shoot(contextlib.AbstractContextManager):
             on_frame()
 
         self.camera.on_step = on_step
-        observations, self.infos = self.envs.reset(seed=seed, options=options)
-        self.agent.begin(0, seed)
-        while self.infos["outcome"][0] == "running":
-            actions = self.agent.act(observations, self.infos)
-            observations, _, _, _, self.infos = self.envs.step(actions)
+        with repeatable(seed):
+            observations, self.infos = self.envs.reset(seed=seed, options=options)
+            self.agent.begin(0, seed)
+            while self.infos["outcome"][0] == "running":
+                actions = self.agent.act(observations, self.infos)
+                observations, _, _, _, self.infos = self.envs.step(actions)
         on_frame()
         return unbatch(self.infos, 0)
 

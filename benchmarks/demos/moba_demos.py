@@ -10,6 +10,7 @@ from PIL import Image
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.benchmarks.demos import moba_keyboard
 from doom_hrl_envs.benchmarks.demos.filming import Shoot
+from doom_hrl_envs.benchmarks.evaluation.players import load_any_opponent
 from doom_hrl_envs.benchmarks.video import write_video
 from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.core.window import Window
@@ -27,13 +28,14 @@ def demo(
     agent: Agent,
     *,
     out: Path,
-    opponent: str,
+    opponent: Any,
     seed: int,
     hero: Hero | None = None,
     opponent_hero: Hero | None = None,
 ) -> dict[str, Any]:
     """Write one match as a video at four times its speed, with the agent as blue."""
-    arguments = {"hero": hero, "opponent": opponent, "opponent_hero": opponent_hero, "side": "blue"}
+    arguments: dict[str, Any] = {"hero": hero, "opponent_hero": opponent_hero, "side": "blue"}
+    arguments |= {"opponent": load_any_opponent(opponent)}
     fps = RENDER_FPS * DEMO_SPEED
     with Shoot(agent, MOBA_ID, arguments) as shoot, write_video(out, fps) as add_frame:
 
@@ -52,7 +54,7 @@ def play(
     *, opponent: str, seed: int | None, hero: Hero | None = None, opponent_hero: Hero | None = None
 ) -> None:
     """A person plays blue for one match, and sees only what blue sees."""
-    game = Simulator(1, load_opponent(opponent, is_batched=False))
+    game = Simulator(1, load_opponent(load_any_opponent(opponent), is_batched=False))
     game.start(0, match_seed(seed, np.random.default_rng()), Setup.of(hero, opponent_hero, "blue"))
     observations, reports = game.look()
     match, fps = game.matches[0], RENDER_FPS * FRAMES_PER_STEP

@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from doom_hrl_envs.agents.evaluation.episodes import Job
-from doom_hrl_envs.agents.loading import as_agent
+from doom_hrl_envs.agents.loading import load_agent, name_of
+from doom_hrl_envs.agents.protocol import env_of
 from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.benchmarks.evaluation import results
 from doom_hrl_envs.benchmarks.evaluation.declarations import BUILT_IN_TRAINING, Training
-from doom_hrl_envs.benchmarks.evaluation.protocols import Protocol, find_protocol
+from doom_hrl_envs.benchmarks.evaluation.display import Result
+from doom_hrl_envs.benchmarks.evaluation.protocols import Protocol, find_protocol, protocol_of
 from doom_hrl_envs.benchmarks.evaluation.worker import AgentError, JobPlayer
 from doom_hrl_envs.benchmarks.parallel import run_jobs
+from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import check_writable, exclusive_file
 from doom_hrl_envs.core.machine import describe_machine
 from doom_hrl_envs.core.progress import progress_bar
@@ -22,29 +25,34 @@ from doom_hrl_envs.core.progress import progress_bar
 
 def benchmark(
     agent: Any,
-    protocol: str = "doom",
+    protocol: str | None = None,
     out: str | os.PathLike[str] | None = None,
     *,
     name: str | None = None,
     training: Training | None = None,
     awareness: str | None = None,
     view: str | None = None,
+    wrappers: Any = None,
+    manager: str | None = None,
     quick: bool = False,
     split: str | None = None,
     workers: int | None = None,
     ray: str | None = None,
     force: bool = False,
-) -> dict[str, Any]:
+) -> Result:
     """Play a fixed protocol with an agent.
 
     Args:
         agent: A name as for `load_agent`, an `Agent`, an SB3 model, or a function.
         protocol: "doom", "ladder", "moba", or a tier such as "quest"; it may end in "-v1".
+            By default that of the agent's own env, or else "doom".
         out: A result file to write. With it, an interrupted call resumes.
         name: The agent's in reports. Results that share one are its training runs.
         training: How it was trained.
         awareness: "engine" or "learned", in place of the agent's own.
         view: The `ActionView` whose actions a function returns.
+        wrappers: As for `load_agent`.
+        manager: One of the agent's `managers`.
         quick: Play the protocol's small trial form.
         split: "validation" plays the validation maps, which keeps the test maps unseen.
         workers: Processes; by default one for each core.
@@ -52,20 +60,28 @@ def benchmark(
         force: Play every episode again, and replace `out`.
 
     Returns:
-        The result file's content. Its `summary` has the scores, and `episodes` a record of each.
+        The result file's content, as a `Result`.
 
     Example:
         >>> benchmark("hard", "moba", quick=True, workers=1)["summary"]["win_rate"] > 0.5
         True
     """
-    chosen = find_protocol(protocol, quick, split)
+    flags = {"awareness": awareness, "view": view, "wrappers": wrappers, "manager": manager}
+    loaded = load_agent(agent, **flags)
+    chosen = find_protocol(protocol or protocol_of(env_of(loaded)), quick, split)
     is_built_in = isinstance(agent, str) and agent.lower() in SHIPPED
+    if (
+        isinstance(agent, str)
+        and is_built_in
+        and SHIPPED[agent.lower()].track not in (*chosen.budgets, "scripted")
+    ):
+        raise InputError(f"{agent} cannot play {chosen.name}")
     training = training or (BUILT_IN_TRAINING[agent.lower()] if is_built_in else Training())
-    result = {"format": results.FORMAT, "version": results.VERSION, "protocol": chosen.name}
-    result |= {"agent": name or _name_of(agent), "training": training.checked(chosen.budgets)}
+    result: Any = {"format": results.FORMAT, "version": results.VERSION, "protocol": chosen.name}
+    result |= {"agent": name or name_of(agent), "training": training.checked(chosen.budgets)}
     # Each process has the built-in agents already.
-    by_name = is_built_in and not (awareness or view)
-    player = JobPlayer(agent.lower() if by_name else as_agent(agent, awareness, view))
+    by_name = is_built_in and not any(flags.values())
+    player = JobPlayer(agent.lower() if by_name else loaded)
     if out is None:
         return _completed(result, chosen, dict(_play(player, [*chosen.jobs()], (), workers, ray)))
     path = Path(out).expanduser()
@@ -74,7 +90,7 @@ def benchmark(
         if path.exists() and not force:
             stored = _already_done(path, chosen, player, result)
             _tell_of_reuse(len(stored["episodes"]), path)
-            return stored
+            return Result(stored)
         journal, jobs = results.Journal(path, chosen, not force), list(chosen.jobs())
         for number in list(journal.done)[:1]:
             _require_same_agent(
@@ -106,12 +122,6 @@ def _tell_of_reuse(episodes: int, path: Path) -> None:
     )
 
 
-def _name_of(agent: Any) -> str:
-    if isinstance(agent, str | os.PathLike):
-        return os.fspath(agent)
-    return getattr(agent, "__name__", type(agent).__name__)
-
-
 def _play(
     player: JobPlayer, jobs: Sequence[Job], done: Any, workers: int | None, ray: str | None
 ) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -122,10 +132,10 @@ def _play(
             bar(advance=len(played["episodes"]))
 
 
-def _completed(result: dict[str, Any], protocol: Protocol, done: dict[int, Any]) -> dict[str, Any]:
+def _completed(result: dict[str, Any], protocol: Protocol, done: dict[int, Any]) -> Result:
     episodes = [episode for number in sorted(done) for episode in done[number]["episodes"]]
     facts = {"reads": done[0]["reads"], "machine": describe_machine()}
-    return result | facts | {"summary": results.headline(protocol, episodes), "episodes": episodes}
+    return Result(result | facts, summary=results.headline(protocol, episodes), episodes=episodes)
 
 
 def _already_done(

@@ -11,8 +11,13 @@ from rich.table import Table
 from doom_hrl_envs.agents.evaluation.episodes import play_job
 from doom_hrl_envs.agents.evaluation.jobs import match_job
 from doom_hrl_envs.agents.evaluation.metrics import kd_ratio, match_scores
+from doom_hrl_envs.agents.loading import name_of
 from doom_hrl_envs.agents.protocol import Agent
+from doom_hrl_envs.benchmarks.evaluation.option_runs import option_use, print_options
+from doom_hrl_envs.benchmarks.evaluation.players import load_any_opponent
 from doom_hrl_envs.benchmarks.evaluation.statistics import rate_estimate, stratified_estimate
+from doom_hrl_envs.benchmarks.evaluation.traces import Trace
+from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.machine import describe_machine
 from doom_hrl_envs.core.progress import progress_bar
@@ -27,36 +32,38 @@ def evaluate(
     agent_name: str,
     *,
     episodes: int,
-    opponent: str,
+    opponent: Any,
     seed: int,
     hero: Hero | None = None,
     opponent_hero: Hero | None = None,
+    prints: bool = True,
 ) -> dict[str, Any]:
-    """Play `episodes` matches, print the table, and return the JSON file's content."""
+    """Play `episodes` matches, and return the JSON file's content. `opponent` is any agent."""
     checks.whole_number("episodes", episodes, 1, MAX_EPISODES)
     checks.whole_number("seed", seed, 0)
     Setup.of(hero, opponent_hero, None)  # refuses a wrong hero before any match is played
-    job = match_job(opponent, range(episodes), seed, hero, opponent_hero)
-    with progress_bar("matches", episodes) as bar:
-        matches = play_job(agent, job, on_episode=lambda: bar(advance=1))
+    job = match_job(load_any_opponent(opponent), range(episodes), seed, hero, opponent_hero)
+    with progress_bar("matches", episodes) as bar, repeatable(seed):
+        matches = play_job(agent, job, lambda envs: Trace(envs, agent), lambda: bar(advance=1))
     result = {
         "format": "stardoom-moba-evaluation",
         "version": 1,
         "env": "StarMOBA-1v1-v0",
         "agent": agent_name,
-        "opponent": str(opponent),
+        "opponent": name_of(opponent),
         "seed": seed,
         "machine": describe_machine(),
-        "summary": summarise(matches),
+        "summary": summarise(matches) | ({"options": use} if (use := option_use(matches)) else {}),
         "heroes": summarise_by(matches, "hero"),
         "pairings": summarise_by(matches, "hero", "opponent_hero"),
         "episodes": matches,
     }
-    _print_evaluation(result)
+    if prints:
+        print_evaluation(result)
     return result
 
 
-def _print_evaluation(result: dict[str, Any]) -> None:
+def print_evaluation(result: dict[str, Any]) -> None:
     table = Table("hero", "against", "matches", "win rate (95%)", "draws", "K/D (95%)")
     for rows in (result["pairings"], result["heroes"], [result["summary"]]):
         for row in rows:
@@ -71,6 +78,7 @@ def _print_evaluation(result: dict[str, Any]) -> None:
         table.add_section()
     print(f"{result['agent']} against {result['opponent']}")
     Console().print(table)
+    print_options(result["summary"])
 
 
 def summarise(matches: Sequence[dict[str, Any]]) -> dict[str, Any]:

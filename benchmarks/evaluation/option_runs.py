@@ -11,6 +11,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+# Bright on a dark map, and told apart by colour-blind readers: Okabe and Ito's, then Tol's.
+OPTION_COLOURS = (
+    "#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#d55e00", "#0072b2", "#44bb99",
+    "#bbcc33", "#ffaabb", "#99ddff", "#aaaa00",
+)  # fmt: skip
 _MOST_PRINTED = 12
 
 

@@ -9,14 +9,16 @@ from gymnasium.vector import VectorEnv
 from doom_hrl_envs.agents.evaluation.episodes import Episode, Evaluator, Job, Plan, Slots
 from doom_hrl_envs.agents.policies.aware import AwareAgent
 from doom_hrl_envs.agents.protocol import Agent, wrappers_of
+from doom_hrl_envs.agents.scripted.privileged import PrivilegedAgent
 from doom_hrl_envs.benchmarks.evaluation.near_exit import NearExit
 from doom_hrl_envs.benchmarks.evaluation.traces import Trace
 from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.benchmarks.parallel import can_be_copied, run_jobs, worker_count
+from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.registration import SKETCH_ID
 
 # The wrappers' work in Python is by the batch, so a few slots share it. More lengthen the tail.
-_ENGINE_SLOTS, _SKETCH_SLOTS = 6, 32
+_ENGINE_SLOTS, _SKETCH_SLOTS, _MOST_ENGINES = 6, 32, 16
 
 
 def play_in_processes(
@@ -29,6 +31,8 @@ def play_in_processes(
     # Any other agent may draw from a global generator, which only an episode alone can seed.
     is_batched = isinstance(agent, AwareAgent) and not wrappers_of(agent)
     most = (_SKETCH_SLOTS if job.env == SKETCH_ID else _ENGINE_SLOTS) if is_batched else 1
+    if isinstance(agent, PrivilegedAgent) and count == 1:  # its own threads share out the slots
+        most = min(core_count(), _MOST_ENGINES)
     player = _Player(
         agent, job._replace(slots=min(most, math.ceil(len(job.plans) / count))), nearing
     )

@@ -10,8 +10,8 @@ from doom_hrl_envs.agents.evaluation.episodes import Episode, Job, plan_maps
 from doom_hrl_envs.agents.evaluation.jobs import MATCH_SLOTS, match_job
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.core.registration import ENVS
-from doom_hrl_envs.core.tiers import LADDER, PAPER_IDS, QUEST_IDS, TIERS, Tier
+from doom_hrl_envs.core.registration import ENVS, MOBA_ID
+from doom_hrl_envs.core.tiers import ALL_TIERS, FREEDOOM, LADDER, PAPER_IDS, QUEST_IDS, TIERS, Tier
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 
 # By split. The MOBA has no maps, so its validation matches differ by their seeds.
@@ -30,7 +30,8 @@ MOBA_BUDGETS = {"sparse": 100_000_000, "shaped": 100_000_000}
 class DoomProtocol:
     """`repeats` episodes on each map of `split`, and `train_repeats` on each training map.
 
-    AMAT counts a failure as `time_limit`. `rungs` gives each env repeats and a limit of its own.
+    AMAT counts a failure as `time_limit`. `rungs` gives each env repeats and a limit of its own,
+    where None leaves each map's.
     """
 
     name: str
@@ -39,7 +40,7 @@ class DoomProtocol:
     train_repeats: int
     maps_per_split: int | None = None
     time_limit: float = 300.0
-    rungs: tuple[tuple[int, float], ...] = ()
+    rungs: tuple[tuple[int, float | None], ...] = ()
     split: str = "test"
     game, budgets = "doom", DOOM_BUDGETS
 
@@ -107,6 +108,8 @@ _ALL: tuple[Protocol, ...] = (
     ),
     DoomProtocol("ladder-v1", _LADDER_IDS, 1, 0, time_limit=600.0, rungs=_RUNGS),
     DoomProtocol("ladder-quick-v1", _LADDER_IDS, 1, 0, maps_per_split=4, time_limit=120.0),
+    DoomProtocol("freedoom-v1", (FREEDOOM.env_id,), 1, 0, time_limit=1800.0, rungs=((1, None),)),
+    DoomProtocol("freedoom-quick-v1", (FREEDOOM.env_id,), 1, 0, maps_per_split=4, time_limit=120.0),
     MobaProtocol("moba-v1", ("easy", "normal", "hard", "baseline-3", "ppg"), 4),
     MobaProtocol("moba-quick-v1", ("easy", "normal", "hard"), 1),
 )
@@ -117,7 +120,7 @@ def _on_validation(protocol: Protocol) -> Iterator[Protocol]:
     name = re.sub(r"-v\d+$", r"-validation\g<0>", protocol.name)
     if isinstance(protocol, MobaProtocol):
         yield replace(protocol, name=name, split="validation")
-    elif all(TIERS[ENVS[env][1]["level"]].maps[1] for env in protocol.envs):
+    elif all(ALL_TIERS[ENVS[env][1]["level"]].maps[1] for env in protocol.envs):
         yield replace(protocol, name=name, split="validation", train_repeats=0)
 
 
@@ -139,6 +142,12 @@ def find_protocol(name: str, quick: bool = False, split: str | None = None) -> P
     if stem + validation + version not in PROTOCOLS:
         raise InputError(f"the protocol {stem + version} has no validation maps")
     return PROTOCOLS[stem + validation + version]
+
+
+def protocol_of(env_id: str | None) -> str:
+    """The name of the protocol for an agent that implies this env."""
+    own = (name for name, tier in ALL_TIERS.items() if tier.env_id == env_id not in PAPER_IDS)
+    return "moba" if env_id == MOBA_ID else next(own, "doom")
 
 
 @functools.cache

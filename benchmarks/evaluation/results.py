@@ -1,6 +1,7 @@
 """A benchmark's result file, and the journal from which an unfinished one resumes."""
 
 import json
+import lzma
 import math
 from pathlib import Path
 from typing import Any
@@ -45,9 +46,14 @@ def read_result(path: Path) -> dict[str, Any]:
     """Refuses a file that does not hold exactly its protocol's episodes."""
     content = read_limited(path, "result", MAX_BYTES)
     try:
-        result = json.loads(content)
-    except (ValueError, RecursionError) as error:
+        result = json.loads(_unpacked(content) if path.suffix == ".xz" else content)
+    except (ValueError, RecursionError, lzma.LZMAError) as error:
         raise InputError(f"{path} is damaged: it is not valid JSON ({error})") from None
+    return checked_result(result, path)
+
+
+def checked_result(result: Any, path: Any) -> dict[str, Any]:
+    """`path` names it in errors."""
     check_format(result, FORMAT, VERSION, path)
     try:
         _check(result)
@@ -56,6 +62,11 @@ def read_result(path: Path) -> dict[str, Any]:
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
     return result
+
+
+def _unpacked(content: bytes) -> bytes:
+    """The references are stored with xz."""
+    return lzma.LZMADecompressor().decompress(content, MAX_BYTES)
 
 
 def route_of(episode: dict[str, Any]) -> list[tuple[int, int]]:

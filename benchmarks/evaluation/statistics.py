@@ -50,6 +50,8 @@ def elo_ratings(points: np.ndarray) -> np.ndarray:
             1
         )
         logs += step / max(abs(step).max(), 1)
+        if abs(step).max() < 1e-12:
+            break
     return (logs - logs.mean()) * 400 / np.log(10)
 
 

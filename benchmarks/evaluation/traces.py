@@ -17,7 +17,7 @@ from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.doom.env import DoomEnv, current
 from doom_hrl_envs.doom.game import Game
 from doom_hrl_envs.doom.maps.mapdata import map_format
-from doom_hrl_envs.wrappers.offers import HasAwareness, find
+from doom_hrl_envs.wrappers.offers import HasAwareness, find, layers
 
 ROUTE_POINTS, _LONGEST_LABEL = 150, 60
 
@@ -104,6 +104,9 @@ class BenchmarkTrace(Trace):
         """Judged by what the agent, whose `envs` these are, has asked the engine for."""
         if not self._asked:
             return "pixels" if self._games else "observation"
+        # Goals are places, so they tell an agent its own.
+        if any(hasattr(type(layer), "compute_reward") for layer in layers(envs)):
+            return "map"
         is_awareness = find(envs, HasAwareness) and not self._asked & {"objects", "sectors"}
         return "engine awareness" if is_awareness else "map"
 

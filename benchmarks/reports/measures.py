@@ -32,10 +32,9 @@ class Figure(NamedTuple):
         return [f"{part * scale:z.{self.decimals}f}" for part in known]
 
     def __str__(self) -> str:
-        if math.isnan(self.estimate[0]):
-            return "-"
-        value, *ends = self.digits()
-        return value + "%" * self.is_share + (f" ({' to '.join(ends)})" if ends else "")
+        """Without its unit, which a column's heading has."""
+        value, *ends = self.digits() or ["-"]
+        return value + (f" ({' to '.join(ends)})" if ends else "")
 
 
 class DoomMeasures:

@@ -23,14 +23,15 @@ def failures_of(entrant: Entrant) -> list[list[dict[str, Any]]]:
     return sorted(by_map.values(), key=len, reverse=True)
 
 
+def picture_of(episode: dict[str, Any], size: tuple[int, int]) -> MapPicture:
+    maps = shipped_maps(episode["group"], episode["split"])
+    return MapPicture(geometry_of(next(one for one in maps if one.name == episode["map"])), *size)
+
+
 def pictures(failures: list[list[dict[str, Any]]]) -> Iterator[tuple[str, bytes]]:
     """A caption and a PNG for each map."""
     for episodes in failures[:MOST_MAPS]:
-        name, level = episodes[0]["map"], episodes[0]["group"]
-        game_map = next(
-            one for one in shipped_maps(level, episodes[0]["split"]) if one.name == name
-        )
-        picture = MapPicture(geometry_of(game_map), *_SIZE)
+        name, picture = episodes[0]["map"], picture_of(episodes[0], _SIZE)
         image, draw = picture.overview(_SKILL)
         routes = [route_of(episode) for episode in episodes[:_ROUTES_PER_MAP]]
         for route in routes:

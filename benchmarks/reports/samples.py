@@ -1,7 +1,7 @@
 """Results grouped into agents, and the statistics that compare them."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from doom_hrl_envs.benchmarks.evaluation import statistics
 from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS, Protocol
-from doom_hrl_envs.benchmarks.evaluation.results import read_result
+from doom_hrl_envs.benchmarks.evaluation.results import checked_result, read_result
 from doom_hrl_envs.benchmarks.evaluation.statistics import Estimate
 from doom_hrl_envs.core.errors import InputError
 
@@ -82,12 +82,15 @@ class Entrant:
         return statistics.rate_estimate(*self.sample(succeeded, **part))
 
 
-def gather(paths: Sequence[Path], references: bool) -> tuple[Protocol, list[Entrant]]:
-    """The one protocol of these files and folders, and its entrants."""
+def gather(sources: Sequence[Any], references: bool) -> tuple[Protocol, list[Entrant]]:
+    """The one protocol of these results, files and folders, and its entrants."""
+    paths = [Path(one).expanduser() for one in sources if not isinstance(one, Mapping)]
     files = list(dict.fromkeys(file.resolve() for path in paths for file in _files_in(path)))
-    if not 0 < len(files) <= MAX_FILES:
-        raise InputError(f"a report takes 1 to {MAX_FILES} result files; got {len(files)}")
-    results = {file: read_result(file) for file in files}
+    given = {f"result {n}": one for n, one in enumerate(sources, 1) if isinstance(one, Mapping)}
+    if not 0 < (count := len(files) + len(given)) <= MAX_FILES:
+        raise InputError(f"a report takes 1 to {MAX_FILES} result files; got {count}")
+    results: dict[Any, dict[str, Any]] = {k: checked_result(dict(v), k) for k, v in given.items()}
+    results |= {file: read_result(file) for file in files}
     protocols = {result["protocol"]: file for file, result in results.items()}
     if len(protocols) > 1:
         listed = "; ".join(f"{file} is of {name}" for name, file in protocols.items())
@@ -95,7 +98,7 @@ def gather(paths: Sequence[Path], references: bool) -> tuple[Protocol, list[Entr
     (name,) = protocols
     entrants = _entrants(results, False)
     if references:
-        known = {file: read_result(file) for file in sorted(REFERENCES.glob(f"*.{name}.json"))}
+        known = {file: read_result(file) for file in sorted(REFERENCES.glob(f"*.{name}.json*"))}
         taken = {entrant.name for entrant in entrants}
         entrants += [entrant for entrant in _entrants(known, True) if entrant.name not in taken]
     return PROTOCOLS[name], entrants

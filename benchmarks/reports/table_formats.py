@@ -4,11 +4,12 @@ import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from doom_hrl_envs.benchmarks.reports.measures import Figure
-from doom_hrl_envs.benchmarks.reports.tables import Cell, Table
+from doom_hrl_envs.benchmarks.reports.plots import Plot, printable
+from doom_hrl_envs.benchmarks.reports.tables import Cell, Row, Table
 
 METHOD = (
     "Brackets hold 95% intervals, from a bootstrap over training runs, and over maps within each "
@@ -25,8 +26,7 @@ _LATEX = {
 
 
 def shown(cell: Cell) -> str:
-    text = "" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell)
-    return "".join(sign if sign.isprintable() else " " for sign in text)
+    return printable("" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell))
 
 
 def markdown_table(rows: Sequence[Sequence[str]]) -> str:
@@ -43,32 +43,99 @@ def markdown(title: str, tables: Sequence[Table]) -> str:
     lines = [f"# {title}", "", METHOD]
     for table in tables:
         lines += ["", f"## {table.title}", *(["", table.note] if table.note else []), ""]
-        lines += [line(table.columns), "|---" * len(table.columns) + "|"]
+        lines += [line(headings(table)), "|---" * len(table.columns) + "|"]
         for section, rows in table.sections.items():
             lines += [f"| **{section}** " + "| " * (len(table.columns) - 1) + "|"]
             lines += [line(row.values()) for row in rows]
     return "\n".join(lines) + "\n"
 
 
-def latex(title: str, tables: Sequence[Table]) -> str:
-    def text(cell: Cell) -> str:
-        return "".join(_LATEX.get(sign, sign) for sign in shown(cell))
+def headings(table: Table) -> list[str]:
+    """With the unit, and an arrow towards the better values."""
+    return [f"{name}{unit} {arrow}".strip() for name, unit, arrow in _heading_parts(table, "↑↓")]
 
-    def line(cells: Any) -> str:
-        return " & ".join(map(text, cells)) + r" \\"
 
+def best_cells(table: Table) -> set[tuple[int, str]]:
+    """(row's number, column) of the best values as shown: in each track of several rows, or else
+    in the whole table."""
+    numbered = iter(enumerate(table.rows))
+    tracks = [[next(numbered) for _ in rows] for rows in table.sections.values()]
+    contests = [track for track in tracks if len(track) > 1] or [list(enumerate(table.rows))]
+    best = set()
+    for rows in contests if table.is_ranked and len(table.rows) > 1 else ():
+        for name in table.columns:
+            merits = {n: merit for n, row in rows if (merit := _merit(row, name)) is not None}
+            is_tied = len(merits) == len(rows) and len(set(merits.values())) == 1
+            best |= {(n, name) for n in merits if merits[n] == max(merits.values()) and not is_tied}
+    return best
+
+
+def _merit(row: Row, name: str) -> float | None:
+    cell = row[name]
+    if not (isinstance(cell, Figure) and cell.better and cell.digits()):
+        return None
+    return cell.better * float(cell.digits()[0])
+
+
+def _heading_parts(table: Table, arrows: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+    for name in table.columns:
+        cell = next((c for row in table.rows if isinstance(c := row[name], Figure)), None)
+        unit = cell and ("%" if cell.is_share else cell.unit)
+        yield name, f" ({unit})" if unit else "", ["", *arrows][cell.better if cell else 0]
+
+
+def latex(protocol: str, tables: Sequence[Table], plots: Sequence[Plot]) -> str:
+    title = f"StarDoom protocol {protocol}"
     lines = [f"% {title}. Needs the packages booktabs and adjustbox."]
     for table in tables:
-        count = len(table.columns)
-        lines += [r"\begin{table}", r"\centering", r"\begin{adjustbox}{max width=\linewidth}"]
-        lines += [rf"\begin{{tabular}}{{l{'r' * (count - 1)}}}", r"\toprule", line(table.columns)]
-        for section, rows in table.sections.items():
-            lines += [r"\midrule", rf"\multicolumn{{{count}}}{{l}}{{\emph{{{section}}}}} \\"]
-            lines += [line(row.values()) for row in rows]
-        caption = text(f"{table.title}, {title}. {table.note} {METHOD}")
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{adjustbox}", rf"\caption{{{caption}}}"]
-        lines += [r"\end{table}", ""]
+        best = best_cells(table)
+        bold = "Bold is the best among the agents of a track, or of all if each is alone."
+        cells = (cell for row in table.rows for cell in row.values() if isinstance(cell, Figure))
+        method = METHOD * any(len(cell.digits()) > 1 for cell in cells)
+        caption = " ".join(
+            filter(None, [f"{table.title}, {title}.", table.note, bold * bool(best), method])
+        )
+        lines += [r"\begin{table}", r"\centering", rf"\caption{{{_latex_text(caption)}}}"]
+        lines += [rf"\label{{tab:{protocol}-{table.key}}}", r"\smallskip"]
+        lines += [r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.8\textheight}"]
+        lines += [*_tabular(table, best), r"\end{adjustbox}", r"\end{table}", ""]
+    for plot in plots:
+        size = r"max width=\linewidth, max totalheight=0.8\textheight"
+        lines += [r"\begin{figure}", r"\centering", rf"\adjincludegraphics[{size}]{{{plot.stem}}}"]
+        lines += [rf"\caption{{{_latex_text(f'{plot.title}, {title}. {plot.note}')}}}"]
+        lines += [rf"\label{{fig:{protocol}-{plot.key}}}", r"\end{figure}", ""]
     return "\n".join(lines)
+
+
+def _tabular(table: Table, best: set[tuple[int, str]]) -> Iterator[str]:
+    count, numbers = len(table.columns), iter(range(len(table.rows)))
+    parts = _heading_parts(table, [r"$\uparrow$", r"$\downarrow$"])
+    head = (f"{_latex_text(name + unit)} {arrow}".strip() for name, unit, arrow in parts)
+    yield from (
+        rf"\begin{{tabular}}{{l{'r' * (count - 1)}}}",
+        r"\toprule",
+        " & ".join(head) + r" \\",
+    )
+    for section, rows in table.sections.items():
+        yield from (r"\midrule", rf"\multicolumn{{{count}}}{{l}}{{\emph{{{section}}}}} \\")
+        for row, number in zip(rows, numbers, strict=False):
+            cells = (_latex_cell(cell, (number, name) in best) for name, cell in row.items())
+            yield " & ".join(cells) + r" \\"
+    yield from (r"\bottomrule", r"\end{tabular}")
+
+
+def _latex_cell(cell: Cell, is_best: bool) -> str:
+    if not isinstance(cell, Figure):
+        return _latex_text(cell)
+    if not cell.digits():
+        return "--"
+    value, *ends = (digits.replace("-", "$-$") for digits in cell.digits())
+    interval = rf" {{\scriptsize [{', '.join(ends)}]}}" if ends else ""
+    return (rf"\textbf{{{value}}}" if is_best else value) + interval
+
+
+def _latex_text(cell: Cell) -> str:
+    return "".join(_LATEX.get(sign, sign) for sign in shown(cell))
 
 
 def comma_separated(table: Table) -> str:

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from doom_hrl_envs.agents.evaluation.metrics import achievement_rates
+from doom_hrl_envs.agents.evaluation.metrics import achievement_rates, scores
 from doom_hrl_envs.benchmarks.evaluation import statistics
 from doom_hrl_envs.benchmarks.evaluation.declarations import TRACKS
 from doom_hrl_envs.benchmarks.evaluation.option_runs import option_use
 from doom_hrl_envs.benchmarks.evaluation.protocols import DoomProtocol, Protocol
 from doom_hrl_envs.benchmarks.reports.measures import Figure, measures_of
 from doom_hrl_envs.benchmarks.reports.samples import Entrant
+from doom_hrl_envs.core.tiers import FREEDOOM
 from doom_hrl_envs.doom.achievements import ACHIEVEMENTS
 
 _TRACK_TITLES = {
@@ -23,7 +24,7 @@ _TRACK_TITLES = {
     "scripted": "Scripted",
     "undeclared": "Training not declared",
 }
-_MOST_OPTIONS, _MOST_GROUP_COLUMNS = 12, 8
+_MOST_OPTIONS = 12
 Cell = str | int | Figure | None
 Row = dict[str, Cell]
 
@@ -61,13 +62,16 @@ class _Tables:
 
     def __iter__(self) -> Iterator[Table]:
         protocol, measures = self._protocol, self._measures
-        scores = self._sections(lambda one: [_facts(one) | measures.scores(one)])
-        yield Table("scores", "Scores", measures.note, scores, True)
+        overall = self._sections(lambda one: [_facts(one) | measures.scores(one)])
+        yield Table("scores", "Scores", measures.note, overall, True)
         if len(self._groups) > 1:
             yield self._by_group()
         if isinstance(protocol, DoomProtocol):
             for group in self._groups if protocol.has_subgoals and len(self._groups) > 1 else ():
                 yield self._of_rung(group)
+            if protocol.envs == (FREEDOOM.env_id,):
+                note = "Means over the runs. The seconds are those played, however it ended."
+                yield Table("levels", "Scores by level", note, self._sections(_levels))
             yield from self._achievements()
             if protocol.train_repeats:
                 note = "The pass rate on the shipped training maps, less that on the test maps."
@@ -95,14 +99,6 @@ class _Tables:
         def rate(entrant: Entrant, group: str) -> Figure:
             return Figure(entrant.rate(measures.succeeded, group=group), True, 0, better=1)
 
-        if len(self._groups) > _MOST_GROUP_COLUMNS:
-            rows = self._sections(
-                lambda one: [
-                    {"level": group} | _count(one, group) | measures.scores(one, group)
-                    for group in self._groups
-                ]
-            )
-            return Table("groups", "Scores by level", "", rows)
         rows = self._sections(lambda one: [_count(one) | {g: rate(one, g) for g in self._groups}])
         first = self._entrants[0]
         counts = (f"{g} {len(first.episodes(group=g)) // len(first.runs)}" for g in self._groups)
@@ -114,8 +110,7 @@ class _Tables:
         return Table(f"scores-{group}", f"Scores on {group}", self._measures.note, rows, True)
 
     def _achievements(self) -> Iterator[Table]:
-        is_by_group = self._protocol.has_subgoals and len(self._groups) <= _MOST_GROUP_COLUMNS
-        groups = self._groups if is_by_group else [""]
+        groups = self._groups if self._protocol.has_subgoals else [""]
         rates = {
             (one.label, group): achievement_rates(one.episodes(group=group))
             for one in self._entrants
@@ -176,17 +171,37 @@ def _count(entrant: Entrant, group: str = "") -> Row:
     return {"episodes": len(entrant.episodes(group=group))}
 
 
-def _plain(value: float | None, is_share: bool, decimals: int) -> Figure:
+def _plain(value: Any, is_share: bool, decimals: int) -> Figure:
     return Figure((math.nan if value is None else value, math.nan, math.nan), is_share, decimals)
+
+
+def _levels(entrant: Entrant) -> list[Row]:
+    by_map: dict[str, list[dict[str, Any]]] = {}
+    for episode in entrant.episodes():
+        by_map.setdefault(episode["map"], []).append(episode)
+    return [
+        {
+            "level": name,
+            "episodes": len(own),
+            "PR": _plain(scores(own)["pass_rate"], True, 0),
+            "subgoals": _plain(scores(own)["subgoal_share"], True, 0),
+            "kills": _plain(np.mean([one["kills"] for one in own]), False, 0),
+            "time": _plain(np.mean([one["seconds"] for one in own]), False, 0)._replace(unit="s"),
+        }
+        for name, own in by_map.items()
+    ]
 
 
 def _options(entrant: Entrant) -> list[Row]:
     use = {} if entrant.is_reference else option_use(entrant.episodes())
     return [
-        {"option": label}
-        | _count(entrant)
-        | {"share of steps": _plain(own["share"], True, 1), "runs": int(own["runs"])}
-        | {"mean length": _plain(own["mean_length"], False, 1)._replace(unit="steps")}
+        {
+            "option": label,
+            **_count(entrant),
+            "share of steps": _plain(own["share"], True, 1),
+            "runs": int(own["runs"]),
+            "mean length": _plain(own["mean_length"], False, 1)._replace(unit="steps"),
+        }
         for label, own in list(use.items())[:_MOST_OPTIONS]
     ]
 

@@ -103,6 +103,15 @@ class Policy(Opponent):
     def act(
         self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
     ) -> np.ndarray:
+        logits = self.logits(observations, memory)
+        uniform = np.empty(logits.shape)
+        _draw_uniform(streams, ticks, uniform)
+        # The largest logit after Gumbel noise is a sample of the softmax.
+        heads = split_heads(logits - np.log(-np.log(uniform + 1e-300)))
+        return MOBA_ACTIONS.to_buttons(np.stack([head.argmax(1) for head in heads], 1))
+
+    def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        """Minus infinity for a choice that is not allowed. Advances `memory` in place."""
         feed = {"observation": observations}
         if self.memory_size:
             logits, memory[:] = self._model.run(
@@ -112,12 +121,11 @@ class Policy(Opponent):
             (logits,) = self._model.run(feed, ["logits"])
         if np.isnan(logits).any():
             raise InputError(f"{self._model.path} gave NaN logits")
-        uniform = np.empty(logits.shape)
-        _draw_uniform(streams, ticks, uniform)
-        # The largest logit after Gumbel noise is a sample of the softmax.
-        scores = logits - np.log(-np.log(uniform + 1e-300))
-        heads = np.split(np.where(allowed_choices(observations), scores, -np.inf), _BORDERS, 1)
-        return MOBA_ACTIONS.to_buttons(np.stack([head.argmax(1) for head in heads], 1))
+        return np.where(allowed_choices(observations), logits, -np.inf)
+
+
+def split_heads(logits: np.ndarray) -> list[np.ndarray]:
+    return np.split(logits, _BORDERS, 1)
 
 
 def allowed_choices(observations: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from doom_hrl_envs.moba.rules.scoring import TERM_COUNT
 from doom_hrl_envs.moba.state import OUTCOMES, SIDES, TERMS, TICK, Match, record
 
 _COUNTS = ("seed", "level", "kills", "deaths", "last_hits", "skill_hits", "combos")
-_WIN = TERMS.index("win")
+_WIN, _WON = TERMS.index("win"), OUTCOMES.index("win")
 _OUTCOME_NAMES, _SIDE_NAMES = np.array(OUTCOMES, dtype=object), np.array(SIDES, dtype=object)
 
 REPORT = record(
@@ -42,6 +42,7 @@ def single_info(entry: np.void, heroes: np.ndarray) -> dict[str, Any]:
     values: dict[str, Any] = dict(zip(REPORT.names or (), entry.item(), strict=True))
     return {
         "outcome": OUTCOMES[values["outcome"]],
+        "is_success": values["outcome"] == _WON,
         "side": SIDES[values["side"]],
         "hero": heroes[0],
         "opponent_hero": heroes[1],
@@ -54,6 +55,7 @@ def info_columns(reports: np.ndarray, heroes: np.ndarray) -> dict[str, Any]:
     """As `single_info`, with an array under each key."""
     return {
         "outcome": _OUTCOME_NAMES[reports["outcome"]],
+        "is_success": reports["outcome"] == _WON,
         "side": _SIDE_NAMES[reports["side"]],
         "hero": heroes[:, 0].copy(),
         "opponent_hero": heroes[:, 1].copy(),

@@ -132,8 +132,15 @@ class Simulator:
         self._advance(part, 0, observations, reports)
         return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
 
-    def step(self, buttons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Play one tick. Finished matches stay as they are."""
+    def step(
+        self, buttons: np.ndarray, held: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Play one tick. Finished matches stay as they are, and so do those that are `held`."""
+        paused = (
+            np.zeros(0, np.intp) if held is None else np.flatnonzero(held & ~self.matches["over"])
+        )
+        if len(paused):
+            memory, self.matches["over"][paused] = self.memory[paused], True
         self._buttons[:, : self.seats] = buttons.reshape(-1, self.seats, BUTTONS)
         if self.opponent and not self.opponent.is_divisible:
             self._ask(self.opponent, slice(None))
@@ -145,6 +152,9 @@ class Simulator:
             self._advance(part, 1, observations[part], reports[part])
 
         share_out(step_part, len(self.matches), self._threads)
+        if len(paused):
+            self.memory[paused], self.matches["over"][paused] = memory, False
+            reports["terminated"][paused] = False
         if self._reports is not None:
             self._reports.append(reports.flatten())
         return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)

@@ -62,6 +62,8 @@ class MobaVectorEnv(NativeVectorEnv):
             other = load_opponent("normal" if opponent is None else opponent, is_batched=True)
         if threads is not None:
             threads = checks.whole_number("threads", threads, 1, 1024)
+        # One side of a match cannot stand still while the other moves.
+        self.can_hold = not self_play
         self._setup = Setup.of(hero, opponent_hero, side)
         self._game = Simulator(self.num_envs // (1 + self_play), other, threads)
         self.render_mode = checks.one_of("render_mode", render_mode, (None, "rgb_array"))
@@ -103,12 +105,15 @@ class MobaVectorEnv(NativeVectorEnv):
         game = self._game.require_start()
         buttons = MOBA_ACTIONS.check(actions, (self.num_envs,))
         was_over, is_last = self._begin_step()
-        observations, reports = game.step(buttons)
+        observations, reports = game.step(
+            buttons, self.held if self.can_hold and self.held.any() else None
+        )
         if self._autoreset == AutoresetMode.NEXT_STEP:
             self._restart(was_over[:: game.seats], observations, reports)
         rewards = reports["reward"].copy()
-        terminated = reports["terminated"] & ~was_over
-        truncated = reports["truncated"] & ~was_over | is_last
+        is_live = ~(was_over | self.held)
+        terminated = reports["terminated"] & is_live
+        truncated = reports["truncated"] & is_live | is_last
         self._end_step(was_over, ended := terminated | truncated)
         if is_last.any():
             game.matches["over"] |= is_last[:: game.seats]

@@ -90,7 +90,7 @@ def test_both_games_share_the_commands(stardoom):
         (("evaluate", "random", "--env", "Level9"), "--env must be one of"),
         (("evaluate", "random", "--skill", 9), "skill must be"),
         (("evaluate", "random", "--episodes", 0), "episodes must be"),
-        (("evaluate", "random", "--opponent", "hard"), "--opponent does not apply"),
+        (("evaluate", "random", "--opponent", "hard", "--skill", 1), "--skill does not apply"),
         (("evaluate", "random", "--json", "."), "is a folder"),
         (("demo", "--out", "demo.txt"), "the ending of 'demo.txt'"),
         (("demo", "--agent", "random", "--map", 99), "from 0 to 19"),

@@ -78,7 +78,7 @@ def test_names_stay_text_and_the_page_needs_no_other_file(stardoom, tiny):
             texts.append(text.strip())
 
     Reader().feed(Path("report/report.html").read_text())
-    assert flat in texts and {"svg", "img"} <= dict(tags).keys() and "script" not in dict(tags)
+    assert flat in texts and "img" in dict(tags) and "script" not in dict(tags)
     assert all(a["src"].startswith("data:") for _, a in tags if "src" in a or "href" in a)
     assert f"'{flat}" in table("scores")
     latex = Path("report/report.tex").read_text()
@@ -125,3 +125,32 @@ def test_the_references_stand_beside_a_users_agent(stardoom):
     shutil.rmtree("report")
     assert stardoom("report", "a.json", "--no-references")[0] == 0
     assert list(table("scores")) == ["mine"]
+
+
+def test_the_ladder_weighs_its_rungs_alike_and_has_a_table_for_each(stardoom):
+    def all_but_the_top(_, label):
+        return "death" if label["group"] == "quest" else "exit"
+
+    for name, outcome_of in (("mine", all_but_the_top), ("best", always)):
+        result = json.loads(
+            invented(Path(f"{name}.json"), "ladder-v1", name, outcome_of).read_text()
+        )
+        for n, episode in enumerate(result["episodes"]):
+            episode |= {"subgoals": 1, "subgoals_total": 2}
+            # Half of the maps have a red key, and half of those episodes take it.
+            known = {"achievements": {"red_key": 9} if n % 4 == 0 else {}}
+            episode |= (
+                known | {"missed": ["red_key", "exit"] * (n % 4 == 1)} if name == "mine" else {}
+            )
+        write_result(Path(f"{name}.json"), result)
+    assert stardoom("report", "mine.json", "best.json", "--no-references")[0] == 0
+    mine = table("scores")["mine"]
+    assert [mine[key] for key in ("episodes", "PR", "AMAT")] == ["400", "0.75", "150.75"]
+    top = table("scores-quest")["mine"]
+    # Five episodes on each of 20 maps count as 20, and Wilson's interval of 0 in 20 ends there.
+    assert [top[key] for key in ("episodes", "AMAT", "PR high")] == ["100", "600.0", "0.1611"]
+    assert [table("achievements")[name]["red_key"] for name in ("mine", "best")] == ["0.5", ""]
+    assert table("improvement")["mine"]["over best"] == "0.375"
+    latex = Path("report/report.tex").read_text()
+    assert r"AMAT (s) $\downarrow$" in latex and r"\label{fig:ladder-v1-curves}" in latex
+    assert r"\textbf{100.0}" in latex and r"\textbf{75.0}" not in latex
