@@ -113,16 +113,16 @@ def test_a_truncated_kernel_is_compiled_again(cache, new_kernel, kept):
 
 
 @pytest.mark.parametrize("kept", [0, 0.5])
-def test_a_truncated_bundle_launcher_or_level_is_made_again(cache, make, corridor, kept):
+def test_a_truncated_launcher_or_level_is_made_again(cache, make, corridor, kept):
     from doom_hrl_envs.doom.level.builder import level_of
     from doom_hrl_envs.doom.maps.map_sets import load_maps
 
     (game_map,) = load_maps(corridor())
     first, level = make().reset(seed=0)[0]["screen"], level_of.__wrapped__(game_map)
-    stored = [*cache.glob("bundles/*"), *cache.glob("launch-*"), *cache.glob("levels/*/*")]
+    stored = [*cache.glob("launch-*"), *cache.glob("levels/*/*")]
     for path in stored:
         os.truncate(path, int(kept * path.stat().st_size))
-    assert len(stored) == 3 and np.array_equal(make().reset(seed=0)[0]["screen"], first)
+    assert len(stored) == 2 and np.array_equal(make().reset(seed=0)[0]["screen"], first)
     assert np.array_equal(level_of.__wrapped__(game_map).distance_cells, level.distance_cells)
 
 

@@ -1,6 +1,7 @@
 """Gymnasium wrappers. Their twins for vector envs are in `wrappers.vector`."""
 
 from doom_hrl_envs.signals.level_replay import LevelSampler
+from doom_hrl_envs.signals.memory.layout import memory_field
 from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.wrappers.awareness import Awareness
 from doom_hrl_envs.wrappers.curriculum import RewardCurriculum
@@ -33,4 +34,5 @@ __all__ = [
     "WallDashGuard",
     "Worker",
     "find",
+    "memory_field",
 ]

@@ -1,5 +1,6 @@
 """A Gymnasium vector env behind Stable-Baselines3's own interface."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,6 +41,12 @@ class SB3VecEnv(VecEnv):
         require_arrays(envs, "SB3VecEnv")
         if envs.metadata.get("autoreset_mode") != AutoresetMode.SAME_STEP:
             raise InputError("SB3VecEnv needs envs made with autoreset_mode='same_step'")
+        if any(getattr(layer, "whole_options", None) is False for layer in layers(envs)):
+            warnings.warn(
+                "SB3 would learn from every game step, though most are no decision of the manager; "
+                "pass whole_options=True",
+                stacklevel=2,
+            )
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
         self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, int)
         self._has_started = False

@@ -15,7 +15,7 @@ from doom_hrl_envs.agents.policies import flat_policy
 from doom_hrl_envs.agents.policies.aware import policy_metadata
 from doom_hrl_envs.agents.policies.heads import doom_heads
 from doom_hrl_envs.agents.protocol import Agent
-from doom_hrl_envs.agents.rl.devices import tensor_for
+from doom_hrl_envs.agents.rl.devices import choose_device, tensor_for
 from doom_hrl_envs.agents.training.config import DOOM_AND_SKETCH, DoomTaskConfig
 from doom_hrl_envs.agents.training.level_replay import LevelReplay
 from doom_hrl_envs.agents.training.task import Metrics, Stage, Task
@@ -121,8 +121,8 @@ class DoomTask(Task):
         )
 
     def _threads(self) -> int:
-        """The learner has the other core."""
-        return max(core_count() - 1, 1)
+        """A learner on the CPU has the other core."""
+        return max(core_count() - (choose_device(self.config.device).type == "cpu"), 1)
 
     def validation_job(self, stage: Stage) -> Job:
         is_sketch = stage.place == "sketch"

@@ -24,14 +24,14 @@ def pack(rules: Mapping[str, Any], game_map: GameMap, rng: Any, episode: dict[st
     """`rules` are what an env must share with this one. `rng` draws its later episodes."""
     state = {"format": FORMAT, "version": VERSION, "rules": dict(rules), "map": game_map.name}
     state |= {"sha256": game_map.sha256, "rng": rng.bit_generator.state}
-    return state | {"episode": episode, "wrappers": []}
+    return state | {"episode": episode}
 
 
 def unpack(state: Any, rules: Mapping[str, Any], maps: Sequence[GameMap]) -> Unpacked:
     """Refuses a state that this env cannot take up."""
     check_format(state, FORMAT, VERSION, Path("the state"))
     try:
-        if names := [name for name, _ in state["wrappers"]]:
+        if names := [name for name, _ in state.get("wrappers", ())]:
             raise InputError(f"the state was saved inside {', '.join(names)}, which this env lacks")
         for name, own in rules.items():
             if (saved := state["rules"].get(name)) != own:

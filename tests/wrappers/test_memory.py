@@ -1,0 +1,103 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from doom_hrl_envs.core.errors import InputError, UsageError
+from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.signals.memory import layout
+from doom_hrl_envs.wrappers import Awareness, SpatialMemory, memory_field
+
+KEY, FORWARD = layout.CANDIDATES.index("key"), [0, 0, 1, 0, 0, 0, 0]
+
+
+def wander(env, observation, rng):
+    """Buttons that lead toward the first frontier, with some noise."""
+    memory = observation["memory"]
+    if memory_field(memory, "candidates")[0, 0] and not memory_field(memory, "target")[0]:
+        memory = env.set_target(0)
+    ahead, right = memory_field(memory, "target_route")[:2]
+    angle = np.arctan2(right, ahead)
+    steering = [angle < -0.4, angle > 0.4, abs(angle) < 0.5, angle < -0.15, angle > 0.15]
+    return np.array([*steering, 0, rng.random() < 0.3]) ^ (rng.random(7) < 0.03)
+
+
+@pytest.mark.parametrize("level", ["quest2", "quest"])
+def test_the_position_stays_true_over_2000_steps_in_the_engine(level):
+    env_id = f"StarDoom-{level.title()}-v0"
+    game = gym.make(env_id, maps=shipped_maps(level, "validation")[:1], monsters=0, time_limit=600)
+    with SpatialMemory(Awareness(game, version=2)) as env:
+        (observation, _), rng = env.reset(seed=0), np.random.default_rng(0)
+        start, farthest = env.unwrapped.poses()[1][0], 0
+        for _ in range(2000):
+            observation, _, terminated, _, _ = env.step(wander(env, observation, rng))
+            pose = env.unwrapped.poses()[1][0]
+            true = complex(pose["x"] - start["x"], pose["y"] - start["y"])
+            reckoned = layout.POSITION_SCALE * complex(
+                *memory_field(observation["memory"], "position")
+            )
+            assert abs(reckoned * np.exp(1j * start["angle"]) - true) < 32
+            farthest = max(farthest, abs(true))
+            if terminated:
+                break
+    assert farthest > 600
+
+
+class Recording(gym.Env):
+    """Has no map, no position and no engine: only vectors, a clock and the env's settings."""
+
+    episode_seed = 0
+
+    def __init__(self, like, rows):
+        self.observation_space = gym.spaces.Dict(awareness=like.observation_space["awareness"])
+        self.action_space, self._rows = like.action_space, iter(rows)
+        self.settings = type("Settings", (), {"frame_skip": 4, "restarts_on_death": False})
+
+    def reset(self, **_):
+        return self.step(None)[::4]
+
+    def step(self, _):
+        vector, seconds = next(self._rows)
+        return {"awareness": vector}, 0.0, False, False, {"seconds": seconds}
+
+
+def test_it_reads_nothing_but_the_vectors_and_the_clock():
+    env = SpatialMemory(gym.make("StarDoom-Sketch-v0", level="quest", monsters=0))
+    env.action_space.seed(0)
+    steps = [env.reset(seed=0), *(env.step(env.action_space.sample())[::4] for _ in range(300))]
+    rows = [(observation["awareness"], info["seconds"]) for observation, info in steps]
+    blind = SpatialMemory(Recording(env, rows))
+    again = [blind.reset()[0], *(blind.step(None)[0] for _ in range(300))]
+    for (observation, _), other in zip(steps, again, strict=True):
+        assert np.array_equal(observation["memory"], other["memory"])
+        assert observation in env.observation_space
+    assert memory_field(again[-1]["memory"], "map")[0].sum() > 8
+
+
+@pytest.mark.parametrize("game", ["sketch", "engine"])
+def test_a_key_is_remembered_out_of_sight_until_it_is_taken(game, corridor):
+    arguments = {"maps": corridor((5, 464, 128, 0), door=26), "level": "quest"}
+    if game == "sketch":
+        env = SpatialMemory(gym.make("StarDoom-Sketch-v0", **arguments))
+    else:
+        env = SpatialMemory(Awareness(gym.make("StarDoom-Quest-v0", **arguments)))
+    with env:
+        env.reset(seed=0)
+        for turn, sign in (([0, 0, 0, 1, 0, 0, 0], -1), ([0, 0, 0, 0, 1, 0, 0], 1)):
+            memory = [env.step(turn if step else [0] * 7) for step in range(14)][-1][0]["memory"]
+            row = memory_field(memory, "candidates")[KEY]
+            assert 512 / row[layout.NEARNESS] - 512 == pytest.approx(400, abs=40)
+            assert sign * row[layout.LINE_AHEAD] > 0.9
+        env.set_target(KEY)
+        memories = np.array([env.step(FORWARD)[0]["memory"] for _ in range(30)])
+        assert memory_field(memories, "reached").sum() == 1
+        assert 64 * memory_field(memories, "progress").sum() == pytest.approx(380, abs=60)
+        with pytest.raises(InputError, match="holds no key now"):
+            env.set_target(KEY)
+
+
+def test_a_repeat_inside_it_is_refused():
+    env = gym.wrappers.RepeatAction(gym.make("StarDoom-Sketch-v0"), 2)
+    env = SpatialMemory(env)
+    env.reset(seed=0)
+    with pytest.raises(UsageError, match="must see every step"):
+        env.step(FORWARD)
