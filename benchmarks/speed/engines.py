@@ -19,11 +19,13 @@ from doom_hrl_envs.benchmarks.speed.timer import (
     time_side_by_side,
     vector_runner,
 )
+from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 from doom_hrl_envs.doom.settings import DoomSettings, make_settings
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward, WallDashGuard
 
 ENV_ID, VECTOR_ENVS = "StarDoom-Level3-v0", 8
+_EPISODE_STEPS = 150
 _FIRST_FRAME = f"""
 import time, gymnasium, doom_hrl_envs
 start = time.perf_counter()
@@ -33,9 +35,11 @@ print(time.perf_counter() - start)
 
 
 @contextlib.contextmanager
-def one_map() -> Iterator[tuple[DoomSettings, Path, contextlib.ExitStack]]:
-    """Works in a scratch folder, as the rivals write into the working one."""
-    settings = make_settings(maps=shipped_maps("level3")[:1])
+def on_maps(
+    count: int = 1, **arguments: Any
+) -> Iterator[tuple[DoomSettings, Path, contextlib.ExitStack]]:
+    """Works in a scratch folder, as ViZDoom's own envs write into the working one."""
+    settings = make_settings(maps=shipped_maps("level3")[:count], **arguments)
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
@@ -46,7 +50,7 @@ def one_map() -> Iterator[tuple[DoomSettings, Path, contextlib.ExitStack]]:
 
 def measure_envs(scale: float) -> dict[str, Any]:
     single_steps, vector_steps = scaled(1000, scale), scaled(150, scale)
-    with one_map() as (settings, config, stack):
+    with on_maps() as (settings, config, stack):
         # First, as it forks.
         stock = gym.vector.AsyncVectorEnv(
             [lambda: stock_envs.StockEnv(config, settings)] * VECTOR_ENVS
@@ -79,10 +83,27 @@ def measure_envs(scale: float) -> dict[str, Any]:
     }
 
 
+def measure_episodes(scale: float) -> dict[str, Any]:
+    """Episodes of at most 150 steps, each on a map drawn from 20. Both play the same ones."""
+    task: dict[str, Any] = {"time_limit": _EPISODE_STEPS * 4 / TICS_PER_SECOND}
+    with on_maps(20, **task) as (settings, config, stack):
+        stock = gym.vector.AsyncVectorEnv(
+            [lambda: stock_envs.StockEnv(config, settings)] * VECTOR_ENVS
+        )
+        stack.callback(stock.close)
+        ours = gym.make_vec(ENV_ID, VECTOR_ENVS, maps=settings.maps, **task)
+        stack.callback(ours.close)
+        envs = {"ViZDoom's env in AsyncVectorEnv": stock, "our vector env": ours}
+        steps = scaled(_EPISODE_STEPS + 1, scale)
+        rates = time_side_by_side({name: vector_runner(env, steps) for name, env in envs.items()})
+    theirs, own = rates.values()
+    return {"steps_per_second": rates, "vector_over_async": round(own / theirs, 2)}
+
+
 def measure_wrappers(scale: float) -> dict[str, Any]:
     """The raw engine replays the seeds and the buttons that the stack has just played."""
     steps, rng = scaled(600, scale), np.random.default_rng(0)
-    with one_map() as (settings, config, stack):
+    with on_maps() as (settings, config, stack):
         env: Any = IntrinsicReward(WallDashGuard(Awareness(gym.make(ENV_ID, maps=settings.maps))))
         game = stock_envs.raw_engine(config)
         stack.callback(env.close)

@@ -9,6 +9,7 @@ from doom_hrl_envs.benchmarks.speed import (
     memory,
     perception_speed,
     ppg_speed,
+    restores,
     sketch_speed,
 )
 from doom_hrl_envs.core import checks
@@ -16,9 +17,12 @@ from doom_hrl_envs.core.machine import describe_machine
 
 PARTS: dict[str, Callable[[float], dict[str, Any]]] = {
     "doom": engines.measure_envs,
+    "episodes": engines.measure_episodes,
     "wrappers": engines.measure_wrappers,
     "perception": perception_speed.measure_perception,
     "sketch": sketch_speed.measure_sketch,
+    "quests": sketch_speed.measure_quests,
+    "restore": restores.measure_restores,
     "moba": matches.measure_moba,
     "training": sketch_speed.measure_training,
     "ppg": ppg_speed.measure_ppg,

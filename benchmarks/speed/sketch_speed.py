@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import time
+import warnings
 from typing import Any
 
 import gymnasium as gym
@@ -17,7 +18,8 @@ from doom_hrl_envs.benchmarks.speed.timer import (
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.registration import SKETCH_ID
 from doom_hrl_envs.core.tiers import PAPER_LEVELS
-from doom_hrl_envs.wrappers import Awareness
+from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning
+from doom_hrl_envs.wrappers import Awareness, vector
 
 _SKETCH_ENVS = 1024
 
@@ -43,6 +45,31 @@ def measure_sketch(scale: float) -> dict[str, Any]:
         rates |= time_side_by_side({"sketch, all cores": vector_runner(every, scaled(30, scale))})
     sketch, engine, _ = rates.values()
     return {"steps_per_second": rates, "sketch_over_vizdoom": round(sketch / engine, 1)}
+
+
+def measure_quests(scale: float) -> dict[str, Any]:
+    """The same on Quest's training maps, on one core, with and without the spatial memory."""
+    task: dict[str, Any] = {"level": "quest", "time_limit": 30}
+    with contextlib.ExitStack() as stack, timer.one_core(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UnmodelledWarning)
+        bare, inner = (gym.make_vec(SKETCH_ID, _SKETCH_ENVS, threads=1, **task) for _ in range(2))
+        real = stack.enter_context(Awareness(gym.make("StarDoom-Quest-v0", **task)))
+        steps = scaled(30, scale)
+        rates = time_side_by_side(
+            {
+                "sketch": vector_runner(bare, steps),
+                "sketch with SpatialMemory": vector_runner(
+                    vector.SpatialMemory(inner, threads=1), steps
+                ),
+                "ViZDoom with Awareness": single_runner(real, scaled(600, scale)),
+            }
+        )
+    sketch, remembering, engine = rates.values()
+    return {
+        "steps_per_second": rates,
+        "sketch_over_vizdoom": round(sketch / engine, 1),
+        "memory_over_sketch": round(remembering / sketch, 2),
+    }
 
 
 def measure_training(scale: float) -> dict[str, Any]:

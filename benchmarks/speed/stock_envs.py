@@ -20,11 +20,12 @@ from doom_hrl_envs.doom.settings import DoomSettings
 
 
 def write_config(folder: Path, settings: DoomSettings) -> Path:
-    """A ViZDoom config and WAD for the first of the settings' maps."""
-    lumps = [Lump("MAP01", b""), *settings.maps[0].lumps(), *shared_resources()]
-    (folder / "map.wad").write_bytes(wad_bytes(lumps))
+    """A WAD for each of the settings' maps, and a ViZDoom config for the first."""
+    for index, game_map in enumerate(settings.maps):
+        lumps = [Lump("MAP01", b""), *game_map.lumps(), *shared_resources()]
+        (folder / f"{index}.wad").write_bytes(wad_bytes(lumps))
     config = {
-        "doom_scenario_path": "map.wad",
+        "doom_scenario_path": "0.wad",
         "doom_map": "map01",
         "doom_skill": settings.skill,
         "episode_start_time": START_TIC,
@@ -47,10 +48,17 @@ class StockEnv(VizdoomEnv):
     def __init__(self, config: Path, settings: DoomSettings) -> None:
         super().__init__(str(config), settings.frame_skip)
         self._maps, self._rng = settings.maps, np.random.default_rng()
+        self._folder, self._index = config.parent, 0
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         self._rng = self._rng if seed is None else seeding.np_random(seed)[0]
-        engine_seed = draw_episode(self._maps, self._rng).seed
+        index, engine_seed, *_ = draw_episode(self._maps, self._rng)
+        if index != self._index:
+            # ViZDoom reads its WAD only as it starts.
+            self.game.close()
+            self.game.set_doom_scenario_path(str(self._folder / f"{index}.wad"))
+            self.game.init()
+            self._index = index
         # Its reset draws the engine's seed from this generator.
         self.np_random = SimpleNamespace(integers=lambda *_, **__: engine_seed)
         return super().reset()
@@ -80,7 +88,7 @@ def envpool_runner(config: Path, settings: DoomSettings, count: int, steps: int)
         "VizdoomCustom-v1",
         num_envs=count,
         cfg_path=str(config),
-        wad_path=str(config.with_suffix(".wad")),
+        wad_path=str(config.with_name("0.wad")),
         frame_skip=settings.frame_skip,
         img_width=settings.resolution[0],
         img_height=settings.resolution[1],
