@@ -51,7 +51,7 @@ def test_the_environments_page_has_the_table_of_tiers():
 
 
 @pytest.mark.parametrize(
-    ("topic", "fields"), [("awareness", layout.FIELDS), ("quest", layout.QUEST_FIELDS)]
+    ("topic", "fields"), [("awareness", layout.FIELDS | layout.FIELDS_2), ("quest", layout.QUEST_FIELDS)]
 )
 def test_the_pages_have_the_awareness_layout(topic, fields):
     page = (ROOT / f"docs/{topic}.md").read_text()
@@ -63,6 +63,7 @@ def test_the_pages_have_the_awareness_layout(topic, fields):
 def test_the_training_pages_name_every_setting():
     from doom_hrl_envs.agents.doomnet.config import DoomNetConfig
     from doom_hrl_envs.agents.feudal.training import FeudalConfig
+    from doom_hrl_envs.agents.memory.config import MemoryConfig
     from doom_hrl_envs.agents.perception.detector import DetectorConfig
     from doom_hrl_envs.agents.ppg.config import PpgConfig
     from doom_hrl_envs.agents.ppo.algorithm import PpoConfig
@@ -73,6 +74,7 @@ def test_the_training_pages_name_every_setting():
         (DoomNetConfig, ["training", "baselines"]),
         (FeudalConfig, ["training", "baselines"]),
         (StarNetConfig, ["training", "starnet"]),
+        (MemoryConfig, ["training", "memory-agents"]),
         (PpgConfig, ["training", "ppg"]),
         (DetectorConfig, ["perception"]),
     ):

@@ -1,6 +1,6 @@
 """The settings of the agents on the spatial memory. `docs/memory-agents.md` explains each."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -24,6 +24,7 @@ class MemoryConfig(DoomConfig):
     level_replay: float = setting(0.3, 0, 1)
     top_rung_share: float = setting(0.45, 0, 1)
     curriculum_share: float = setting(0.3, 0, 1)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
     minibatches: int = setting(4, 1, 1024)
     gamma: float = setting(0.993, 0, 1)
     compass_weight: float = setting(0.3)

@@ -9,6 +9,7 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.ppo.network import ActorCritic
 from doom_hrl_envs.agents.rl import distributions, losses
+from doom_hrl_envs.agents.rl.devices import in_precision
 from doom_hrl_envs.agents.rl.optimizers import Optimizers
 from doom_hrl_envs.agents.training.collector import Columns
 from doom_hrl_envs.agents.training.doom_stages import DoomAlgorithm, DoomConfig
@@ -21,6 +22,7 @@ _METRICS = ("loss/policy", "loss/value", "loss/compass", "policy/entropy", "poli
 
 class PpoConfig(DoomConfig):
     heads: Literal["groups", "multi_discrete", "discrete", "one_button", "joint"] = "groups"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     @property
     def action_heads(self) -> str:
@@ -57,9 +59,12 @@ class PPO(DoomAlgorithm[PpoConfig]):
         super().__init__(config, task)
         self.policy = ActorCritic(config.width, config.is_quest, sum(task.sizes))
         self._optimizer = Optimizers(
-            self.policy, self.policy.hidden_matrices(), config.weight_decay
+            self.policy, self.policy.hidden_matrices(), config.weight_decay, config.precision
         )
         self.optimizers = self._optimizer.parts
+
+    def prepare(self) -> None:
+        self.policy.precision = self.config.precision
 
     def may_lag(self, stage: Stage) -> bool:
         return True
@@ -78,12 +83,14 @@ class PPO(DoomAlgorithm[PpoConfig]):
 
     def _update_minibatch(self, batch: RouteRollout, entropy_weight: float) -> list[float]:
         policy, config, sizes = self.policy, self.config, self.task.sizes
-        logits, features, _ = policy.unroll(batch.inputs, batch.memory[0], batch.ends)
+        with in_precision(policy.precision, policy):
+            logits, features, _ = policy.unroll(batch.inputs, batch.memory[0], batch.ends)
+            values, compass = policy.value(features, batch.path_distance), policy.compass(features)
         log_probs = distributions.log_probabilities(logits, sizes)
         log_ratios = distributions.log_likelihood(log_probs, batch.choices, sizes) - batch.log_probs
         policy_loss = losses.clipped_policy_loss(log_ratios, batch.advantages, config.clip)
-        value_loss = losses.value_loss(policy.value(features, batch.path_distance), batch.returns)
-        compass_loss = (policy.compass(features) - batch.path_direction).square().mean()
+        value_loss = losses.value_loss(values, batch.returns)
+        compass_loss = (compass.float() - batch.path_direction).square().mean()
         entropy = distributions.entropy(log_probs).mean()
         loss = policy_loss + config.value_weight * value_loss + config.compass_weight * compass_loss
         self._optimizer.optimizer_step(loss - entropy_weight * entropy, config.max_gradient)

@@ -21,10 +21,13 @@ class ActorCritic(PathAwareHeads, Policy):
         layers = (self.first, self.second, self.from_input, self.from_memory, self.mixer)
         return [layer.weight for layer in (*layers, self.critic_hidden)]
 
+    def prepare(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.inputs(observations)
+
     def unroll(
         self, inputs: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        seen = self.second(self.first(self.inputs(inputs)).relu_()).relu_()
+        seen = self.second(self.first(inputs).relu_()).relu_()
         memories = unroll_gru(self.from_input(seen), memory, self.from_memory.weight, ends)
         features = (self.mixer(memories) + seen).relu_()
         return self.actor(features).float(), features, memories[-1]

@@ -1,6 +1,6 @@
 """The base of the Doom agents, which train in the sketch, in ViZDoom, then on learned awareness."""
 
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import model_validator
 
@@ -22,7 +22,6 @@ class DoomConfig(DoomTaskConfig):
     engine_learning_rate: float = setting(1e-4, 0, 1)
     engine_validation_episodes: int = setting(2, 1, 100)
 
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
     width: int = setting(128, 4, 2048)
     minibatches: int = setting(8, 1, 1024)
     weight_decay: float = setting(0.02, 0, 1)

@@ -88,7 +88,8 @@ def measure_training(scale: float) -> dict[str, Any]:
         # One spare update, so that every timed one has a rollout under way beside it.
         stage = dataclasses.replace(stage, iterations=updates + 4)
         with one_thread(), contextlib.closing(task.training_envs(stage, None)) as envs:
-            loop = iterate(PPO(config, task), envs, stage, 0, 0)
+            (learner := PPO(config, task)).prepare()
+            loop = iterate(learner, envs, stage, 0, 0)
             times = [time.perf_counter() for _ in loop]
         seconds = times[2 + updates] - times[2]
         rates[f"PPO in the {stage.name}"] = round(updates * stage.envs * config.rollout / seconds)

@@ -55,7 +55,7 @@ def test_a_sequence_equals_single_steps_and_forgets_at_an_end():
     torch.manual_seed(0)
     policy, seen = ActorCritic(16, False, 12), torch.rand(4, 1, layout.SIZE)
     ends = torch.tensor([[False], [True], [False], [False]])
-    whole = policy.unroll(seen, torch.zeros(1, 16), ends)[0]
+    whole = policy.unroll(policy.prepare(seen), torch.zeros(1, 16), ends)[0]
     for t in range(4):
         memory = torch.zeros(1, 16) if t in (0, 2) else memory  # noqa: F821
         logits, memory = policy(seen[t], memory)

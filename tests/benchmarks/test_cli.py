@@ -121,7 +121,7 @@ def test_a_person_walks_to_the_exit_with_the_keyboard(stardoom, corridor, monkey
 
 
 def test_the_speed_rival_plays_the_same_frames(make):
-    with engines.one_map() as (settings, config, stack):
+    with engines.on_maps() as (settings, config, stack):
         envs = [
             stack.enter_context(stock_envs.StockEnv(config, settings)),
             make(maps=settings.maps),

@@ -20,9 +20,9 @@ ENGINE = f"{DOOM} engine_share=1 engine_envs=2 engine_validation_episodes=1 step
 PPG = f"{SMALL} minibatch=64 policy_updates=2 precision=float32"
 FRAMES = "batch=4 steps=12 validation_frames=4 data={frames}"
 RUNS = {
-    "ppo": f"ppo {DOOM}",
-    "ppo in the engine": f"ppo {ENGINE} episode_seconds=1",
-    "ppo on quests": f"ppo {DOOM} env=StarDoom-Quest-v0 heads=discrete",
+    "ppo": f"ppo {DOOM} precision=float32",
+    "ppo in the engine": f"ppo {ENGINE} precision=float32 episode_seconds=1",
+    "ppo on quests": f"ppo {DOOM} precision=float32 env=StarDoom-Quest-v0 heads=discrete",
     "starnet": f"starnet {DOOM}",
     "starnet by the paper": f"starnet {DOOM} recipe=paper steps=1280 manager_batch=2",
     "feudal": f"feudal {DOOM}",
