@@ -55,6 +55,14 @@ def test_an_example_trains(monkeypatch, capsys, game, example, more):
     assert "episodes" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("steps", "least"), [(8000, 0), pytest.param(300_000, 0.8, marks=pytest.mark.slow)]
+)
+def test_dqn_with_hindsight_replay_reaches_goals(monkeypatch, steps, least):
+    monkeypatch.setattr(sys, "argv", ["her_dqn", str(steps)])
+    assert runpy.run_path(str(EXAMPLES / "her_dqn.py"))["reached"] > least
+
+
 def test_rllib_trains(python_with_ray):
     assert python_with_ray(EACH_RLLIB_GAME, EXAMPLES).count(" episodes") == 3
 

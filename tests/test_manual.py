@@ -51,7 +51,8 @@ def test_the_environments_page_has_the_table_of_tiers():
 
 
 @pytest.mark.parametrize(
-    ("topic", "fields"), [("awareness", layout.FIELDS | layout.FIELDS_2), ("quest", layout.QUEST_FIELDS)]
+    ("topic", "fields"),
+    [("awareness", layout.FIELDS | layout.FIELDS_2), ("quest", layout.QUEST_FIELDS)],
 )
 def test_the_pages_have_the_awareness_layout(topic, fields):
     page = (ROOT / f"docs/{topic}.md").read_text()

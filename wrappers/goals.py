@@ -68,7 +68,9 @@ class _HasGoals(Restorable):
 
     def _space(self, env: Any) -> Dict:
         inner = single_observation_space(env)
-        parts = dict(inner.spaces) if isinstance(inner, Dict) else {"observation": inner}
+        parts: dict[str, Any] = (
+            dict(inner.spaces) if isinstance(inner, Dict) else {"observation": inner}
+        )
         if "awareness" in parts:
             parts.pop("status", None)  # which is in it, and better scaled
         self._vectors = [key for key, part in parts.items() if len(part.shape) == 1]

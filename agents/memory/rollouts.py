@@ -99,7 +99,7 @@ class MemoryActor(Actor):
         route = np.column_stack(list(self._route.before_step().values()))
         slots = np.flatnonzero(is_due := options.due(observations))
         inputs = options.begin_step(observations, slots, self._decide(observations, slots, route))
-        inputs, logits, features, self._memory = self._forward(inputs, self._memory)
+        prepared, logits, features, self._memory = self._forward(inputs, self._memory)
         noise = gumbel_noise(self._rng, logits.shape)
         choices = heads.choose(checked_logits(logits.cpu().numpy()) + noise)
         used = np.ones(choices.shape, bool)
@@ -111,7 +111,7 @@ class MemoryActor(Actor):
             "channels": options.decisions[:, CHOICE] * (self.value_shape[0] > 2),
         }
         row = {name: self.tensor(array) for name, array in kept.items()}
-        row |= {"inputs": inputs, "logits": logits, "features": features}
+        row |= {"inputs": prepared, "logits": logits, "features": features}
         return options.pressed(heads.buttons(choices)), row
 
     def values(self, observations: Any, timed_out: np.ndarray | None = None) -> torch.Tensor:
@@ -223,7 +223,7 @@ class MemoryActor(Actor):
             units = layout.PROGRESS_SCALE * memory_field(memory, "progress")[:, 0]
             units += _REACHED_UNITS * memory_field(memory, "reached")[:, 0]
             return sum(terms[name] for name in _SURVIVAL) + weight * units
-        taught = 0.0
+        taught: Any = 0.0
         if self._config.teacher_weight:
             moved = awareness.field(observations["awareness"], "moved")
             taught = weight * _UNITS_A_STEP * (moved * self._compass).sum(1)

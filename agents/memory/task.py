@@ -41,7 +41,7 @@ class QuestRewards(VectorWrapper):
         config, events = self._config, self._game.events
         is_unlocked = (info["subgoals"] > self._subgoals) & ~(terminated | truncated)
         self._subgoals = info["subgoals"]
-        self.terms = {
+        self.terms: dict[str, Any] = {
             "end": terminated * np.where(sparse > 0, config.exit_reward, -config.death_cost),
             "subgoal": config.subgoal_reward * is_unlocked - config.step_cost,
             "health": config.health_reward * events["health_change"],
@@ -51,7 +51,7 @@ class QuestRewards(VectorWrapper):
             "progress": config.progress_reward * events["progress"],
             "new_ground": config.new_ground_reward * events["new_ground"],
         }
-        return observations, sum(self.terms.values()), terminated, truncated, info
+        return observations, np.sum([*self.terms.values()], 0), terminated, truncated, info
 
 
 class MemoryTask(DoomTask):

@@ -105,7 +105,8 @@ class DoomTask(Task):
 
     def _aware_envs(self, stage: Stage) -> VectorEnv:
         config = self.config
-        shared = self._arguments(stage) | {"maps": self._maps, "autoreset_mode": "same_step"}
+        shared = self._arguments(stage)
+        shared |= {"maps": self._maps, "autoreset_mode": "same_step"}
         if stage.place != "sketch":
             bare, sensing = DoomVectorEnv(stage.envs, **shared), self.sensing(stage)
             return Awareness(bare, screen=config.sees_pixels, privileged=True, **sensing)

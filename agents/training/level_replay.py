@@ -1,6 +1,6 @@
 """Level replay in training: maps on which the agent fails come up more often."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
@@ -19,7 +19,7 @@ class LevelReplay(VectorWrapper):
 
     def __init__(self, envs: VectorEnv, share: float, usual: np.ndarray) -> None:
         super().__init__(envs)
-        self._base: Any = envs.unwrapped
+        self._base = cast(Any, envs.unwrapped)
         self._share, self._usual = share, usual / usual.sum()
         self._sampler, self._unused = LevelSampler(len(usual), temperature=2.0), 0
         self._base.set_map_weights(self._usual)

@@ -211,7 +211,7 @@ class SketchVectorEnv(DrawsEpisodes, NativeVectorEnv):
         """One state for each env, as the single env's."""
         self._require_start()
         rules, rows = self._rules(), self.slots.view(np.uint8).reshape(self.num_envs, -1)
-        episodes = ({"slot": row.tobytes(), "checksum": zlib.crc32(row)} for row in rows)
+        episodes = ({"slot": row, "checksum": zlib.crc32(row)} for row in map(bytes, rows))
         return [
             saves.pack(rules, self.maps[index], rng, episode)
             for index, rng, episode in zip(self._map_indices, self.rngs, episodes, strict=True)

@@ -33,7 +33,7 @@ def draw_memory(memories: Memories, slot: int, side: int = 480) -> np.ndarray:
     columns, rows = (int(memory[axis] // CELL) + around for axis in "xy")
     cells = memories.cells[slot][(rows[:, None] * STRIDE + columns) % CELLS]
     known_rows, known_columns = np.nonzero(cells | (around[:, None] == 0) & (around == 0))
-    span = max(np.ptp(known_rows), np.ptp(known_columns), _LEAST_CELLS) + 2 * _MARGIN
+    span = int(np.max([np.ptp(known_rows), np.ptp(known_columns), _LEAST_CELLS])) + 2 * _MARGIN
     left, bottom = ((own.min() + own.max() - span) // 2 for own in (known_columns, known_rows))
     colours = np.full((*cells.shape, 3), _BACKGROUND, np.uint8)
     for flags, colour in _GROUND.items():

@@ -52,10 +52,10 @@ def lay_routes(memory: Any, cells: np.ndarray, blocks: np.ndarray, search: Any) 
         if best >= 0:
             _lay_to_landmark(memory, search, route, best)
     for number in range(FRONTIERS):
-        best, least = -1, math.inf
+        best, rank = -1, math.inf
         for index in range(search.count):
-            if search.frontiers[index].rank < least:
-                best, least = index, search.frontiers[index].rank
+            if search.frontiers[index].rank < rank:
+                best, rank = index, search.frontiers[index].rank
         memory.routes[number].count = 0
         if best >= 0:
             chosen = search.frontiers[best]

@@ -11,8 +11,10 @@ _NUMBERS = {name: number for number, name in (things.MONSTERS | things.RESOURCES
 _KEYS = {BLUE: 5, YELLOW: 6, RED: 13}
 # In the proportions of the Quest tier's maps.
 _MONSTERS = ("Zombieman", "ShotgunGuy", "DoomImp") * 5 + ("LostSoul",) * 2
-_SUPPLIES = ("Stimpack", "Stimpack", "Medikit", "Medikit", "HealthBonus", "ArmorBonus")
-_SUPPLIES += ("Clip", "ClipBox", "Shell", "ShellBox")
+_SUPPLIES = (
+    "Stimpack", "Stimpack", "Medikit", "Medikit", "HealthBonus", "ArmorBonus",
+    "Clip", "ClipBox", "Shell", "ShellBox",
+)  # fmt: skip
 # The first of these come with more rooms.
 _FINDS = ("Shotgun", "Chaingun", "GreenArmor", "SuperShotgun", "RocketLauncher")
 # The skills at which a thing appears.
@@ -24,7 +26,7 @@ def populate(plan: Plan, tiles: Tiles, layout: Layout, rng: Rng) -> list[tuple[i
     """Rows of THINGS. The first room has no monster."""
     spots = {room: rng.shuffled(_spots(tiles, room)) for room in plan.rooms}
     first, *others = plan.rooms
-    placed = []
+    placed: list[tuple[int, ...]] = []
 
     def place(number: int, rooms: list[Room], flags: int = _ALWAYS) -> None:
         if roomy := [room for room in rooms if spots[room]]:

@@ -1,0 +1,167 @@
+"""The agents on the spatial memory and their controls, on the ladder's test maps in the engine.
+
+python -m doom_hrl_envs.benchmarks.studies.ladder score RUNS RESULTS
+python -m doom_hrl_envs.benchmarks.studies.ladder tables RESULTS [--curves FILE.svg]
+"""
+
+import json
+import lzma
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import typer
+
+from doom_hrl_envs.benchmarks import evaluate
+from doom_hrl_envs.benchmarks.evaluation.statistics import rate_estimate, stratified_estimate
+from doom_hrl_envs.benchmarks.reports.charts import Chart, svg_of
+from doom_hrl_envs.benchmarks.reports.table_formats import markdown_table
+from doom_hrl_envs.core.files import write_atomically
+from doom_hrl_envs.core.tiers import LADDER, TIERS
+from doom_hrl_envs.doom.maps.map_sets import shipped_maps
+
+app = typer.Typer()
+
+
+class Entrant(NamedTuple):
+    label: str
+    algorithm: str
+    seeds: int = 1
+    manager: str | None = None
+
+    def file(self, folder: Path, seed: int, rung: str) -> Path:
+        manager = f"-{self.manager}" if self.manager else ""
+        return folder / f"{self.algorithm}{manager}-{seed}.{rung}.json.xz"
+
+
+HIERARCHY, FLAT, SCRIPTED = (
+    Entrant("`starnet-memory`", "starnet-memory", 3),
+    Entrant("`ppo-memory`, flat", "ppo-memory", 3),
+    Entrant("`starnet-memory`'s workers, scripted manager", "starnet-memory", 3, "scripted"),
+)
+ENTRANTS = (
+    HIERARCHY,
+    FLAT,
+    SCRIPTED,
+    Entrant("the same, learned targets and all workers on", "starnet-memory", 1, "all"),
+    Entrant("the same, random manager", "starnet-memory", 1, "random"),
+    Entrant("`frontier`, scripted manager", "frontier"),
+    Entrant("`sol`", "sol"),
+)
+# Of each run on each rung: the first test maps, and the episodes on each.
+_SIZES = dict.fromkeys(LADDER[:-1], (50, 1)) | {LADDER[-1]: (20, 3)}
+# The shipped hierarchy on the top rung: a label, and the env's arguments.
+DIALS: dict[str, tuple[str, dict[str, Any]]] = {
+    "no-monsters": ("`monsters=0`", {"monsters": 0}),
+    "skill1": ("skill 1", {"skill": 1}),
+    "skill3": ("skill 3", {"skill": 3}),
+}
+_SHIPPED, _DIAL_REPEATS = "starnet-memory-oracle", 10
+_CURVE_POINTS = 20
+
+
+@app.command()
+def score(runs: Path, results: Path) -> None:
+    """Play whatever has no result file yet. `runs` has a folder ALGORITHM-SEED for each run."""
+    results.mkdir(parents=True, exist_ok=True)
+    for path, agent, rung, arguments in _missing(runs, results):
+        result = evaluate(agent, TIERS[rung].env_id, **arguments)
+        result["agent"], result["split"] = Path(agent).name, "test"
+        print(path.name, f"{result['summary']['pass_rate']:.0%}", flush=True)
+        write_atomically(path, lzma.compress(json.dumps(result).encode()))
+    for log in runs.glob("*/metrics.jsonl"):
+        write_atomically(
+            results / f"{log.parent.name}.curve.json", json.dumps(_curve(log)).encode()
+        )
+
+
+def _missing(runs: Path, results: Path) -> Iterator[tuple[Path, str, str, dict[str, Any]]]:
+    for name, (_, dial) in DIALS.items():
+        if not (path := results / f"{_SHIPPED}.{name}.json.xz").exists():
+            yield path, _SHIPPED, LADDER[-1], dial | {"split": "test", "episodes": _DIAL_REPEATS}
+    for entrant in ENTRANTS:
+        for seed in range(1, entrant.seeds + 1):
+            for rung, (count, repeats) in _SIZES.items():
+                if not (path := entrant.file(results, seed, rung)).exists():
+                    task = {"maps": shipped_maps(rung, "test")[:count], "episodes": repeats}
+                    run = str(runs / f"{entrant.algorithm}-{seed}")
+                    yield path, run, rung, task | {"manager": entrant.manager}
+
+
+def _curve(log: Path) -> dict[str, Any]:
+    """The share of the training episodes that were passed, and each validation's scores."""
+    rows = [json.loads(line) for line in log.read_text().splitlines()]
+    points = [(row["steps"], row["train/pass_rate"]) for row in rows if "train/pass_rate" in row]
+    parts = np.array_split(np.array(points), min(_CURVE_POINTS, len(points)))
+    steps, rates = np.transpose([part.mean(0) for part in parts]).round(3).tolist()
+    validations = [row for row in rows if "sketch_validation/merit" in row]
+    content = {"steps": steps, "pass_rate": rates, "validations": validations}
+    return {"format": "stardoom-ladder-curve", "version": 1} | content
+
+
+def _episodes(path: Path) -> list[dict[str, Any]]:
+    return json.loads(lzma.decompress(path.read_bytes()))["episodes"]
+
+
+def _passes(runs: list[list[dict[str, Any]]]) -> np.ndarray:
+    """[runs, maps, repeats]"""
+    by_map = [sorted(run, key=lambda episode: episode["map"]) for run in runs]
+    passes = np.array([[episode["outcome"] == "exit" for episode in run] for run in by_map], float)
+    return passes.reshape(len(runs), len({episode["map"] for episode in runs[0]}), -1)
+
+
+def _rate(passes: np.ndarray) -> str:
+    rate, low, high = rate_estimate(passes, np.zeros(passes.shape[1]))
+    return f"{rate:.0%} ({100 * low:.0f}-{100 * high:.0f})"
+
+
+def _lead(first: np.ndarray, second: np.ndarray) -> str:
+    estimate = stratified_estimate(
+        lambda ours, theirs: 100 * (ours.mean() - theirs.mean()),
+        [first, second],
+        np.zeros(first.shape[1]),
+    )
+    return "{:+.0f} ({:+.0f} to {:+.0f})".format(*estimate)
+
+
+def ladder_table(results: Path) -> str:
+    def passes(entrant: Entrant, rung: str) -> np.ndarray:
+        seeds = range(1, entrant.seeds + 1)
+        return _passes([_episodes(entrant.file(results, seed, rung)) for seed in seeds])
+
+    rows = [["agent", "runs", *(rung.title() for rung in LADDER)]]
+    for one in ENTRANTS:
+        rows.append([one.label, str(one.seeds), *(_rate(passes(one, rung)) for rung in LADDER)])
+    for label, other in (("the flat control", FLAT), ("the scripted manager", SCRIPTED)):
+        leads = (_lead(passes(HIERARCHY, rung), passes(other, rung)) for rung in LADDER)
+        rows.append([f"`starnet-memory`'s lead over {label}, in points", "3", *leads])
+    return markdown_table(rows)
+
+
+def quest_table(results: Path) -> str:
+    rows = [["Quest", "reaches the exit", "in", "dies", "runs out of time"]]
+    for name, (label, _) in DIALS.items():
+        episodes = _episodes(results / f"{_SHIPPED}.{name}.json.xz")
+        outcomes = np.array([episode["outcome"] for episode in episodes])
+        seconds = np.mean([one["seconds"] for one in episodes if one["outcome"] == "exit"])
+        failures = (f"{np.mean(outcomes == kind):.0%}" for kind in ("death", "timeout"))
+        rows.append([label, _rate(_passes([episodes])), f"{seconds:.0f} s", *failures])
+    return markdown_table(rows)
+
+
+@app.command()
+def tables(results: Path, curves: Path | None = None) -> None:
+    print(quest_table(results), ladder_table(results), sep="\n", end="")
+    if curves:
+        lines = {}
+        for name in dict.fromkeys(entrant.algorithm for entrant in ENTRANTS):
+            runs = [json.loads(path.read_text()) for path in results.glob(f"{name}-?.curve.json")]
+            steps, rates = np.mean([(run["steps"], run["pass_rate"]) for run in runs], 0)
+            lines[name] = (steps / 1e6, 100 * rates)
+        chart = Chart("Training episodes passed, %", "million steps", lines)
+        write_atomically(curves, svg_of([chart]).encode())
+
+
+if __name__ == "__main__":
+    app()
