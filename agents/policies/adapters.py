@@ -11,6 +11,7 @@ from gymnasium.vector import VectorEnv
 from doom_hrl_envs.agents.policies.aware import AwareAgent
 from doom_hrl_envs.agents.policies.model_inputs import ModelInputs, awareness_version_of, is_moba
 from doom_hrl_envs.agents.policies.normalisation import normaliser_of
+from doom_hrl_envs.agents.policies.sb3_sampling import is_stock, sample_heads
 from doom_hrl_envs.agents.protocol import Agent, wrappers_of
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.batching import unbatch
@@ -132,8 +133,11 @@ class Sb3Agent(FunctionAgent):
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
         seen, count = self._inputs(observations), len(self._states)
         masks = {"action_masks": np.asarray(self._masked.action_masks())} if self._masked else {}
-        seen = unbatch(seen, 0) if count == 1 else seen
-        actions, self._memory = self._policy.predict(seen, self._memory, **masks)
+        if count > 1 and is_stock(self._policy):
+            actions = sample_heads(self._policy, seen, **masks)
+        else:
+            seen = unbatch(seen, 0) if count == 1 else seen
+            actions, self._memory = self._policy.predict(seen, self._memory, **masks)
         self._actions = np.reshape(actions, (count, *self._done.shape))  # type: ignore[assignment]
         return np.asarray(self._actions)
 

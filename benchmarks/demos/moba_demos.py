@@ -41,7 +41,7 @@ def demo(
 
         def film() -> None:
             image = Image.fromarray(shoot.camera.render()[0])
-            shoot.draw_option(image, top=image.height // 2 - 100)
+            shoot.draw_option(image)
             add_frame(shoot.beside_own_map(np.asarray(image)))
 
         info = shoot.play(seed, None, film)

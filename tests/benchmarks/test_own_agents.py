@@ -159,6 +159,24 @@ def test_a_model_is_called_once_for_each_batch_and_implies_the_moba(make):
     assert agent.act(*envs.reset(seed=0)).shape == (4, 5) and shapes == {(4, (4, 39))}
 
 
+def test_the_quick_sampler_draws_from_the_models_own_distribution(make):
+    import torch
+    from sb3_contrib import MaskablePPO
+
+    from doom_hrl_envs.agents.policies.sb3_sampling import is_stock, sample_heads
+
+    env = ActionView(make(MOBA), "multi_discrete")
+    policy, (observation, _) = MaskablePPO("MlpPolicy", env, seed=0).policy, env.reset(seed=0)
+    with torch.no_grad():
+        policy.action_net.weight *= 200
+        own = policy.get_distribution(torch.tensor(observation[None]), env.action_masks())
+    drawn = sample_heads(policy, np.tile(observation, (4000, 1)), env.action_masks())
+    assert is_stock(policy)
+    for column, head in zip(drawn.T, own.distributions, strict=True):
+        shares = np.bincount(column, minlength=head.probs.shape[1]) / 4000
+        assert shares == pytest.approx(head.probs[0].numpy(), abs=0.03)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
