@@ -13,8 +13,8 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 QUICKER = ("tianshou_ppo", "skrl_ppo")
 # The walk-through in short form: one update, and episodes of two seconds on few maps.
 SHORTENED = {
-    "= 4, 10_240": "= 1, 64",
-    "n_steps=1024": "n_steps=64",
+    "= 3, 10_240": "= 1, 64",
+    "n_steps=1024, batch_size=256": "n_steps=64",
     "time_limit=60)\n    curve": "time_limit=2, level='level1', workers=1)\n    curve",
     'mp4", time_limit=60': 'mp4", time_limit=2',
     "quick=True,": "quick=True, workers=1,",
