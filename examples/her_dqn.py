@@ -45,13 +45,13 @@ model = DQN(
     buffer_size=200_000,
     learning_starts=5000,
     batch_size=256,
-    gamma=0.95,
+    gamma=0.96,
     train_freq=1,
     target_update_interval=6400,
-    exploration_fraction=0.3,
+    exploration_fraction=0.15,
     exploration_final_eps=0.1,
     seed=0,
-).learn(int(float(sys.argv[1])) if len(sys.argv) > 1 else 300_000)
+).learn(int(float(sys.argv[1])) if len(sys.argv) > 1 else 1_200_000)
 
 unseen = make_envs("validation")
 unseen.seed(0)

@@ -9,7 +9,7 @@ from doom_hrl_envs.signals import layout
 
 # Aiming turns on tiny offsets, so a network also gets these magnified.
 _AIMED_AT = [layout.SLICES[name].start + layout.OFFSET for name in ("enemy", "door", "switch")]
-_MAGNIFICATION = 12.0
+MAGNIFIED, _MAGNIFICATION = len(_AIMED_AT), 12.0
 _LONGEST_ROUTE, _LONGEST_QUEST = 4000.0, 16_000.0
 
 
@@ -73,7 +73,7 @@ class Inputs(nn.Module):
     def __init__(self, length: int) -> None:
         super().__init__()
         centre = torch.zeros(length)
-        self.size = len(centre) + len(_AIMED_AT)
+        self.size = len(centre) + MAGNIFIED
         for name, usual in (("free", 0.45), ("last_action", 0.4), ("status", 0.4)):
             centre[layout.SLICES[name]] = usual
         self.register_buffer("centre", centre, persistent=False)

@@ -13,6 +13,7 @@ from doom_hrl_envs.agents.rl.devices import at_most_threads, choose_device, reus
 from doom_hrl_envs.agents.training.checkpoints import optimizer_parts, restore_optimizers
 from doom_hrl_envs.agents.training.config import TaskConfig
 from doom_hrl_envs.agents.training.run import BEST, LAST, Run, load_weights, open_run
+from doom_hrl_envs.agents.training.shipped_weights import is_shipped, load_shipped
 from doom_hrl_envs.agents.training.task import ONLY_STAGE, Metrics, Progress, Stage, Task
 from doom_hrl_envs.core.machine import core_count
 
@@ -30,7 +31,10 @@ def train(kind: "type[Algorithm]", config: TaskConfig, task: Task, folder: Path)
         algorithm.policy.to(device)
         algorithm.prepare()
         if config.init and not (folder / LAST).exists():
-            load_weights(algorithm.policy, Path(config.init), kind.name)
+            if is_shipped(config.init):
+                load_shipped(algorithm.policy, config.init, kind.name)
+            else:
+                load_weights(algorithm.policy, Path(config.init), kind.name)
         stages = algorithm.stages()
         total = sum(stage.iterations * stage.envs * config.rollout for stage in stages)
         with open_run(folder, kind.name, config, total) as run:

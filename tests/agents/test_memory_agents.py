@@ -1,11 +1,16 @@
 import json
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 
-from doom_hrl_envs.agents.memory.options import METHODS, scripted_choices
+from doom_hrl_envs.agents.memory.network import MemoryNetwork
+from doom_hrl_envs.agents.memory.options import METHODS, input_size, scripted_choices
+from doom_hrl_envs.agents.policies.aware import WEIGHTS
 from doom_hrl_envs.agents.rl.returns import generalised_advantages
+from doom_hrl_envs.agents.training.shipped_weights import load_shipped
+from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.signals import layout as awareness
 from doom_hrl_envs.signals.memory import layout
 from doom_hrl_envs.signals.memory.layout import memory_field
@@ -58,3 +63,16 @@ def test_it_learns_a_toy_quest_resumes_and_plays_alike_from_onnx(method, stardoo
         assert code == 0, output
         played.append(json.loads((tmp_path / f"{agent}.json").read_text())["episodes"])
     assert played[0] == played[1] and all(one["outcome"] == "exit" for one in played[0])
+
+
+def test_a_network_started_from_ppo_oracle_acts_as_it_does():
+    network = MemoryNetwork(METHODS["starnet-memory"], 128, 1)
+    load_shipped(network, "ppo-oracle", "starnet-memory")
+    inputs, memory = torch.rand(3, input_size(METHODS["starnet-memory"])), torch.rand(3, 128)
+    given = {"awareness": inputs[:, : awareness.SIZE].numpy(), "memory": memory.numpy()}
+    logits = onnxruntime.InferenceSession(WEIGHTS / "ppo-oracle.onnx").run(["logits"], given)[0]
+    assert np.allclose(network(inputs, memory)[0].detach(), logits, atol=1e-3)
+    with pytest.raises(InputError, match="keep its width"):
+        load_shipped(MemoryNetwork(METHODS["sol"], 64, 4), "ppo-oracle", "sol")
+    with pytest.raises(InputError, match="cannot start from expert"):
+        load_shipped(network, "expert", "starnet-memory")
