@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.doom.level.structure import USE_RANGE
-from doom_hrl_envs.doom.maps import things, unlocks
-from doom_hrl_envs.doom.maps.map_sets import GameMap
-from doom_hrl_envs.doom.maps.mapdata import map_format, parse_map
+from doom_hrl_envs.doom.maps import specials, things, unlocks
+from doom_hrl_envs.doom.maps.map_sets import GameMap, data_of
+from doom_hrl_envs.doom.maps.mapdata import NO_SIDE
+from doom_hrl_envs.doom.maps.movers import has_movers
 from doom_hrl_envs.doom.maps.rooms import EXIT_ROOM, FIRST_ROOM, Rooms
 
 ACHIEVEMENTS = (
@@ -50,34 +51,51 @@ def achievement_columns(steps: np.ndarray) -> dict[str, Any]:
 
 
 class MapFeatures:
-    """What the engine's achievements need of a map. Only the Doom format gives rooms and doors."""
+    """What the engine's achievements need of a map. `shown` are the unlocks that prove one."""
 
     def __init__(self, game_map: GameMap) -> None:
-        self._data = self._rooms = None
-        self._doors: list[tuple[int, ...]] = []
-        if map_format(lumps := game_map.lumps()) != "Doom":
-            return
-        self._data = data = parse_map(lumps, f"map {game_map.name}")
-        self._rooms = Rooms(data)
-        for line in data.linedefs[np.isin(data.linedefs["special"], list(unlocks.DOORS))]:
-            (x1, y1), (x2, y2) = data.vertexes[[line["start"], line["end"]]].tolist()
-            self._doors.append((x1, y1, x2 - x1, y2 - y1, unlocks.DOORS[line["special"]].keys))
+        self._data = data = data_of(game_map)
+        self._rooms, self._has_movers = Rooms(data), has_movers(game_map)
+        # With movers, a line that was walked over may set an unlock too.
+        self.shown = unlocks.ALL_KEYS if self._has_movers else -1
+        # Each line to press: its start and extent, the keys that it needs, and its achievement.
+        self._tools: list[tuple[int, ...]] = []
+        for line in data.linedefs[data.linedefs["special"] > 0]:
+            special = data.special(int(line["special"]))
+            if special and (deed := self._deed_of(line, special)):
+                (x1, y1), (x2, y2) = data.vertexes[[line["start"], line["end"]]].tolist()
+                self._tools.append((x1, y1, x2 - x1, y2 - y1, special.keys, deed))
+
+    def _deed_of(self, line: np.void, special: specials.Special) -> int:
+        if (
+            special.trigger not in (specials.USE, specials.MANUAL)
+            or special.effect == specials.EXIT
+        ):
+            return 0
+        is_own = special.trigger == specials.MANUAL
+        if self._has_movers and line["back"] != NO_SIDE:
+            is_own |= (
+                self._data.sectors["tag"][self._data.sidedefs["sector"][line["back"]]]
+                == line["tag"]
+            )
+        if is_own and special.effect in (specials.DOOR, specials.OPEN):
+            return OPENED_DOOR
+        return PULLED_SWITCH * self._has_movers
 
     def rooms_at(self, x: float, y: float) -> int:
-        return self._rooms.at(x, y) if self._rooms else FIRST_ROOM
+        return self._rooms.at(x, y)
 
     def of_press(self, x: float, y: float, degrees: float, done: int) -> int:
         """The achievements of pressing use."""
         dx, dy = (USE_RANGE * part(math.radians(degrees)) for part in (math.cos, math.sin))
-        for x1, y1, width, height, keys in self._doors:
+        for x1, y1, width, height, keys, deed in self._tools:
             side, closing = (x - x1) * height - (y - y1) * width, dy * width - dx * height
             if 0 < side < closing and 0 <= (x - x1) * dy - (y - y1) * dx <= closing:
-                return 0 if keys & ~done else OPENED_DOOR | FIRST_LOCK * keys
+                return 0 if keys & ~done else deed | FIRST_LOCK * keys
         return 0
 
     def offered(self, skill: int, has_monsters: bool) -> list[str]:
         """The achievements whose things or lines are on the map."""
-        assert self._data is not None and self._rooms is not None
         types = set(things.present(self._data.things, skill)["type"].tolist())
         keys = sum({unlock for kind, (_, unlock) in unlocks.KEYS.items() if kind in types})
         found = LEFT_FIRST_ROOM * (not (self._rooms.of_sectors & FIRST_ROOM).all())
@@ -85,8 +103,8 @@ class MapFeatures:
         found |= (REACHED_EXIT_ROOM | EXITED) * bool((self._rooms.of_sectors & EXIT_ROOM).any())
         found |= TOOK_WEAPON * bool(types & things.WEAPONS.keys())
         found |= FIRST_KILL * (has_monsters and bool(types & things.MONSTERS.keys()))
-        for *_, needs in self._doors:
-            found |= 0 if needs & ~keys else OPENED_DOOR | FIRST_LOCK * needs
+        for *_, needs, deed in self._tools:
+            found |= 0 if needs & ~keys else deed | FIRST_LOCK * needs
         return [name for bit, name in enumerate(ACHIEVEMENTS) if found >> bit & 1]
 
 

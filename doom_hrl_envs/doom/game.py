@@ -2,10 +2,12 @@
 
 import copy
 import dataclasses
+import warnings
 import zlib
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.actions import TURN_LEFT, TURN_RIGHT, USE
@@ -15,19 +17,22 @@ from doom_hrl_envs.doom import achievements
 from doom_hrl_envs.doom.achievements import features_of
 from doom_hrl_envs.doom.draws import Draw
 from doom_hrl_envs.doom.engine import engine, watcher
-from doom_hrl_envs.doom.engine.engine import Engine, EngineSettings, MapSpec
+from doom_hrl_envs.doom.engine.engine import Engine, EngineSettings
 from doom_hrl_envs.doom.engine.game_files import files_for
-from doom_hrl_envs.doom.episode_maps import episode_map
+from doom_hrl_envs.doom.episode_maps import EpisodeMap, episode_map
 from doom_hrl_envs.doom.game_state import GameState
-from doom_hrl_envs.doom.level.quests import needed_unlocks, watched_tags
+from doom_hrl_envs.doom.level.quests import blocker_of, needed_unlocks, watched_tags
 from doom_hrl_envs.doom.level.structure import USE_RANGE
 from doom_hrl_envs.doom.maps import things
 from doom_hrl_envs.doom.maps.contents import distance_to_exit
 from doom_hrl_envs.doom.maps.map_sets import (
     GameMap,
     contents_of,
+    data_of,
 )
 from doom_hrl_envs.doom.maps.mapdata import map_format
+from doom_hrl_envs.doom.maps.movers import has_movers
+from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning
 from doom_hrl_envs.doom.settings import DoomSettings
 
 REWARDS = {"running": 0.0, "exit": 10.0, "death": -1.0, "timeout": -1.0, "script": 0.0}
@@ -76,6 +81,7 @@ class Game:
         self._episodes = self._lives = self._turn_tics = 0
         # A saved game lacks the engine's count of the damage dealt.
         self._earlier_damage = 0.0
+        self._warned: set[GameMap] = set()
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"engine": None}
@@ -124,6 +130,8 @@ class Game:
         now.needed, now.given, now.map_index = before.needed, before.given, before.map_index
         now.life, now.steps = (self._episodes, self._lives), before.steps + 1
         now.achieved, now.achieved_on = before.achieved, before.achieved_on
+        if before.heights is not None and not now.is_fresh:
+            now.heights = running.moved_heights(before.heights)
         self._achieve(now, 0 if now.is_fresh else self._deeds(before, now))
         self.state = now
         return now
@@ -180,9 +188,9 @@ class Game:
         game_map, engine_state = self.settings.maps[map_index], None
         self._enter(game_map)
         if saved["game"]:
-            spec = episode_map(self.settings, self.draw).spec
-            engine_state = self._engine_for(game_map, spec, True).load(
-                spec, saved["game"], saved["buttons"], saved["turn_tics"]
+            episode = episode_map(self.settings, self.draw)
+            engine_state = self._engine_for(game_map, episode, True).load(
+                episode.spec, saved["game"], saved["buttons"], saved["turn_tics"]
             )
             counted = engine_state.game_variables[engine.DAMAGE_DEALT].item()
             self._earlier_damage = saved["variables"][engine.DAMAGE_DEALT] - counted
@@ -226,7 +234,10 @@ class Game:
 
     def _achieve(self, now: GameState, deeds: int) -> None:
         rooms = self._features.rooms_at(now.variables[engine.X], now.variables[engine.Y])
-        if new := (deeds | achievements.of_place(rooms, now.unlocks)) & ~now.achieved:
+        if (
+            new := (deeds | achievements.of_place(rooms, now.unlocks & self._features.shown))
+            & ~now.achieved
+        ):
             now.achieved |= new
             now.achieved_on = achievements.stamped(now.achieved_on, new, now.steps)
 
@@ -257,28 +268,46 @@ class Game:
             outcome=outcome,
         )
 
-    def _engine_for(self, game_map: GameMap, spec: MapSpec, is_new_episode: bool) -> Engine:
-        current, files, has_fuzz = self.engine, files_for(game_map), shows_fuzz(game_map)
+    def _engine_for(self, game_map: GameMap, episode: EpisodeMap, is_new_episode: bool) -> Engine:
+        current, has_fuzz = self.engine, shows_fuzz(game_map)
+        files = files_for(game_map, episode.edited)
         is_fit = current is not None and current.is_usable and current.files == files
         if current is None or not is_fit or (is_new_episode and (has_fuzz or current.draws_fuzz)):
             self.close()
-            self.engine = current = Engine(self.engine_settings, files, spec, has_fuzz)
+            self.engine = current = Engine(self.engine_settings, files, episode.spec, has_fuzz)
         return current
 
     def _spawn(self, tic: int, kills: int) -> GameState:
         start = self._scenario_start()
         game_map, is_first_life = self.settings.maps[self.draw.map], self._lives == 0
-        spec, given = episode_map(self.settings, self.draw)
-        commands = [watcher.watch_command(*pair) for pair in watched_tags(game_map).items()]
+        episode = episode_map(self.settings, self.draw)
+        given, heights = episode.done, None
+        is_followed = has_movers(game_map) and "heights" in self.engine_settings.privileges
+        # The tags of a map with movers come from its plan, which a plain env is spared.
+        is_watched = is_followed or self.settings.is_quest or not has_movers(game_map)
+        tags = watched_tags(game_map) if is_watched else {}
+        commands = [watcher.watch_command(*pair) for pair in tags.items()]
         commands += watcher.give_commands(given)
-        current = self._engine_for(game_map, spec, is_first_life)
-        engine_state = current.begin(spec, self.seed + self._lives, commands, is_first_life)
+        if is_followed:
+            # Imported late, as the plain envs start faster without the compiler.
+            from doom_hrl_envs.doom.level.moving.reports import report_commands
+
+            commands += report_commands(game_map, self.settings.frame_skip)
+            sectors = (episode.data or data_of(game_map)).sectors
+            heights = np.column_stack([sectors["floor"], sectors["ceiling"]]).astype(np.float32)
+        current = self._engine_for(game_map, episode, is_first_life)
+        engine_state = current.begin(episode.spec, self.seed + self._lives, commands, is_first_life)
         if start is not None:
             engine_state = current.place(*start)
         self._lives, self._turn_tics, self._earlier_damage = self._lives + 1, 0, 0.0
         self._enter(game_map)
         screen, variables = engine_state.screen_buffer, engine_state.game_variables.tolist()
         now = GameState(game_map, engine_state, screen, variables, _NO_BUTTONS, True, tic, kills)
+        now.heights = heights
+        if is_followed and game_map not in self._warned and (blocker := blocker_of(game_map)):
+            self._warned.add(game_map)
+            message = f"map {game_map.name} has no known route: {blocker}"
+            warnings.warn(message, UnmodelledWarning, stacklevel=2)
         now.needed = needed_unlocks(game_map) if self.settings.is_quest else None
         now.life, now.given, now.map_index = (self._episodes, self._lives), given, self.draw.map
         return now

@@ -41,6 +41,8 @@ class GameState:
     # The achievements so far as bits, and the step of each.
     achieved: int = 0
     achieved_on: tuple[int, ...] = (NOT_YET,) * len(ACHIEVEMENTS)
+    # Each sector's floor and ceiling, on a map with movers and with the privilege; never changed.
+    heights: np.ndarray | None = None
 
     def tics_since(self, before: "GameState | None") -> int | None:
         """None if `before` is of another life. A wrapper may have skipped the states between."""

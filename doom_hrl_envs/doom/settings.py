@@ -15,8 +15,14 @@ from doom_hrl_envs.core.tiers import FREEDOOM, Tier
 from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
 from doom_hrl_envs.doom.maps import things, unlocks
-from doom_hrl_envs.doom.maps.map_sets import GameMap, MapSource, map_names, select_maps, tiers_of
-from doom_hrl_envs.doom.maps.mapdata import parse_map
+from doom_hrl_envs.doom.maps.map_sets import (
+    GameMap,
+    MapSource,
+    data_of,
+    map_names,
+    select_maps,
+    tiers_of,
+)
 from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
 
 TIME_LIMIT = Tier.time_limit
@@ -64,7 +70,7 @@ class DoomSettings:
 @functools.lru_cache(maxsize=1024)
 def own_tic_limit(game_map: GameMap) -> int:
     """Five minutes, and one more for every 400 lines and every 30 monsters at skill 3."""
-    data = parse_map(game_map.lumps(), f"map {game_map.name}")
+    data = data_of(game_map)
     monsters = things.of_types(things.present(data.things, 3), things.MONSTERS)
     minutes = math.ceil(5 + len(data.linedefs) / 400 + len(monsters) / 30)
     return round(min(60 * minutes, FREEDOOM.time_limit)) * TICS_PER_SECOND
@@ -109,6 +115,6 @@ def make_settings(
         maps=chosen,
         has_own_limits=has_own_limits,
     )
-    if (is_quest or scenario or monsters < 1) and tiers != [FREEDOOM]:
+    if is_quest or scenario or monsters < 1:
         warn_of_gaps("routes leave", settings.maps, geometry_gaps)
     return settings

@@ -15,13 +15,18 @@ from doom_hrl_envs.doom.level.builder import level_of
 from doom_hrl_envs.doom.level.structure import EXIT_TRIPWIRE, unmodelled_specials
 from doom_hrl_envs.doom.maps import things
 from doom_hrl_envs.doom.maps.map_sets import GameMap
-from doom_hrl_envs.doom.maps.unmodelled import UnmodelledWarning, geometry_gaps, warn_of_gaps
+from doom_hrl_envs.doom.maps.unmodelled import (
+    UnmodelledWarning,
+    geometry_gaps,
+    name_of_special,
+    warn_of_gaps,
+)
 from doom_hrl_envs.sketch import world
 from doom_hrl_envs.sketch.tables import BODIES, PICKUPS
 
 _UNMODELLED_THINGS = {
     number: name
-    for number, name in (things.MONSTERS | things.RESOURCES).items()
+    for number, name in (things.MONSTERS | things.TARGETS | things.RESOURCES).items()
     if number not in BODIES["number"] and number not in PICKUPS["number"]
 }
 _IS_MONSTER, _IS_BODY = (
@@ -72,7 +77,7 @@ def _gaps(game_map: GameMap, level: Level, skill: int) -> list[str]:
     gaps = sorted({_UNMODELLED_THINGS[number] for number in types if number in _UNMODELLED_THINGS})
     tripwires = level.lines["special"][level.lines["kind"] == EXIT_TRIPWIRE]
     specials = sorted({*unmodelled_specials(level.lines), *tripwires.tolist()})
-    gaps += [*geometry_gaps(game_map), *(f"line special {special}" for special in specials)]
+    gaps += [*geometry_gaps(game_map), *map(name_of_special, specials)]
     if doors := sorted(_PLAYERS_DOORS & {*level.lines["special"].tolist()}):
         gaps.append(f"doors that monsters cannot open, of type {' and '.join(map(str, doors))}")
     return list(dict.fromkeys(gaps))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import vizdoom
 from vizdoom import Button, GameVariable
 
@@ -22,7 +23,7 @@ from doom_hrl_envs.doom.maps.wad import Lump, wad_bytes
 
 TICS_PER_SECOND = 35
 HANG_SECONDS = 60.0
-PRIVILEGES = ("pose", "depth", "labels", "objects", "sectors", "placement")
+PRIVILEGES = ("pose", "depth", "labels", "objects", "sectors", "placement", "heights")
 # The engine ignores movement at first, and raises the pistol until this tic.
 START_TIC = 15
 # The weapon's sway outlives a map. It is at most 16, and falls by 1 with each frame drawn at rest.
@@ -90,6 +91,11 @@ class Engine:
         game.set_doom_game_path(str(files.game))
         game.set_doom_scenario_path(str(files.addition or ""))
         self._written: MapSpec = ()
+        self._reports = 0
+        if files.edited:
+            # Loaded last, so that it takes the place of the file's own map of that name.
+            (watch.folder / EPISODE_FILE).write_bytes(wad_bytes(files.edited))
+            game.add_game_args(f"-file {EPISODE_FILE}")
         game.set_doom_map(self._marker(spec))
         # The frame that the engine draws as it starts moves the fuzz on.
         game.set_seed(0)
@@ -176,6 +182,21 @@ class Engine:
         variables = [game.get_game_variable(v) for v in game.get_available_game_variables()]
         return game.is_player_dead(), game.get_episode_time(), variables
 
+    def moved_heights(self, heights: np.ndarray) -> np.ndarray:
+        """`heights` itself, or a copy with the reports that have come since the last call."""
+        before, self._reports = self._reports, self._user_variable(watcher.REPORT_COUNT)
+        if self._reports <= before:
+            return heights
+        heights = heights.copy()
+        for variable in reversed(watcher.REPORTS[: self._reports - before]):
+            sector, plane, height = watcher.read_report(self._user_variable(variable))
+            # A map's own scripts may write to these variables too.
+            heights[sector : sector + 1, plane] = height
+        return heights
+
+    def _user_variable(self, number: int) -> int:
+        return int(self._game.get_game_variable(getattr(GameVariable, f"USER{number}")))
+
     def position(self) -> tuple[float, float]:
         read = self._game.get_game_variable
         return read(GameVariable.POSITION_X), read(GameVariable.POSITION_Y)
@@ -197,6 +218,7 @@ class Engine:
         return EPISODE_MAP
 
     def _live_state(self) -> Any:
+        self._reports = self._user_variable(watcher.REPORT_COUNT)
         state = self._game.get_state()
         if state is None:
             raise EngineError(f"map {self._game.get_doom_map()} ends before the first step")

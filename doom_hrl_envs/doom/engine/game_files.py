@@ -20,13 +20,15 @@ MAPINFO = Lump(
 class EngineFiles(NamedTuple):
     game: Path
     addition: Path | None
+    # A changed copy of one of their maps, with its marker. The engine reads it only as it starts.
+    edited: tuple[Lump, ...] = ()
 
 
-def files_for(game_map: GameMap) -> EngineFiles:
+def files_for(game_map: GameMap, edited: tuple[Lump, ...] = ()) -> EngineFiles:
     if not game_map.has_own_resources:
         return EngineFiles(FREEDOOM2, DATA / "resources.wad")
     assert game_map.path is not None and game_map.file is not None
     if game_map.file.is_whole_game:
-        return EngineFiles(game_map.path, None)
+        return EngineFiles(game_map.path, None, edited)
     is_episodic = game_map.marker[::2] == "EM" and game_map.marker[1::2].isdigit()
-    return EngineFiles(FREEDOOM1 if is_episodic else FREEDOOM2, game_map.path)
+    return EngineFiles(FREEDOOM1 if is_episodic else FREEDOOM2, game_map.path, edited)

@@ -1,17 +1,15 @@
 """Building a `Level` from a map. The result is kept in the cache folder."""
 
-import contextlib
 import functools
 from pathlib import Path
 
 import numpy as np
 
-from doom_hrl_envs.core.cache import cache_folder
-from doom_hrl_envs.core.compiled import digest_of, kernel
-from doom_hrl_envs.core.files import atomic_path
+from doom_hrl_envs.core.compiled import kernel
 from doom_hrl_envs.doom.level import grid
 from doom_hrl_envs.doom.level.arrays import BLOCK, FRAME, LINK, START, UNREACHED, Level
 from doom_hrl_envs.doom.level.geometry import Geometry, geometry_of
+from doom_hrl_envs.doom.level.map_cache import cached_arrays
 from doom_hrl_envs.doom.level.outlines import find_edges, find_faces
 from doom_hrl_envs.doom.level.planar import box_touches
 from doom_hrl_envs.doom.level.scenarios import find_starts
@@ -23,14 +21,7 @@ from doom_hrl_envs.doom.maps.rooms import Rooms, connected
 
 @functools.lru_cache(maxsize=256)
 def level_of(game_map: GameMap) -> Level:
-    path = cache_folder() / "levels" / digest_of(Path(__file__)) / f"{game_map.sha256}.npz"
-    # A missing, empty, truncated or garbled file each fails in a way of its own.
-    with contextlib.suppress(Exception), np.load(path) as stored:
-        return Level(**stored)
-    level = build_level(geometry_of(game_map))
-    with contextlib.suppress(OSError), atomic_path(path) as scratch:
-        np.savez_compressed(scratch, **level._asdict())
-    return level
+    return cached_arrays(Level, game_map, Path(__file__), lambda one: build_level(geometry_of(one)))
 
 
 def build_level(geometry: Geometry) -> Level:
@@ -45,6 +36,8 @@ def build_level(geometry: Geometry) -> Level:
     frame["plan"][0, : len(geometry.legs)] = [leg.unlock for leg in geometry.legs]
     is_seam = sectors[lines["front"]] == sectors[lines["back"]]
     is_seam &= ~lines["impassable"] & ~lines["stops_monsters"] & (lines["special"] == 0)
+    # Sectors that are alike now may move apart.
+    is_seam &= ~geometry.moves[lines["front"]] & ~geometry.moves[lines["back"]]
     barriers = np.concatenate([lines[~is_seam], _sides_of_solids(geometry)])
     # Lines that are near on the map are read together, so they should be near in memory.
     barriers = barriers[np.lexsort((barriers["x1"], barriers["y1"] // (2 * BLOCK)))]
@@ -103,7 +96,8 @@ def _spread(distance: np.ndarray) -> np.ndarray:
     """The distance field in whole units, carried on to the cells along the walls."""
     spread = np.empty(distance.shape, np.uint16)
     for row, column in np.ndindex(distance.shape):
-        spread[row, column] = min(distance[grid.nearest_reached(distance, row, column)], UNREACHED)
+        nearest = distance[grid.nearest_reached(distance, row, column)]
+        spread[row, column] = min(nearest, UNREACHED - 1) if nearest < np.inf else UNREACHED
     return spread
 
 

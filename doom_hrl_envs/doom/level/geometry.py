@@ -4,49 +4,51 @@ This is privileged knowledge, for labels, reward shaping and teachers. No defaul
 holds any of it.
 """
 
+import dataclasses
 import functools
 
 import numpy as np
 
 from doom_hrl_envs.doom.level import grid
 from doom_hrl_envs.doom.level.grid import CELL
+from doom_hrl_envs.doom.level.moving.courses import course_of
+from doom_hrl_envs.doom.level.moving.legs import Legs
+from doom_hrl_envs.doom.level.moving.terrain import terrain_of
 from doom_hrl_envs.doom.level.planner import Leg, Planner
 from doom_hrl_envs.doom.level.structure import DOOR, EXIT_SWITCH, EXIT_TRIPWIRE, structure_of
-from doom_hrl_envs.doom.maps.map_sets import GameMap
-from doom_hrl_envs.doom.maps.mapdata import parse_map
-from doom_hrl_envs.doom.maps.wad import WadError
-
-MAX_CELLS = 16_000_000
-_BORDER = 32
+from doom_hrl_envs.doom.maps.map_sets import GameMap, data_of
+from doom_hrl_envs.doom.maps.movers import has_movers
 
 
 class Geometry:
     """Grids are indexed [row, column]; `cell` and `centres` convert from and to map units.
 
-    `floor` and `ceiling` have every door open. `legs` lead to the subgoals in order, the exit last.
+    `floor` and `ceiling` have every door open, and every lift down.
+    `legs` lead to the subgoals in order, the exit last.
     """
 
     def __init__(self, game_map: GameMap) -> None:
-        self.data = parse_map(game_map.lumps(), f"map {game_map.name}")
-        self.structure = structure = structure_of(self.data)
-        lines, sectors = structure.lines, structure.sectors
-        xs, ys = (np.concatenate([lines[axis + "1"], lines[axis + "2"]]) for axis in "xy")
-        self.x0, self.y0 = (float(values.min() // CELL * CELL - _BORDER) for values in (xs, ys))
-        rows = int((ys.max() + _BORDER - self.y0) / CELL)
-        columns = int((xs.max() + _BORDER - self.x0) / CELL)
-        if rows * columns > MAX_CELLS or len(sectors) > np.iinfo(np.int16).max:
-            raise WadError(
-                f"map {game_map.name} is too large for geometry: it has {rows * columns:,} cells "
-                f"and {len(sectors):,} sectors, and the limits are {MAX_CELLS:,} and 32,767"
-            )
-        self.sector = grid.sector_grid(lines, self.x0, self.y0, rows, columns)
-        # A map with a gap in its outer wall must not let a walk leave the grid.
-        self.sector[[0, -1], :] = self.sector[:, [0, -1]] = -1
-        planner = Planner(self.data, structure, self.sector, (self.x0, self.y0))
-        self.legs = planner.plan()
-        self.floor, self.ceiling = planner.room(int(np.bitwise_or.reduce(sectors["needs"])))
+        self.data, self.has_movers = data_of(game_map), has_movers(game_map)
+        if self.has_movers:
+            self._follow_movers(game_map)
+        else:
+            self.structure = structure = structure_of(self.data)
+            self.x0, self.y0, self.sector = grid.lay_grid(structure.lines, game_map.name)
+            planner = Planner(self.data, structure, self.sector, (self.x0, self.y0))
+            self.legs, self.moves = planner.plan(), np.zeros(len(structure.sectors), bool)
+            all_unlocks = int(np.bitwise_or.reduce(structure.sectors["needs"]))
+            self.floor, self.ceiling = planner.room(all_unlocks)
         self.goals = self.legs[-1].goals
         self.distance = self.legs[0].distance + np.float32(self.legs[0].later)
+
+    def _follow_movers(self, game_map: GameMap) -> None:
+        terrain, found = terrain_of(game_map), Legs(game_map)
+        self.x0, self.y0, self.sector = terrain.x0, terrain.y0, terrain.sector
+        structure = structure_of(self.data, course_of(game_map).tags())
+        solids = np.concatenate([structure.solids, terrain.low_hanging_bodies()])
+        self.structure = dataclasses.replace(structure, solids=solids)
+        self.legs, self.floor, self.ceiling = found.legs, found.floor, found.ceiling
+        self.reachable, self.moves = found.reachable, terrain.moves
 
     @property
     def subgoals(self) -> list[tuple[str, float, float]]:
@@ -116,7 +118,6 @@ class Geometry:
         return (cells[..., ::-1] + 0.5) * CELL + (self.x0, self.y0)
 
 
-@functools.lru_cache(maxsize=32)
 def geometry_of(game_map: GameMap) -> Geometry:
     """A map's walkable ground and its route to the exit. Privileged, and cached.
 
@@ -131,4 +132,8 @@ def geometry_of(game_map: GameMap) -> Geometry:
         >>> bool(geometry_of(shipped_maps("level1")[0]).route_length > 500)
         True
     """
-    return Geometry(game_map)
+    return (_large if has_movers(game_map) else _small)(game_map)
+
+
+# A real level's legs can take hundreds of megabytes.
+_small, _large = (functools.lru_cache(maxsize=size)(Geometry) for size in (32, 2))

@@ -9,8 +9,11 @@ from doom_hrl_envs.core.compiled import inner, kernel
 from doom_hrl_envs.doom.level.planar import box_touches, crossing, nearest_point, side_of
 from doom_hrl_envs.doom.level.structure import EXIT_TRIPWIRE, MAX_STEP, USE_RANGE
 from doom_hrl_envs.doom.maps.things import PLAYER_HEIGHT, PLAYER_RADIUS
+from doom_hrl_envs.doom.maps.wad import WadError
 
 CELL = 8.0
+MAX_CELLS = 16_000_000
+_BORDER = 32
 NEIGHBOURS = np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 # Short of the full range, so that a goal cell works from anywhere inside it.
 _SWITCH_REACH = USE_RANGE - CELL
@@ -20,13 +23,30 @@ def cell_of(x0: float, y0: float, x: float, y: float) -> tuple[int, int]:
     return math.floor((y - y0) / CELL), math.floor((x - x0) / CELL)
 
 
+def lay_grid(lines: np.ndarray, name: str) -> tuple[float, float, np.ndarray]:
+    """The lower left corner of a map's grid, and each cell's sector."""
+    xs, ys = (np.concatenate([lines[axis + "1"], lines[axis + "2"]]) for axis in "xy")
+    x0, y0 = (float(values.min() // CELL * CELL - _BORDER) for values in (xs, ys))
+    rows, columns = int((ys.max() + _BORDER - y0) / CELL), int((xs.max() + _BORDER - x0) / CELL)
+    sectors = max(lines["front"].max(), lines["back"].max()) + 1
+    if rows * columns > MAX_CELLS or sectors > np.iinfo(np.int16).max:
+        raise WadError(
+            f"map {name} is too large for geometry: it has {rows * columns:,} cells "
+            f"and {sectors:,} sectors, and the limits are {MAX_CELLS:,} and 32,767"
+        )
+    sector = sector_grid(lines, x0, y0, rows, columns)
+    # A map with a gap in its outer wall must not let a walk leave the grid.
+    sector[[0, -1], :] = sector[:, [0, -1]] = -1
+    return x0, y0, sector
+
+
 @inner
 def cell_centre(origin: float, index: int) -> float:
     return origin + (index + 0.5) * CELL
 
 
 @inner
-def _cells(origin: float, first: float, second: float, margin: float, count: int) -> range:
+def cells_between(origin: float, first: float, second: float, margin: float, count: int) -> range:
     low, high = min(first, second) - margin - origin, max(first, second) + margin - origin
     return range(max(0, int(low / CELL)), min(count, int(high / CELL) + 1))
 
@@ -37,7 +57,7 @@ def sector_grid(lines: np.ndarray, x0: float, y0: float, rows: int, columns: int
     grid = np.full((rows, columns), -1, np.int16)
     entered_at = np.full((rows, columns), -np.inf, np.float32)
     for line in lines:
-        for row in _cells(y0, line.y1, line.y2, 0.0, rows):
+        for row in cells_between(y0, line.y1, line.y2, 0.0, rows):
             # Slightly off the centre, so that no row runs through a vertex.
             x = crossing(line, x0, cell_centre(y0, row) + 0.125, 1.0, 0.0)
             column = math.ceil(x / CELL - 0.5)
@@ -71,15 +91,15 @@ def standing_room(
     for line in lines:
         front, back = sectors[line.front], sectors[line.back]
         bottom = np.inf if line.impassable else max(front.floor, back.floor)
-        for row in _cells(y0, line.y1, line.y2, PLAYER_RADIUS, rows):
-            for column in _cells(x0, line.x1, line.x2, PLAYER_RADIUS, columns):
+        for row in cells_between(y0, line.y1, line.y2, PLAYER_RADIUS, rows):
+            for column in cells_between(x0, line.x1, line.x2, PLAYER_RADIUS, columns):
                 if box_touches(line, cell_centre(x0, column), cell_centre(y0, row), PLAYER_RADIUS):
                     floor[row, column] = max(floor[row, column], bottom)
                     ceiling[row, column] = min(ceiling[row, column], front.ceiling, back.ceiling)
     for solid in solids:
         reach = solid.radius + PLAYER_RADIUS - CELL / 2
-        for row in _cells(y0, solid.y, solid.y, reach, rows):
-            for column in _cells(x0, solid.x, solid.x, reach, columns):
+        for row in cells_between(y0, solid.y, solid.y, reach, rows):
+            for column in cells_between(x0, solid.x, solid.x, reach, columns):
                 floor[row, column] = np.inf
     for row in range(rows):
         for column in range(columns):
@@ -131,8 +151,8 @@ def trigger_cells(
     for index, line in enumerate(lines):
         if not chosen[index]:
             continue
-        for row in _cells(y0, line.y1, line.y2, USE_RANGE, rows):
-            for column in _cells(x0, line.x1, line.x2, USE_RANGE, columns):
+        for row in cells_between(y0, line.y1, line.y2, USE_RANGE, rows):
+            for column in cells_between(x0, line.x1, line.x2, USE_RANGE, columns):
                 x, y = cell_centre(x0, column), cell_centre(y0, row)
                 if math.isnan(floor[row, column]):
                     continue

@@ -18,8 +18,17 @@ _NEIGHBOURHOOD_CELLS = 8
 
 
 def find_edges(geometry: Geometry, lines: np.ndarray) -> np.ndarray:
-    sectors = geometry.structure.sectors
-    sides = _both_sides(lines)
+    edges, is_edge = edges_of(both_sides(lines), geometry.structure.sectors)
+    edges = merged(edges[is_edge])
+    return as_columns(edges[_near_the_walk(geometry, edges)])
+
+
+def as_columns(edges: np.ndarray) -> np.ndarray:
+    return np.concatenate([edges[name] for name in EDGE.names or ()], dtype=np.float32)
+
+
+def edges_of(sides: np.ndarray, sectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An edge for each side of a line, and whether it is one that stops a walk."""
     here, beyond = sectors[sides["front"]], sectors[sides["back"]]
     headroom = np.minimum(here["ceiling"], beyond["ceiling"]) - np.maximum(
         here["floor"], beyond["floor"]
@@ -32,9 +41,7 @@ def find_edges(geometry: Geometry, lines: np.ndarray) -> np.ndarray:
         edges[name] = sides[name]
     edges["what"] = np.select([is_wall, is_door], [WALL, beyond["door"]], HAZARD)
     can_be_faced = here["ceiling"] - here["floor"] >= things.PLAYER_HEIGHT
-    edges = _merged(edges[(is_wall | is_door | is_hazard) & can_be_faced])
-    edges = edges[_near_the_walk(geometry, edges)]
-    return np.concatenate([edges[name] for name in EDGE.names or ()], dtype=np.float32)
+    return edges, (is_wall | is_door | is_hazard) & can_be_faced
 
 
 def find_faces(geometry: Geometry) -> np.ndarray:
@@ -45,13 +52,8 @@ def find_faces(geometry: Geometry) -> np.ndarray:
         floor, ceiling = sectors[front].item()[:2]
         if (x1, y1) == (x2, y2):
             continue
-        if kind == structure.DOOR:
-            top = min(ceiling, sectors["ceiling"][back] + 4)
-            faces.append((x1, y1, x2, y2, floor, top, layout.DOOR, sectors["door"][back]))
-        elif kind in (structure.EXIT_SWITCH, structure.LEVER):
-            is_pedestal = back >= 0 and sectors["floor"][back] > floor
-            top = min(sectors["floor"][back] if is_pedestal else ceiling, floor + _SWITCH_HEIGHT)
-            faces.append((x1, y1, x2, y2, floor, top, layout.SWITCH, line["door"]))
+        if kind in (structure.DOOR, structure.EXIT_SWITCH, structure.LEVER):
+            faces.append(tool_face(line, sectors, sectors["ceiling"][back] + 4))
         if np.hypot(x2 - x1, y2 - y1) >= _MIN_SIGN_WIDTH:
             sidedefs = geometry.data.sidedefs
             for heights in _sign_heights(sidedefs[linedef["front"]], sectors, front, back):
@@ -62,6 +64,17 @@ def find_faces(geometry: Geometry) -> np.ndarray:
                 for heights in _sign_heights(sidedefs[linedef["back"]], sectors, back, front):
                     faces.append((x2, y2, x1, y1, *heights, layout.SIGN, -1))
     return np.array(faces, FACE)
+
+
+def tool_face(line: np.void, sectors: np.ndarray, lintel: float) -> tuple:
+    """The face of a switch, or of a door that reaches up to `lintel`."""
+    x1, y1, x2, y2, front, back, kind = line.item()[:7]
+    floor, ceiling = sectors[front].item()[:2]
+    if kind == structure.DOOR:
+        return x1, y1, x2, y2, floor, min(ceiling, lintel), layout.DOOR, line["door"]
+    is_pedestal = back >= 0 and sectors["floor"][back] > floor
+    top = min(sectors["floor"][back] if is_pedestal else ceiling, floor + _SWITCH_HEIGHT)
+    return x1, y1, x2, y2, floor, top, layout.SWITCH, line["door"]
 
 
 def _painted_signs(line: np.void, sidedef: np.void, floor: float, ceiling: float) -> list[tuple]:
@@ -97,7 +110,7 @@ def _sign_heights(
     ]
 
 
-def _both_sides(lines: np.ndarray) -> np.ndarray:
+def both_sides(lines: np.ndarray) -> np.ndarray:
     backs = lines[(lines["back"] >= 0) & (lines["back"] != lines["front"])]
     flipped = backs.copy()
     for first, second in (("x1", "x2"), ("y1", "y2"), ("front", "back")):
@@ -105,7 +118,7 @@ def _both_sides(lines: np.ndarray) -> np.ndarray:
     return np.concatenate([lines, flipped])
 
 
-def _merged(edges: np.ndarray) -> np.ndarray:
+def merged(edges: np.ndarray) -> np.ndarray:
     """Runs of edges along one straight line as single edges, since every edge costs time."""
     ends: dict[tuple[float, ...], tuple[float, float]] = {}
     for x1, y1, x2, y2, what in edges.tolist():
@@ -123,7 +136,11 @@ def _merged(edges: np.ndarray) -> np.ndarray:
 
 def _near_the_walk(geometry: Geometry, edges: np.ndarray) -> np.ndarray:
     """Which edges lie near where the player can go. With no known route, that may be anywhere."""
-    if np.isinf(geometry.route_length) or geometry.structure.unmodelled_specials:
+    if (
+        np.isinf(geometry.route_length)
+        or geometry.has_movers
+        or geometry.structure.unmodelled_specials
+    ):
         return np.ones(len(edges), bool)
     total = np.pad(geometry.reachable.cumsum(0).cumsum(1), ((1, 0), (1, 0)))
     spans = []

@@ -40,6 +40,10 @@ def find_starts(geometry: Geometry, level: Level) -> np.ndarray:
     after_subgoals: list[tuple] = []
     # The first leg comes last, as the scenarios start on it.
     for number, leg in reversed(list(enumerate(geometry.legs))):
+        if number and geometry.has_movers:
+            # Only where the plan's walk ends is it known that the way leads on.
+            after_subgoals.insert(0, _start_after(geometry, number, np.empty((0, 2))))
+            continue
         spots, floors = _free_spots(geometry, leg, rng)
         if number:
             after_subgoals.insert(0, _start_after(geometry, number, spots))

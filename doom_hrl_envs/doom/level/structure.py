@@ -6,12 +6,12 @@ import numpy as np
 
 from doom_hrl_envs.doom.maps import things, unlocks
 from doom_hrl_envs.doom.maps.mapdata import NO_SIDE, PLAYER_START, MapData
+from doom_hrl_envs.doom.maps.specials import HARMLESS, SPECIALS
 
 # A lever is a switch that opens something elsewhere.
 PLAIN, DOOR, EXIT_SWITCH, EXIT_TRIPWIRE, LEVER = range(5)
 _LINE_KINDS = dict.fromkeys(unlocks.DOORS, DOOR) | dict.fromkeys(unlocks.LEVERS, LEVER)
 _LINE_KINDS |= {11: EXIT_SWITCH, 51: EXIT_SWITCH, 52: EXIT_TRIPWIRE, 124: EXIT_TRIPWIRE}
-_SCROLLER = 48
 _IMPASSABLE, _STOPS_MONSTERS, _STOPS_SOUND = 1, 2, 64
 _FLOOR_DAMAGE = {7: 5, 5: 10, 4: 20, 16: 20, 11: 20}
 
@@ -42,15 +42,16 @@ class Structure:
     sectors: np.ndarray
     solids: np.ndarray
     start: tuple[float, float, float]  # x, y, degrees
-    # Line specials that move or unlock something, and that geometry treats as plain walls.
+    # Line specials that move or unlock something, and that the sketch treats as plain walls.
     unmodelled_specials: tuple[int, ...]
 
 
-def structure_of(data: MapData) -> Structure:
+def structure_of(data: MapData, tags: dict[int, int] | None = None) -> Structure:
+    """`tags` has the unlock of each tag whose switches are followed; by default the lowest 13."""
     lines = _lines(data)
     start = data.things[data.things["type"] == PLAYER_START][-1]
     sectors = _sectors(data)
-    _connect_doors(data, lines, sectors)
+    _connect_doors(data, lines, sectors, unlocks.unlocks_of_tags(data) if tags is None else tags)
     return Structure(
         lines,
         sectors,
@@ -61,7 +62,8 @@ def structure_of(data: MapData) -> Structure:
 
 
 def unmodelled_specials(lines: np.ndarray) -> tuple[int, ...]:
-    return tuple(sorted(set(lines["special"][lines["kind"] == PLAIN].tolist()) - {0, _SCROLLER}))
+    numbers = np.unique(lines["special"][lines["kind"] == PLAIN]).tolist()
+    return tuple(number for number in numbers if SPECIALS.get(number) != HARMLESS)
 
 
 def sectors_after(sectors: np.ndarray, done: int) -> np.ndarray:
@@ -99,7 +101,9 @@ def _sectors(data: MapData) -> np.ndarray:
     return sectors
 
 
-def _connect_doors(data: MapData, lines: np.ndarray, sectors: np.ndarray) -> None:
+def _connect_doors(
+    data: MapData, lines: np.ndarray, sectors: np.ndarray, tags: dict[int, int]
+) -> None:
     """Number the doors, and fill in how each moves. A lever that works none becomes plain."""
     inner = lines[(lines["back"] >= 0) & (lines["back"] != lines["front"])]
 
@@ -123,10 +127,10 @@ def _connect_doors(data: MapData, lines: np.ndarray, sectors: np.ndarray) -> Non
         strictest = max(movers, key=lambda mover: mover.keys)
         connect(is_handle, index[None], strictest, strictest.keys)
         sectors["shut_ceiling"][index] = sectors["shut_floor"][index]
-    for tag, unlock in unlocks.unlocks_of_tags(data).items():
+    for tag, unlock in tags.items():
         is_handle = is_lever & (data.linedefs["tag"] == tag)
         moved = np.flatnonzero((data.sectors["tag"] == tag) & (sectors["door"] < 0))
-        if len(moved):
+        if len(moved) and is_handle.any():
             connect(is_handle, moved, unlocks.LEVERS[int(lines["special"][is_handle][0])], unlock)
     lines["kind"][is_lever & (lines["door"] < 0)] = PLAIN
 

@@ -17,6 +17,7 @@ from doom_hrl_envs.core.errors import InputError, UsageError
 from doom_hrl_envs.core.files import read_json
 from doom_hrl_envs.core.tiers import ALL_TIERS, FREEDOOM, TIERS, Tier
 from doom_hrl_envs.doom.maps.contents import Contents, read_contents
+from doom_hrl_envs.doom.maps.mapdata import MapData, parse_map
 from doom_hrl_envs.doom.maps.pk3 import read_archive
 from doom_hrl_envs.doom.maps.wad import Lump, WadError, parse_wad, read_wad
 from doom_hrl_envs.doom.maps.wad_files import WadFile
@@ -66,6 +67,11 @@ class GameMap:
 @functools.lru_cache(maxsize=1024)
 def contents_of(game_map: GameMap) -> Contents:
     return read_contents(game_map.lumps(), f"map {game_map.name}")
+
+
+@functools.lru_cache(maxsize=128)
+def data_of(game_map: GameMap) -> MapData:
+    return parse_map(game_map.lumps(), f"map {game_map.name}")
 
 
 MapSource = str | os.PathLike[str] | GameMap
@@ -231,7 +237,7 @@ def maps_in_file(path: Path, names: Sequence[str] = ()) -> list[GameMap]:
             continue
         if not (marker.isascii() and marker.replace("_", "").replace("-", "").isalnum()):
             raise WadError(f"{path} has a map named {marker!r}; use letters, digits, _ and -")
-        read_contents(lumps, f"map {marker} of {path}")
+        parse_map(lumps, f"map {marker} of {path}")
         found.append(
             GameMap(name, hash_lumps(lumps), "custom", path, marker, has_own_resources, lumps, file)
         )

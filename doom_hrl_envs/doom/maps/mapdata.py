@@ -1,42 +1,16 @@
-"""A Doom-format map's lumps as checked arrays."""
+"""A map's lumps as checked arrays, whatever their format: Doom, Hexen or UDMF."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from doom_hrl_envs.doom.maps import formats
+from doom_hrl_envs.doom.maps.records import NO_SIDE, RECORDS, MapData, records
 from doom_hrl_envs.doom.maps.wad import Lump, WadError
 
-NO_SIDE = 0xFFFF
 PLAYER_START = 1
-# By switch, by walking and, in Boom, by shooting.
-EXIT_SPECIALS = (11, 51, 52, 124, 197, 198)
 
-RECORDS = {
-    "THINGS": [("x", "<i2"), ("y", "<i2"), ("angle", "<i2"), ("type", "<u2"), ("flags", "<u2")],
-    "LINEDEFS": [
-        (field, "<u2") for field in ("start", "end", "flags", "special", "tag", "front", "back")
-    ],
-    "SIDEDEFS": [
-        ("x_offset", "<i2"), ("y_offset", "<i2"),
-        ("upper", "S8"), ("lower", "S8"), ("middle", "S8"), ("sector", "<u2"),
-    ],
-    "VERTEXES": [("x", "<i2"), ("y", "<i2")],
-    "SECTORS": [
-        ("floor", "<i2"), ("ceiling", "<i2"), ("floor_flat", "S8"), ("ceiling_flat", "S8"),
-        ("light", "<i2"), ("special", "<u2"), ("tag", "<u2"),
-    ],
-}  # fmt: skip
-
-
-@dataclass(frozen=True)
-class MapData:
-    things: np.ndarray
-    linedefs: np.ndarray
-    sidedefs: np.ndarray
-    vertexes: np.ndarray
-    sectors: np.ndarray
+__all__ = ["NO_SIDE", "PLAYER_START", "RECORDS", "MapData", "map_format", "parse_map"]
 
 
 def map_format(lumps: Sequence[Lump]) -> str:
@@ -45,11 +19,11 @@ def map_format(lumps: Sequence[Lump]) -> str:
 
 
 def parse_map(lumps: Sequence[Lump], source: str) -> MapData:
-    if (found := map_format(lumps)) != "Doom":
-        raise WadError(f"{source} is a {found}-format map; geometry needs the Doom format")
-    by_name = dict(lumps)
-    data = MapData(*(records(by_name, *kind, source) for kind in RECORDS.items()))
-    lines = data.linedefs
+    """Refuses a map that is damaged or has no start. `source` names it in the error."""
+    readers = {"Doom": _read_doom, "Hexen": formats.read_hexen, "UDMF": formats.read_udmf}
+    data = readers[map_format(lumps)](lumps, source)
+    if not len(lines := data.linedefs):
+        raise WadError(f"{source} is damaged: it has no lines")
     references = {
         "vertex": (np.concatenate([lines["start"], lines["end"]]), len(data.vertexes)),
         "sidedef": (
@@ -66,11 +40,8 @@ def parse_map(lumps: Sequence[Lump], source: str) -> MapData:
     return data
 
 
-def records(by_name: dict[str, bytes], name: str, fields: Any, source: str) -> np.ndarray:
-    record = np.dtype(fields)
-    data = by_name.get(name)
-    if not data:
-        raise WadError(f"{source} is damaged: its {name} lump is missing or empty")
-    if len(data) % record.itemsize:
-        raise WadError(f"{source} is damaged: its {name} lump ends inside a record")
-    return np.frombuffer(data, record)
+def _read_doom(lumps: Sequence[Lump], source: str) -> MapData:
+    things, lines, sides, vertexes, sectors = (
+        records(dict(lumps), *kind, source) for kind in RECORDS.items()
+    )
+    return MapData(things, lines, sides, vertexes, sectors, np.zeros(len(things), int), {})

@@ -18,7 +18,7 @@ def read_archive(path: Path) -> Wad:
     with path.open("rb") as file:
         if file.read(4) != b"PK\x03\x04":
             return wad.read_wad(path)
-    maps, resources = {}, []
+    maps, resources = dict[str, tuple[Lump, ...]](), list[Lump]()
     for name, data in _members(path):
         if name.suffix != ".WAD":
             resources.append(Lump(name.stem[:8], data))

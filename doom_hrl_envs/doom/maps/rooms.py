@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from doom_hrl_envs.doom.maps.mapdata import EXIT_SPECIALS, NO_SIDE, PLAYER_START, MapData
+from doom_hrl_envs.doom.maps.mapdata import NO_SIDE, PLAYER_START, MapData
+from doom_hrl_envs.doom.maps.specials import EXIT
 from doom_hrl_envs.doom.maps.things import PLAYER_HEIGHT
 
 FIRST_ROOM, EXIT_ROOM = 1, 2
@@ -33,7 +34,7 @@ class Rooms:
         start = data.things[data.things["type"] == PLAYER_START][-1]
         origins = (
             self._sectors_at(float(start["x"]), float(start["y"])),
-            self._front[np.isin(lines["special"], EXIT_SPECIALS)],
+            self._front[data.has_effect(EXIT)],
         )
         regions, neighbours = self._regions(data, is_inner)
         swept = self._ends[:, 0] * self._starts[:, 1] - self._starts[:, 0] * self._ends[:, 1]

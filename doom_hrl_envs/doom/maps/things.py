@@ -30,6 +30,8 @@ MONSTERS = {
     16: "Cyberdemon",
     84: "WolfensteinSS",
 }
+# Things to be shot that never move or attack. The `monsters` dial leaves them.
+TARGETS = {72: "CommanderKeen", 88: "BossBrain"}
 # Each one's place in the awareness vector's ENEMY_KINDS. The rest are the last kind.
 KIND_OF_MONSTER = {3004: 0, 9: 1, 3001: 2, 3006: 3, 65: 4, 84: 4, 3002: 5, 58: 5, 3005: 6, 71: 6}
 PROJECTILES = (
@@ -47,11 +49,22 @@ POWERS = {2022: "InvulnerabilitySphere", 2024: "BlurSphere", 2025: "RadSuit"}
 POWERS |= {2026: "Allmap", 2045: "Infrared"}
 RESOURCES = HEALTH | ARMOR | AMMUNITION | WEAPONS | POWERS
 
-# Lamps, pillars, trees and the like, with their radii. Hanging bodies are left out, as the
-# player passes under most of them.
-OBSTACLES = dict.fromkeys([*range(25, 34), 35, 36, 37, *range(41, 49), 55, 56, 57], 16.0)
-OBSTACLES |= {70: 16.0, 85: 16.0, 86: 16.0, 2028: 16.0, 54: 32.0}
-SOLID_HANGING_BODIES = (*range(49, 54), *range(73, 79))
+# The heights of lamps, pillars, trees and the like, and of those hanging bodies that are solid.
+_STANDING = {25: 64, 26: 64, 27: 56, 28: 64, 29: 42, 30: 52, 31: 40, 32: 52, 33: 40, 35: 60, 36: 40}
+_STANDING |= {37: 40, 41: 54, 42: 26, 43: 56, 44: 68, 45: 68, 46: 68, 47: 40, 48: 128, 54: 108}
+_STANDING |= {55: 37, 56: 37, 57: 37, 70: 32, 85: 80, 86: 60, 2028: 48}
+HANGING_BODIES = {49: 68, 50: 84, 51: 84, 52: 68, 53: 52, 73: 88, 74: 88}
+HANGING_BODIES |= dict.fromkeys(range(75, 79), 64)
+# The radii of those that stand.
+OBSTACLES = dict.fromkeys(_STANDING, 16.0) | {54: 32.0}
+# Every solid thing's radius and height.
+SIZES = {n: (OBSTACLES.get(n, 16.0), height) for n, height in (_STANDING | HANGING_BODIES).items()}
+SIZES[BARREL] = (BARREL_RADIUS, 42)
+# Starts, teleporters' destinations, the boss's spawner, and scenery that blocks nothing.
+INERT = frozenset(
+    {*range(1, 5), 10, 11, 12, 14, 15, *range(18, 25), 34, *range(59, 64), 79, 80, 81}
+)
+INERT |= {87, 89}
 # The spectre, the blur sphere, and the boss's spawner, whose cubes can bring a spectre.
 FUZZY = frozenset({58, 2024, 89})
 

@@ -8,10 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from doom_hrl_envs.doom.maps.mapdata import MapData
+from doom_hrl_envs.doom.maps.specials import (
+    ALL_KEYS,
+    BLUE,
+    DOOR,
+    FLOOR_TO_LOWEST,
+    RED,
+    YELLOW,
+    doom_special,
+)
 
 KEY_COLOURS = ("blue", "yellow", "red")
-BLUE, YELLOW, RED = 1, 2, 4
-ALL_KEYS = 7
 MAX_UNLOCKS = 16
 MAX_TAGS = MAX_UNLOCKS - len(KEY_COLOURS)
 # A card and a skull of one colour open the same doors.
@@ -28,14 +35,18 @@ class Mover(NamedTuple):
     lowers_floor: bool = False
 
 
-# Those that work the sector behind the line. The last is Boom's door for all three keys.
-DOORS = {1: Mover(2, False), 31: Mover(), 117: Mover(8, False), 118: Mover(8)}
-DOORS |= {26: Mover(2, False, BLUE), 27: Mover(2, False, YELLOW), 28: Mover(2, False, RED)}
-DOORS |= {32: Mover(keys=BLUE), 33: Mover(keys=RED), 34: Mover(keys=YELLOW)}
-DOORS |= {15334: Mover(keys=ALL_KEYS)}
-# Those that work the sectors with the line's tag, once and for good.
-LEVERS = {103: Mover(), 61: Mover(), 112: Mover(8), 115: Mover(8)}
-LEVERS |= dict.fromkeys((23, 60), Mover(1, lowers_floor=True))
+def _movers(*numbers: int) -> dict[int, Mover]:
+    return {
+        number: Mover(int(one.speed), one.effect != DOOR, one.keys, one.effect == FLOOR_TO_LOWEST)
+        for number in numbers
+        if (one := doom_special(number))
+    }
+
+
+# The specials that the sketch models. Doors work the sector behind the line; the last is Boom's
+# for all three keys. Levers work the sectors with the line's tag, once and for good.
+DOORS = _movers(1, 31, 117, 118, 26, 27, 28, 32, 33, 34, 15334)
+LEVERS = _movers(103, 61, 112, 115, 23, 60)
 
 
 def unlocks_of_tags(data: MapData) -> dict[int, int]:

@@ -9,6 +9,8 @@ from doom_hrl_envs.doom.maps.wad import Wad
 
 # Lumps that change how things behave.
 _RULE_LUMPS = ("DECORATE", "DEHACKED", "LOADACS")
+# A DEHACKED patch with no such section changes only texts, sounds and frames.
+_CHANGES_RULES = re.compile(rb"^(thing|weapon|ammo|misc|pointer) \d|^\[codeptr", re.I | re.M)
 _NAMES_FUZZ = re.compile(rb"spectre|blursphere|fuzz|invisib|\bshadow\b", re.IGNORECASE)
 
 
@@ -27,6 +29,7 @@ class WadFile:
     def of(cls, path: Path, wad: Wad) -> "WadFile":
         lumps = [*wad.resources, *(lump for lumps in wad.maps.values() for lump in lumps)]
         code = [lump for lump in lumps if lump.name in (*_RULE_LUMPS, "BEHAVIOR")]
+        code = [one for one in code if one.name != "DEHACKED" or _CHANGES_RULES.search(one.data)]
         rule_lumps = tuple(name for name in _RULE_LUMPS if name in dict(code))
         names_fuzz = any(_NAMES_FUZZ.search(lump.data) for lump in code)
         return cls(path, _sha256(path), _stamp(path), rule_lumps, names_fuzz, wad.is_whole_game)

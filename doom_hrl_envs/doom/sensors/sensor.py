@@ -26,6 +26,7 @@ from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level import doors
 from doom_hrl_envs.doom.level.arrays import Level, sector_at
 from doom_hrl_envs.doom.level.builder import level_of
+from doom_hrl_envs.doom.level.live import LiveLevel
 from doom_hrl_envs.doom.maps import things, unlocks
 from doom_hrl_envs.doom.sensors import boxes
 from doom_hrl_envs.doom.sensors.encoder import COUNT_NAMES, encode, encode_quest, encode_version_2
@@ -48,12 +49,12 @@ from doom_hrl_envs.doom.sensors.route import (
 )
 from doom_hrl_envs.signals import layout
 
-PRIVILEGES = ("pose", "depth", "labels")
+PRIVILEGES = ("pose", "depth", "labels", "heights")
 # Corpses have other names, so they are left out with the projectiles and the player.
 KIND_OF_NAME = {
     name: kind
     for kind, names in (
-        (layout.ENEMY, things.MONSTERS.values()),
+        (layout.ENEMY, (things.MONSTERS | things.TARGETS).values()),
         (layout.SUPPLY, things.RESOURCES.values()),
         (layout.HEALTH, (things.HEALTH | things.ARMOR).values()),
         (layout.WEAPON, things.WEAPONS.values()),
@@ -63,8 +64,13 @@ KIND_OF_NAME = {
     for name in names
 }
 _KINDS_2 = KIND_OF_NAME | dict.fromkeys(things.PROJECTILES, layout.PROJECTILE)
+# For the things that a WAD defines itself. The engine sorts them by what they inherit from.
+_KIND_OF_CATEGORY = {"Monster": layout.ENEMY, "Weapon": layout.WEAPON, "Key": layout.KEY}
+_KIND_OF_CATEGORY |= dict.fromkeys(("Health", "Armor"), layout.HEALTH)
+_KIND_OF_CATEGORY |= dict.fromkeys(("Ammo", "Powerup", "Power", "Artifact"), layout.SUPPLY)
+_OTHER_ENEMY = len(layout.ENEMY_KINDS) - 1
 _DETAILS = {
-    name: things.KIND_OF_MONSTER.get(number, len(layout.ENEMY_KINDS) - 1)
+    name: things.KIND_OF_MONSTER.get(number, _OTHER_ENEMY)
     for number, name in things.MONSTERS.items()
 }
 _LABEL_COLUMNS = operator.attrgetter(
@@ -124,8 +130,13 @@ class Sensor:
             return
         if tics is None:
             level = self._enter(now)
-            self._doors = np.zeros(level.frame["doors"][0], doors.DOOR_STATE)
+            count = len(self._live.doors) if self._live else level.frame["doors"][0]
+            self._doors = np.zeros(count, doors.DOOR_STATE)
             self._is_open = np.zeros(len(self._doors), bool)
+        if self._live and now.heights is not None:
+            if self._live.follow(now.heights):
+                self._level = tuple(self._live.level)
+            self._doors[:] = self._live.doors
         state, kinds = now.engine_state, _KINDS_2 if self._version == 2 else KIND_OF_NAME
         self._depth = state.depth_buffer
         # One flat array, as each argument of a compiled call has a price.
@@ -133,9 +144,15 @@ class Sensor:
         numbers[UNLOCKS] = now.unlocks
         for label in state.labels:
             kind = kinds.get(name := label.object_name)
+            if kind is None and now.game_map.file:
+                kind = _KIND_OF_CATEGORY.get(label.object_category)
             # A projectile keeps its name while it bursts.
             if kind is not None and (kind != layout.PROJECTILE or any(_LABEL_SPEEDS(label))):
-                numbers += (kind, _DETAILS.get(name, 0), *_LABEL_COLUMNS(label))
+                numbers += (
+                    kind,
+                    _DETAILS.get(name, _OTHER_ENEMY * (kind == layout.ENEMY)),
+                    *_LABEL_COLUMNS(label),
+                )
         self.vector.fill(0)
         if now.needed is not None or self._version == 2:
             self.quest.fill(0)
@@ -171,6 +188,7 @@ class Sensor:
 
     def _enter(self, now: GameState) -> Level:
         level = level_of(now.game_map)
+        self._live = None if now.heights is None else LiveLevel(now.game_map)
         # numba recognises a plain tuple's type much faster than a named one's.
         self._level = tuple(level)
         return level

@@ -1,0 +1,1 @@
+"""Routes through maps with lifts, teleporters and moving floors."""
