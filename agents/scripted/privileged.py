@@ -17,7 +17,7 @@ from doom_hrl_envs.doom.vector import DoomVectorEnv
 class Script(Protocol):
     """Plays one life."""
 
-    def act(self, now: GameState) -> np.ndarray: ...
+    def act(self, now: Any) -> np.ndarray: ...
 
 
 class PrivilegedAgent:
@@ -36,15 +36,18 @@ class PrivilegedAgent:
         self._games = envs.unwrapped.games
         for game in self._games:
             game.request(*self._privileges)
-        self._rngs = [np.random.default_rng(0) for _ in self._games]
-        self._scripts: dict[int, Script] = {}
+        self._make_slots(len(self._games))
         return envs
+
+    def _make_slots(self, count: int) -> None:
+        self._rngs = [np.random.default_rng(0) for _ in range(count)]
+        self._scripts: dict[int, Script] = {}
 
     def begin(self, slot: int, seed: int) -> None:
         self._rngs[slot] = np.random.default_rng(seed)
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
-        slots = range(len(self._games))
+        slots = range(len(self._rngs))
         return np.array(list((self._pool.map if self._pool else map)(self._act_in, slots)))
 
     def _act_in(self, slot: int) -> np.ndarray:

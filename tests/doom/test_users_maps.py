@@ -63,8 +63,10 @@ def test_things_and_exits_are_found_in_each_format():
     assert [distance_to_exit(found.exits, 200, y) for y in (100, 289)] == [56, 65]
     hexen = [
         Lump("THINGS", struct.pack("<7h6B", 0, 5, 5, 0, 0, 1, 7, *[0] * 6)),
-        Lump("LINEDEFS", struct.pack("<3H6B2H", 0, 1, 0, 243, *[0] * 5, 0, 0xFFFF)),
+        Lump("LINEDEFS", struct.pack("<3H6B2H", 0, 1, 0x400, 243, *[0] * 5, 0, 0xFFFF)),
         Lump("VERTEXES", struct.pack("<4h", 0, 0, -8, 9)),
+        Lump("SIDEDEFS", bytes(30)),
+        Lump("SECTORS", bytes(26)),
         Lump("BEHAVIOR", b""),
     ]
     assert read_contents(hexen, "hexen").exits.tolist() == [[[0, 0], [-8, 9]]]
@@ -92,11 +94,6 @@ def test_a_udmf_map_with_no_start_is_refused_at_make(make, tmp_path):
         make(maps=tmp_path / "room.wad")
 
 
-def test_awareness_refuses_another_format_when_it_is_built(make):
-    with pytest.raises(WadError, match="UDMF-format map"):
-        Awareness(make(maps=SCENARIOS / "basic.wad"))
-
-
 @pytest.mark.parametrize(
     ("things", "layout", "named"),
     [
@@ -105,8 +102,9 @@ def test_awareness_refuses_another_format_when_it_is_built(make):
         ([], {"hurts": 10}, "sector special 10"),
         ([(49, 500, 128, 0)], {}, "solid hanging bodies"),
         ([], {"lumps": {"DECORATE": b"// none"}}, "DECORATE"),
-        ([], {"lumps": {"DEHACKED": b"# none"}}, "DEHACKED"),
-        ([], {"lever": 62}, "line special 62"),
+        ([], {"lumps": {"DEHACKED": b"Thing 2\nSpeed = 9"}}, "DEHACKED"),
+        ([], {"lever": 30}, "line special 30"),
+        ([(888, 500, 128, 0)], {}, "thing type 888"),
     ],
 )
 def test_what_is_not_modelled_is_named(make, corridor, things, layout, named):
@@ -119,6 +117,13 @@ def test_what_is_not_modelled_is_named(make, corridor, things, layout, named):
     ):
         with pytest.warns(UnmodelledWarning, match=rf"odd \({named}\)"):
             build()
+
+
+def test_the_sketch_names_a_lift_and_the_expert_refuses_it_there(make, corridor):
+    with pytest.warns(UnmodelledWarning, match="line special 62"):
+        envs = make("Sketch", maps=corridor(lever=62), num_envs=1)
+    with pytest.raises(ValueError, match="which has no lifts"):
+        load_agent("expert").attach(envs)
 
 
 @pytest.mark.parametrize("door", [31, 117, 118])

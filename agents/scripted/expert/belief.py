@@ -5,8 +5,9 @@ running, and from watching.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from doom_hrl_envs.agents.scripted.expert.planner import advance
 from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.doom.game_state import GameState
 from doom_hrl_envs.doom.level import doors
-from doom_hrl_envs.doom.level.arrays import sector_at
+from doom_hrl_envs.doom.level.arrays import Level, sector_at
 from doom_hrl_envs.doom.level.builder import level_of
+from doom_hrl_envs.doom.level.structure import PLAIN
 from doom_hrl_envs.doom.maps import things, unlocks
 from doom_hrl_envs.sketch import tables
 from doom_hrl_envs.sketch.atlas import check_size
@@ -25,6 +27,7 @@ from doom_hrl_envs.sketch.world import (
     ASLEEP,
     CHARGING,
     CHASING,
+    EXPLODING,
     MAX_MISSILES,
     RUNNING,
     WORLD,
@@ -38,9 +41,14 @@ _KINDS |= {
 _KINDS["ChaingunGuy"] = tables.SHOTGUN_GUY
 _ITEM_NAMES = things.RESOURCES | {number: name for number, (name, _) in unlocks.KEYS.items()}
 _PICKUPS = {_ITEM_NAMES[number]: kind for kind, number in enumerate(PICKUPS["number"])}
+_NAMES = list(_PICKUPS)
 _FIREBALLS = frozenset({"DoomImpBall", "CacodemonBall", "BaronBall"})
-_MAX_BODIES, _MAX_ITEMS = 24, 12
-_BODY_RANGE, _ITEM_RANGE = 1500.0, 600.0
+_TARGETS = dict.fromkeys(things.TARGETS.values(), tables.IMP)
+_OF_INTEREST = frozenset({*_KINDS, *_TARGETS, *_ITEM_NAMES.values(), *things.PROJECTILES})
+_HIT_POINTS = {"ChaingunGuy": 70, "Demon": 150, "Spectre": 150, "Cacodemon": 400, "Revenant": 300}
+_HIT_POINTS |= {"HellKnight": 500, "BaronOfHell": 1000, "Arachnotron": 500, "PainElemental": 400}
+_HIT_POINTS |= {"Fatso": 600, "Archvile": 700, "SpiderMastermind": 3000, "Cyberdemon": 4000}
+_MAX_ITEMS = 12
 
 
 @dataclass
@@ -51,13 +59,64 @@ class _Watched:
     still_for: int = 0
 
 
+class Thing(NamedTuple):
+    id: Any
+    name: str
+    x: float
+    y: float
+    z: float
+
+
 class Belief:
-    def __init__(self, first: GameState, skill: int) -> None:
-        self.level = level_of(first.game_map)
-        check_size(first.game_map, self.level, skill=None)
+    """`status` is health, armour, ammunition and the weapon's slot. `things` has all the items."""
+
+    tic: int
+    place: tuple[float, float]
+    status: Sequence[float]
+    things: list[Thing]
+
+    def __init__(self, level: Level) -> None:
+        self.level = level
         # The second is the planner's scratch.
         self.worlds = np.zeros(2, WORLD)
-        self._world = world = self.worlds[0]
+        self._world = self.worlds[0]
+
+    @property
+    def unlocks(self) -> int:
+        return int(self._world["unlocks"])
+
+    def update(self, now: Any) -> None:
+        raise NotImplementedError
+
+    def nearest_monsters(self) -> tuple[float, float]:
+        """The distance to the nearest monster, and to the nearest that is awake."""
+        bodies = self._world["bodies"][: self._world["body_count"]]
+        monsters = bodies[(bodies["kind"] > tables.BARREL) & (bodies["state"] < EXPLODING)]
+        apart = np.hypot(monsters["x"] - bodies["x"][0], monsters["y"] - bodies["y"][0])
+        return apart.min(initial=math.inf), apart[monsters["state"] != ASLEEP].min(initial=math.inf)
+
+
+class SketchBelief(Belief):
+    """A copy of a sketch's world. Each trial draws its own luck, so the future stays unknown."""
+
+    def update(self, now: np.void) -> None:
+        """`now` is the sketch's slot."""
+        self.worlds[0] = world = now["world"]
+        self.tic, self.place = int(world["tic"]), world["bodies"][["x", "y"]][0].item()
+        self.status = now["percept"]["status"].tolist()
+        items = world["items"][: world["item_count"]].tolist()
+        self.things = [Thing((x, y, kind), _NAMES[kind], x, y, z) for x, y, z, kind, _ in items]
+
+
+class EngineBelief(Belief):
+    _kinds, _missiles = _KINDS, _FIREBALLS
+    _most_bodies, _body_range, _item_range = 24, 1500.0, 600.0
+
+    def __init__(self, first: GameState, skill: int, level: Level | None = None) -> None:
+        super().__init__(level or level_of(first.game_map))
+        check_size(first.game_map, self.level, skill=None)
+        self.place = (first.variables[engine.X], first.variables[engine.Y])
+        world = self._world
         world["skill"], world["strength"], world["armor_share"] = skill, 1, 3
         world["weapon"] = world["next_weapon"] = tables.PISTOL
         sectors = self.level.sectors
@@ -80,10 +139,13 @@ class Belief:
         advance(self.worlds, self.level, np.array(now.buttons, np.int8), tics)
         world["outcome"], world["tic"] = RUNNING, now.engine_state.tic - engine.START_TIC
         x, y = now.variables[engine.X], now.variables[engine.Y]
+        self.tic, self.place, self.status = now.tic, (x, y), now.variables[:4]
+        known = [o for o in now.engine_state.objects if o.name in _OF_INTEREST]
+        self.things = [Thing(o.id, o.name, o.position_x, o.position_y, o.position_z) for o in known]
         objects = sorted(
             (
-                (math.hypot(o.position_x - x, o.position_y - y), o.name, o)
-                for o in now.engine_state.objects
+                (math.hypot(t.x - x, t.y - y), t.name, o)
+                for t, o in zip(self.things, known, strict=True)
             ),
             key=lambda entry: entry[0],
         )
@@ -92,20 +154,21 @@ class Belief:
         self._set_doors(now.engine_state.sectors, gaps)
         world["unlocks"] = now.unlocks
         doors.follow_unlocks(world["doors"][: world["door_count"]], now.unlocks)
-        bodies = [o for far, name, o in objects if name in _KINDS and far < _BODY_RANGE]
-        self._set_bodies(bodies[:_MAX_BODIES], tics)
+        bodies = [o for far, name, o in objects if name in self._kinds and far < self._body_range]
+        self._set_bodies(bodies[: self._most_bodies], tics)
         dealt = now.variables[engine.DAMAGE_DEALT] - before.variables[engine.DAMAGE_DEALT]
         if dealt and now.kills == before.kills:
-            self._wound(bodies[:_MAX_BODIES], dealt)
-        self._set_items([o for far, name, o in objects if name in _PICKUPS and far < _ITEM_RANGE])
-        self._set_missiles([o for _, name, o in objects if name in _FIREBALLS and o.velocity_x])
+            self._wound(bodies[: self._most_bodies], dealt)
+        self._set_items(
+            [o for far, name, o in objects if name in _PICKUPS and far < self._item_range]
+        )
+        self._set_missiles([o for _, name, o in objects if name in self._missiles and o.velocity_x])
 
-    def nearest_monsters(self) -> tuple[float, float]:
-        """The distance to the nearest monster, and to the nearest that is awake."""
-        bodies = self._world["bodies"][: self._world["body_count"]]
-        monsters = bodies[bodies["kind"] > tables.BARREL]
-        apart = np.hypot(monsters["x"] - bodies["x"][0], monsters["y"] - bodies["y"][0])
-        return apart.min(initial=math.inf), apart[monsters["state"] != ASLEEP].min(initial=math.inf)
+    def has_monsters(self) -> bool:
+        return any(self._kinds.get(thing.name, 0) > tables.BARREL for thing in self.things)
+
+    def _health_of(self, name: str) -> float:
+        return BODIES[self._kinds[name]]["health"]
 
     def _place(self, index: int, kind: int, x: float, y: float, z: float, degrees: float) -> Any:
         self._world["bodies"][index] = 0
@@ -159,10 +222,12 @@ class Belief:
     def _set_bodies(self, objects: list[Any], tics: int) -> None:
         self._world["body_count"] = 1 + len(objects)
         for index, thing in enumerate(objects, 1):
-            kind, place = _KINDS[thing.name], (thing.position_x, thing.position_y)
+            kind, place = self._kinds[thing.name], (thing.position_x, thing.position_y)
             stats = BODIES[kind]
             body = self._place(index, kind, *place, thing.position_z, thing.angle)
-            watched = self._watched.setdefault(thing.id, _Watched(place, stats["health"]))
+            watched = self._watched.setdefault(
+                thing.id, _Watched(place, self._health_of(thing.name))
+            )
             has_moved = place != watched.place
             watched.is_awake |= has_moved
             watched.place, watched.still_for = place, 0 if has_moved else watched.still_for + tics
@@ -214,3 +279,28 @@ class Belief:
                 o.velocity_z,
             )
             self._world["missiles"][index] = (*motion, tables.FIREBALL, imps[0])
+
+
+class MoversBelief(EngineBelief):
+    """On a map with movers. Its level has no doors: all sectors stand as the engine has them."""
+
+    _kinds, _missiles = _KINDS | _TARGETS, frozenset(things.PROJECTILES)
+    _most_bodies, _body_range, _item_range = 14, 750.0, 100.0
+
+    def __init__(self, first: GameState, skill: int) -> None:
+        level = level_of(first.game_map)
+        frame, lines, sectors = level.frame.copy(), level.lines.copy(), level.sectors.copy()
+        frame["doors"], lines["kind"], lines["door"], sectors["door"] = 0, PLAIN, -1, -1
+        # It is never asked who would hear a shot.
+        silent = {"zones": np.zeros_like(level.zones), "links": level.links[:0]}
+        super().__init__(
+            first, skill, level._replace(frame=frame, lines=lines, sectors=sectors, **silent)
+        )
+
+    def update(self, now: GameState) -> None:
+        assert now.heights is not None
+        self.level.sectors["floor"], self.level.sectors["ceiling"] = now.heights.T
+        super().update(now)
+
+    def _health_of(self, name: str) -> float:
+        return _HIT_POINTS.get(name) or super()._health_of(name)

@@ -1,10 +1,10 @@
 """Which item, if any, is worth a detour."""
 
 import math
+from collections.abc import Hashable
 
+from doom_hrl_envs.agents.scripted.expert.belief import Belief
 from doom_hrl_envs.agents.scripted.expert.routes import Route, Routes
-from doom_hrl_envs.doom.engine import engine
-from doom_hrl_envs.doom.game_state import GameState
 
 _GUNS = frozenset({"Shotgun", "SuperShotgun", "Chaingun", "PlasmaRifle"})
 _HEALING = {"Stimpack": 10, "Medikit": 25, "Soulsphere": 100, "Megasphere": 100}
@@ -17,24 +17,24 @@ _HOME_STRETCH = 400.0
 class Detours:
     def __init__(self, routes: Routes) -> None:
         self._routes, self.current = routes, routes.direct
-        self._item: int | None = None
+        self._item: Hashable = None
         self._deadline = 0
-        self._given_up: set[int] = set()
+        self._given_up: set[Hashable] = set()
 
     def give_up(self) -> None:
         if self._item is not None:
             self._given_up.add(self._item)
         self._item, self.current = None, self._routes.direct
 
-    def route(self, now: GameState) -> Route:
-        items = {item.id: item for item in now.engine_state.objects if _worth(item.name, now)}
+    def route(self, now: Belief) -> Route:
+        items = {item.id: item for item in now.things if _worth(item.name, now)}
         if self._item in items and now.tic < self._deadline:
             return self.current
         self.give_up()
-        routes, place = self._routes, (now.variables[engine.X], now.variables[engine.Y])
+        routes, place = self._routes, now.place
         to_goal, best_gain, chosen = routes.cost(routes.to_goal, *place), 0.0, None
         for item in items.values() if to_goal > _HOME_STRETCH else ():
-            there, worth = (item.position_x, item.position_y), _worth(item.name, now)
+            there, worth = (item.x, item.y), _worth(item.name, now)
             apart = math.dist(there, place)
             if item.id in self._given_up or apart > _SEARCH_RANGE:
                 continue
@@ -50,9 +50,9 @@ class Detours:
         return self.current
 
 
-def _worth(name: str, now: GameState) -> float:
+def _worth(name: str, now: Belief) -> float:
     """How long a detour an item is worth, in map units."""
-    health, armor, ammo, slot = now.variables[:4]
+    health, armor, ammo, slot = now.status
     if name in _GUNS:
         return 900.0 if slot <= _PISTOL_SLOT or ammo < 3 else 0.0
     if name in _HEALING and health < 90:

@@ -22,7 +22,7 @@ ADVANCE, STAND, LEFT, RIGHT, CHARGE = range(5)
 # `reach` is how far away a monster is a target. `veer`, in radians, is added to the route's course.
 # After `tics`, the tactic numbered `then` takes over.
 TACTIC = np.dtype([("reach", "f8"), ("move", "i8"), ("veer", "f8"), ("tics", "i8"), ("then", "i8")])
-_RUN, _FIGHT = 0, 1
+_RUN, _FIGHT, _SNIPE = 0, 1, 4
 TACTICS = np.array(
     [
         (56, ADVANCE, 0, 0, _RUN),
@@ -73,13 +73,13 @@ def play(
     is_leaving = len(exits) > 0 and cost <= _AT_SWITCH
     if is_leaving:
         x, y = _nearest_exit(player, exits, x, y)
-    course = look = _wrapped(_bearing(player, x, y) + tactic.veer)
+    course = look = _wrapped(bearing(player, x, y) + tactic.veer)
     target = NOBODY if is_leaving else _choose_target(world, level, tactic.reach)
     move = ADVANCE
     if target != NOBODY:
         body, move = world.bodies[target], tactic.move
         # From where the player will be when the shot leaves.
-        look = _bearing(player, body.x - 3 * player.vx, body.y - 3 * player.vy)
+        look = bearing(player, body.x - 3 * player.vx, body.y - 3 * player.vy)
         distance = math.hypot(body.x - player.x, body.y - player.y)
         is_safe = world.weapon != LAUNCHER or distance > _SPLASH_RANGE
         buttons[actions.ATTACK] = is_safe and abs(look) < math.atan2(24, distance) + 0.13
@@ -88,13 +88,57 @@ def play(
         elif move == STAND and abs(look) * distance > 10 and abs(look) < _slack(world, tics):
             # Too fine for a turn.
             move = LEFT if look > 0 else RIGHT
-    if abs(look) > _slack(world, tics):
-        buttons[actions.TURN_LEFT if look > 0 else actions.TURN_RIGHT] = 1
+    turn_toward(world, look, tics, buttons)
     if move == ADVANCE or move == CHARGE:  # noqa: SIM109
-        _walk(player, course if move == ADVANCE else look, buttons)
+        walk(player, course if move == ADVANCE else look, _WALK_SPEED, buttons)
     elif move != STAND:
         buttons[actions.MOVE_LEFT if move == LEFT else actions.MOVE_RIGHT] = 1
     buttons[actions.USE] = not world.is_using and _wants_use(world, level, posts, cost)
+
+
+@inner
+def turn_toward(world: Any, look: float, tics: int, buttons: np.ndarray) -> None:
+    if abs(look) > _slack(world, tics):
+        buttons[actions.TURN_LEFT if look > 0 else actions.TURN_RIGHT] = 1
+
+
+@inner
+def face(worlds: np.ndarray, x: float, y: float, reach: float, tics: int, buttons: Any) -> None:
+    """Turn to a point. Once no turn would help, step within `reach` of it, or else aside."""
+    player = worlds[0].bodies[0]
+    look = bearing(player, x - 4 * player.vx, y - 4 * player.vy)
+    turn_toward(worlds[0], look, tics, buttons)
+    if abs(look) <= _slack(worlds[0], tics) and math.hypot(player.vx, player.vy) < 1:
+        is_far = math.hypot(x - player.x, y - player.y) > reach - 8
+        aside = actions.MOVE_LEFT if look > 0 else actions.MOVE_RIGHT
+        buttons[actions.MOVE_FORWARD if is_far else aside] = 1
+
+
+@inner
+def shoot(
+    worlds: np.ndarray, level: Level, posts: np.ndarray, reach: float, tics: int, buttons: Any
+) -> bool:
+    """Stand and shoot at a monster within `reach`. False if there is none to be shot safely."""
+    world, player = worlds[0], worlds[0].bodies[0]
+    target = _choose_target(world, level, reach)
+    if target == NOBODY:
+        return False
+    body = world.bodies[target]
+    if (
+        world.weapon == LAUNCHER
+        and math.hypot(body.x - player.x, body.y - player.y) < _SPLASH_RANGE
+    ):
+        return False
+    play(
+        world,
+        level,
+        posts,
+        level.lines[:0],
+        TACTICS[_FIGHT if reach <= 480 else _SNIPE],
+        tics,
+        buttons,
+    )
+    return True
 
 
 @inner
@@ -103,7 +147,7 @@ def _wrapped(angle: float) -> float:
 
 
 @inner
-def _bearing(player: Any, x: float, y: float) -> float:
+def bearing(player: Any, x: float, y: float) -> float:
     """Radians to the left of the view."""
     return _wrapped(math.atan2(y - player.y, x - player.x) - player.angle)
 
@@ -135,7 +179,7 @@ def _choose_target(world: Any, level: Level, reach: float) -> int:
         if distance < reach and body.kind > BARREL and body.state < EXPLODING:
             # Weak and dangerous ones first, and those that need the least turning.
             effort = distance + 3 * body.health
-            effort += _TURN_COST * abs(_bearing(player, body.x, body.y))
+            effort += _TURN_COST * abs(bearing(player, body.x, body.y))
             effort /= math.sqrt(DANGER[body.kind]) * (2 if distance < 90 else 1)
             if effort < lowest and sees(world, level, player, body):
                 target, lowest = index, effort
@@ -143,11 +187,11 @@ def _choose_target(world: Any, level: Level, reach: float) -> int:
 
 
 @inner
-def _walk(player: Any, course: float, buttons: np.ndarray) -> None:
+def walk(player: Any, course: float, speed: float, buttons: np.ndarray) -> None:
     """Thrust in whichever direction brings the velocity closest to a walk along `course`."""
     cos, sin = math.cos(player.angle), math.sin(player.angle)
-    ahead = _WALK_SPEED * math.cos(course) - _SPEED_KEPT * (player.vx * cos + player.vy * sin)
-    left = _WALK_SPEED * math.sin(course) - _SPEED_KEPT * (player.vy * cos - player.vx * sin)
+    ahead = speed * math.cos(course) - _SPEED_KEPT * (player.vx * cos + player.vy * sin)
+    left = speed * math.sin(course) - _SPEED_KEPT * (player.vy * cos - player.vx * sin)
     buttons[actions.MOVE_FORWARD] = ahead > _SPEED_GAINED / 2
     if abs(left) > _SPEED_GAINED * 2 / 3:
         buttons[actions.MOVE_LEFT if left > 0 else actions.MOVE_RIGHT] = 1
