@@ -15,7 +15,6 @@ from doom_hrl_envs.core.files import atomic_path
 from doom_hrl_envs.core.progress import progress_bar
 from doom_hrl_envs.doom.maps import map_sets, things
 from doom_hrl_envs.doom.maps.map_sets import LEVELS, SPLITS, GameMap
-from doom_hrl_envs.doom.maps.mapdata import map_format, parse_map
 from doom_hrl_envs.doom.maps.wad import WadError
 
 app = typer.Typer(help="Generate, list, check and draw maps.", no_args_is_help=True)
@@ -170,18 +169,16 @@ def _chosen(
     ]
 
 
-def _monsters(game_map: GameMap) -> int | str:
-    lumps = game_map.lumps()
-    if map_format(lumps) != "Doom":
-        return "-"
+def _monsters(game_map: GameMap) -> int:
     return len(
-        things.of_types(things.present(parse_map(lumps, game_map.name).things, 3), things.MONSTERS)
+        things.of_types(things.present(map_sets.data_of(game_map).things, 3), things.MONSTERS)
     )
 
 
 def _faults(game_map: GameMap, entry: dict[str, Any], regenerate: bool) -> list[str]:
     from doom_hrl_envs.doom.generator import lumps_of
     from doom_hrl_envs.doom.level.geometry import Geometry
+    from doom_hrl_envs.doom.level.quests import blocker_of
     from doom_hrl_envs.doom.maps.unmodelled import geometry_gaps, warn_of_gaps
 
     faults, sha256 = [], map_sets.hash_lumps(game_map.lumps())
@@ -199,9 +196,6 @@ def _faults(game_map: GameMap, entry: dict[str, Any], regenerate: bool) -> list[
         return [*faults, str(error)]
     warn_of_gaps("routes leave", [game_map], geometry_gaps)
     if math.isinf(geometry.route_length):
-        specials = ", ".join(map(str, geometry.structure.unmodelled_specials))
-        reason = (
-            f" (it may need line specials {specials}, which are not followed)" if specials else ""
-        )
-        faults.append(f"no walk to an exit was found{reason}")
+        reason = blocker_of(game_map)
+        faults.append(f"no walk to an exit was found{': ' * bool(reason)}{reason}")
     return faults
