@@ -65,6 +65,7 @@ def table(folder: Path) -> None:
         ends = [
             f"{e['seconds']:.0f} s" if e["outcome"] == "exit" else e["outcome"] for e in episodes
         ]
+        route[0] += "+" * (level["route"] == UNREACHED - 1)
         rows.append([level["level"], f"{level['time_limit'] / 60:g}", *route, *ends])
     counts = [sum(bool(level["route"]) for level in files[0]), ""]
     counts += [sum(one["outcome"] == "exit" for one in episodes) for episodes in files[1:]]

@@ -51,6 +51,7 @@ def test_the_contracts_spaces_and_first_observation(make):
     assert observation["screen"].shape == (120, 160, 3)
     assert observation["status"].tolist() == [100, 0, 50, 2]
     name = shipped_maps("level3", "train")[7].name
+    assert set(info.pop("achievements").values()) == {-1} and not info.pop("is_success")
     assert info == {"outcome": "running", "map": name, "seconds": 0.0, "kills": 0}
 
 

@@ -15,6 +15,7 @@ from doom_hrl_envs.doom.maps import map_sets, things
 from doom_hrl_envs.doom.maps.mapdata import parse_map
 from doom_hrl_envs.doom.maps.wad import MAX_WAD_BYTES, Lump, WadError, parse_wad, wad_bytes
 
+OBLIGES = dict.fromkeys((*PAPER_LEVELS, "quest"), 50) | {"navigation": 80, "competition": 10}
 SAMPLE = wad_bytes([Lump("MAP01", b""), *map_sets.shipped_maps("level1")[0].lumps()])
 
 
@@ -29,12 +30,16 @@ def test_the_manifest_has_the_promised_splits_and_no_map_twice():
         assert [counts[level, split] for split in map_sets.SPLITS] == [20, 10, 20]
     assert [counts["navigation", split] for split in map_sets.SPLITS] == [20, 10, 50]
     assert [counts["competition", split] for split in map_sets.SPLITS] == [0, 0, 10]
-    assert len({e["sha256"] for e in entries}) == len({e["seed"] for e in entries}) == 390
-    assert max(entry["seed"] for entry in entries) < generator.FIRST_FREE_SEED
+    assert len({e["sha256"] for e in entries}) == len({e["seed"] for e in entries}) == 3840
+    assert max(e["seed"] for e in entries if e["preset"] in OBLIGES) < generator.FIRST_FREE_SEED
 
 
-def test_every_shipped_map_has_its_hash_and_a_walk_to_its_exit(stardoom):
-    assert stardoom("maps", "check") == (0, "390 maps checked, 0 faults\n")
+def test_every_oblige_map_has_its_hash_and_a_walk_to_its_exit(stardoom):
+    for level, count in OBLIGES.items():
+        assert stardoom("maps", "check", "--level", level) == (
+            0,
+            f"{count} maps checked, 0 faults\n",
+        )
 
 
 def test_navigation_has_no_monsters_and_the_competition_has_the_most():
