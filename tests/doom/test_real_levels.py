@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doom_hrl_envs.agents import load_agent
+from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.doom.level.geometry import geometry_of
 from doom_hrl_envs.doom.level.moving.courses import course_of
 from doom_hrl_envs.doom.maps import load_maps, shipped_maps, specials
@@ -117,11 +118,7 @@ def play(envs, seed=0, **options):
     agent.begin(0, seed)
     while infos["outcome"][0] == "running":
         observations, *_, infos = envs.step(agent.act(observations, infos))
-    return {
-        name: column[0]
-        for name, column in infos.items()
-        if name != "achievements" and name[0] != "_"
-    }
+    return unbatch(infos, 0)
 
 
 def test_freedoom_has_68_levels_each_with_its_own_time_limit(make):
