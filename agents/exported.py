@@ -35,8 +35,10 @@ def _doom_agent(model: OnnxModel) -> AwareAgent:
     return flat_policy.PolicyAgent(network, network.memory_size, network.sensing, heads=heads)
 
 
-def shipped_agent(weights: str, source: str = "engine") -> Agent:
+def shipped_agent(weights: str, source: str = "engine", manager: str | None = None) -> Agent:
     agent = onnx_agent(WEIGHTS / f"{weights}.onnx")
     if isinstance(agent, AwareAgent):
         agent.sensing["source"] = source
+    if manager:
+        agent.manager = manager  # type: ignore[attr-defined]
     return agent

@@ -51,10 +51,7 @@ def load_agent(
     agent: Any = as_agent(name, awareness, view, wrappers)
     if manager:
         if not (managers := getattr(agent, "managers", ())):
-            raise InputError(
-                f"--manager does not apply to {name_of(name)}, which is no StarNet and has no "
-                "choice of managers"
-            )
+            raise InputError(f"--manager does not apply to {name_of(name)}, which has no managers")
         agent.manager = checks.one_of("--manager", manager.lower(), managers)
     if isinstance(name, str) and name.lower() in SHIPPED and not hasattr(agent, "predict"):
         from doom_hrl_envs.agents.policies.prediction import Predictor

@@ -13,8 +13,10 @@ class Shipped(NamedTuple):
     maps: int | None = None
 
 
-# Their arguments are a file in `weights/` and the source of awareness, and an opponent's name.
+# Their arguments are a file in `weights/` with the source of awareness and any other manager, and
+# an opponent's name.
 _DOOM, _MOBA = "exported:shipped_agent", "policies.moba:MobaAgent"
+_ON_THE_LADDER = ("sketch", 144_007_168, 4100)
 SHIPPED = {
     "random": Shipped("scripted.simple:RandomAgent"),
     "rule": Shipped("scripted.simple:RuleAgent"),
@@ -22,6 +24,12 @@ SHIPPED = {
     "ppo-oracle": Shipped(_DOOM, ("ppo-oracle", "engine"), "sketch", 128_000_000, 980),
     "starnet": Shipped(_DOOM, ("starnet", "learned"), "sketch", 144_000_000, 980),
     "starnet-oracle": Shipped(_DOOM, ("starnet", "engine"), "sketch", 144_000_000, 980),
+    # These count the steps and maps of ppo-oracle, from whose weights they started.
+    "starnet-memory-oracle": Shipped(_DOOM, ("starnet-memory-oracle",), *_ON_THE_LADDER),
+    "frontier-oracle": Shipped(
+        _DOOM, ("starnet-memory-oracle", "engine", "scripted"), *_ON_THE_LADDER
+    ),
+    "ppo-memory-oracle": Shipped(_DOOM, ("ppo-memory-oracle",), *_ON_THE_LADDER),
     "doomnet": Shipped(_DOOM, ("doomnet",), "sketch", 16_600_000, 100),
     "doomnet-oracle": Shipped(_DOOM, ("doomnet-oracle",), "sketch", 15_000_000, 100),
     "feudal": Shipped(_DOOM, ("feudal",), "sketch", 8_000_000, 100),

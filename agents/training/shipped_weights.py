@@ -13,10 +13,10 @@ from doom_hrl_envs.core.errors import InputError
 # The agents whose networks each algorithm can take up.
 _FITTING = {
     "ppo": ("ppo-oracle",),
-    "frontier": ("ppo-oracle", "frontier-oracle"),
-    "starnet-memory": ("ppo-oracle", "frontier-oracle", "starnet-memory-oracle"),
+    "frontier": ("ppo-oracle",),
+    "starnet-memory": ("ppo-oracle", "starnet-memory-oracle"),
     "ppo-memory": ("ppo-oracle", "ppo-memory-oracle"),
-    "sol": ("ppo-oracle", "sol-oracle"),
+    "sol": ("ppo-oracle",),
 }
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from doom_hrl_envs import __version__
-from doom_hrl_envs.benchmarks.cli import benchmark_commands as suite_commands
+from doom_hrl_envs.benchmarks.cli import benchmark_commands
 from doom_hrl_envs.benchmarks.cli import map_commands, perception_commands, training_commands
 from doom_hrl_envs.benchmarks.cli.options import (
     AGENT_HELP,
@@ -48,9 +48,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    suite_commands.benchmark,
-    suite_commands.report,
-    suite_commands.tournament,
+    benchmark_commands.benchmark,
+    benchmark_commands.report,
+    benchmark_commands.tournament,
     training_commands.train,
     training_commands.sweep,
     training_commands.export,

@@ -1,7 +1,9 @@
 """The agents on the spatial memory and their controls, on the ladder's test maps in the engine.
 
-python -m doom_hrl_envs.benchmarks.studies.ladder score RUNS RESULTS
+python -m doom_hrl_envs.benchmarks.studies.ladder score RESULTS
 python -m doom_hrl_envs.benchmarks.studies.ladder tables RESULTS [--curves FILE.svg]
+
+RESULTS/runs holds the run folders, each named ALGORITHM-SEED.
 """
 
 import json
@@ -27,30 +29,29 @@ app = typer.Typer()
 class Entrant(NamedTuple):
     label: str
     algorithm: str
-    seeds: int = 1
     manager: str | None = None
 
-    def file(self, folder: Path, seed: int, rung: str) -> Path:
-        manager = f"-{self.manager}" if self.manager else ""
-        return folder / f"{self.algorithm}{manager}-{seed}.{rung}.json.xz"
+    def runs(self, results: Path) -> list[Path]:
+        return sorted(results.glob(f"runs/{self.algorithm}-[0-9]*"))
+
+    def file(self, run: Path, rung: str) -> Path:
+        return run.parents[1] / ".".join(filter(None, (run.name, self.manager, rung, "json.xz")))
 
 
-HIERARCHY, FLAT, SCRIPTED = (
-    Entrant("`starnet-memory`", "starnet-memory", 3),
-    Entrant("`ppo-memory`, flat", "ppo-memory", 3),
-    Entrant("`starnet-memory`'s workers, scripted manager", "starnet-memory", 3, "scripted"),
-)
+HIERARCHY = Entrant("`starnet-memory`", "starnet-memory")
+FLAT = Entrant("`ppo-memory`, the flat control", "ppo-memory")
+SCRIPTED = Entrant("its workers under the scripted manager", "starnet-memory", "scripted")
 ENTRANTS = (
     HIERARCHY,
-    FLAT,
     SCRIPTED,
-    Entrant("the same, learned targets and all workers on", "starnet-memory", 1, "all"),
-    Entrant("the same, random manager", "starnet-memory", 1, "random"),
-    Entrant("`frontier`, scripted manager", "frontier"),
+    Entrant("its workers under a random manager", "starnet-memory", "random"),
+    Entrant("its targets, with all workers on", "starnet-memory", "all"),
+    FLAT,
+    Entrant("`frontier`", "frontier"),
     Entrant("`sol`", "sol"),
 )
 # Of each run on each rung: the first test maps, and the episodes on each.
-_SIZES = dict.fromkeys(LADDER[:-1], (50, 1)) | {LADDER[-1]: (20, 3)}
+_SIZES = dict.fromkeys(LADDER[:-1], (50, 1)) | {LADDER[-1]: (20, 2)}
 # The shipped hierarchy on the top rung: a label, and the env's arguments.
 DIALS: dict[str, tuple[str, dict[str, Any]]] = {
     "no-monsters": ("`monsters=0`", {"monsters": 0}),
@@ -62,42 +63,32 @@ _CURVE_POINTS = 20
 
 
 @app.command()
-def score(runs: Path, results: Path) -> None:
-    """Play whatever has no result file yet. `runs` has a folder ALGORITHM-SEED for each run."""
-    results.mkdir(parents=True, exist_ok=True)
-    for path, agent, rung, arguments in _missing(runs, results):
+def score(results: Path) -> None:
+    """Play whatever has no result file yet."""
+    for path, agent, rung, arguments in _missing(results):
         result = evaluate(agent, TIERS[rung].env_id, **arguments)
         result["agent"], result["split"] = Path(agent).name, "test"
         print(path.name, f"{result['summary']['pass_rate']:.0%}", flush=True)
         write_atomically(path, lzma.compress(json.dumps(result).encode()))
-    for log in runs.glob("*/metrics.jsonl"):
-        write_atomically(
-            results / f"{log.parent.name}.curve.json", json.dumps(_curve(log)).encode()
-        )
 
 
-def _missing(runs: Path, results: Path) -> Iterator[tuple[Path, str, str, dict[str, Any]]]:
+def _missing(results: Path) -> Iterator[tuple[Path, str, str, dict[str, Any]]]:
     for name, (_, dial) in DIALS.items():
         if not (path := results / f"{_SHIPPED}.{name}.json.xz").exists():
             yield path, _SHIPPED, LADDER[-1], dial | {"split": "test", "episodes": _DIAL_REPEATS}
     for entrant in ENTRANTS:
-        for seed in range(1, entrant.seeds + 1):
+        for run in entrant.runs(results):
             for rung, (count, repeats) in _SIZES.items():
-                if not (path := entrant.file(results, seed, rung)).exists():
+                if not (path := entrant.file(run, rung)).exists():
                     task = {"maps": shipped_maps(rung, "test")[:count], "episodes": repeats}
-                    run = str(runs / f"{entrant.algorithm}-{seed}")
-                    yield path, run, rung, task | {"manager": entrant.manager}
+                    yield path, str(run), rung, task | {"manager": entrant.manager}
 
 
-def _curve(log: Path) -> dict[str, Any]:
-    """The share of the training episodes that were passed, and each validation's scores."""
-    rows = [json.loads(line) for line in log.read_text().splitlines()]
+def _curve(run: Path) -> np.ndarray:
+    """Steps, and the share of the training episodes that were passed: [2, points]."""
+    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     points = [(row["steps"], row["train/pass_rate"]) for row in rows if "train/pass_rate" in row]
-    parts = np.array_split(np.array(points), min(_CURVE_POINTS, len(points)))
-    steps, rates = np.transpose([part.mean(0) for part in parts]).round(3).tolist()
-    validations = [row for row in rows if "sketch_validation/merit" in row]
-    content = {"steps": steps, "pass_rate": rates, "validations": validations}
-    return {"format": "stardoom-ladder-curve", "version": 1} | content
+    return np.transpose([part.mean(0) for part in np.array_split(np.array(points), _CURVE_POINTS)])
 
 
 def _episodes(path: Path) -> list[dict[str, Any]]:
@@ -127,15 +118,15 @@ def _lead(first: np.ndarray, second: np.ndarray) -> str:
 
 def ladder_table(results: Path) -> str:
     def passes(entrant: Entrant, rung: str) -> np.ndarray:
-        seeds = range(1, entrant.seeds + 1)
-        return _passes([_episodes(entrant.file(results, seed, rung)) for seed in seeds])
+        return _passes([_episodes(entrant.file(run, rung)) for run in entrant.runs(results)])
 
     rows = [["agent", "runs", *(rung.title() for rung in LADDER)]]
     for one in ENTRANTS:
-        rows.append([one.label, str(one.seeds), *(_rate(passes(one, rung)) for rung in LADDER)])
+        if runs := one.runs(results):
+            rows.append([one.label, str(len(runs)), *(_rate(passes(one, r)) for r in LADDER)])
     for label, other in (("the flat control", FLAT), ("the scripted manager", SCRIPTED)):
         leads = (_lead(passes(HIERARCHY, rung), passes(other, rung)) for rung in LADDER)
-        rows.append([f"`starnet-memory`'s lead over {label}, in points", "3", *leads])
+        rows.append([f"`starnet-memory`'s lead over {label}, in points", "", *leads])
     return markdown_table(rows)
 
 
@@ -155,10 +146,10 @@ def tables(results: Path, curves: Path | None = None) -> None:
     print(quest_table(results), ladder_table(results), sep="\n", end="")
     if curves:
         lines = {}
-        for name in dict.fromkeys(entrant.algorithm for entrant in ENTRANTS):
-            runs = [json.loads(path.read_text()) for path in results.glob(f"{name}-?.curve.json")]
-            steps, rates = np.mean([(run["steps"], run["pass_rate"]) for run in runs], 0)
-            lines[name] = (steps / 1e6, 100 * rates)
+        for entrant in ENTRANTS:
+            if not entrant.manager and (runs := entrant.runs(results)):
+                steps, rates = np.mean([_curve(run) for run in runs], 0)
+                lines[entrant.algorithm] = (steps / 1e6, 100 * rates)
         chart = Chart("Training episodes passed, %", "million steps", lines)
         write_atomically(curves, svg_of([chart]).encode())
 

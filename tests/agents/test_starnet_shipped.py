@@ -89,7 +89,7 @@ def test_evaluate_records_the_awareness_and_the_manager(stardoom, corridor):
     result = json.loads(Path("a.json").read_text())
     assert (result["awareness"]["source"], result["manager"]) == ("engine", "all")
     assert "no learned Doom policy" in stardoom("evaluate", "rule", "--awareness", "learned")[1]
-    assert "no StarNet" in stardoom("evaluate", "ppo-oracle", "--manager", "all")[1]
+    assert "has no managers" in stardoom("evaluate", "ppo-oracle", "--manager", "all")[1]
     assert "must be one of" in stardoom("evaluate", "ppo-oracle", "--awareness", "psychic")[1]
 
 

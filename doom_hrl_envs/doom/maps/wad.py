@@ -73,13 +73,6 @@ def wad_bytes(lumps: Iterable[Lump]) -> bytes:
     return b"".join([_HEADER.pack(b"PWAD", len(entries), offset), *bodies, *entries])
 
 
-def ends_with_directory(path: Path) -> bool:
-    """As a whole file of `wad_bytes` does. It reads only the header."""
-    with path.open("rb") as file:
-        kind, count, start = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
-    return kind == b"PWAD" and start + count * _ENTRY.size == path.stat().st_size
-
-
 def _parse_lumps(data: bytes, source: str) -> list[Lump]:
     if not data:
         raise WadError(f"{source} is empty")
