@@ -85,7 +85,8 @@ class Errands:
             :_MOST_COMPARED
         ]:
             nearest = int(cells[costs[terrain.owners[cells]].argmin()])
-            if walk + pilot.cost_from(nearest) - direct < worth:
+            onward = pilot.cost_from(nearest)
+            if onward < np.inf and walk + onward - direct < worth:
                 self._item, self._deadline = thing.id, tic + 350 + int(walk / 2)
                 pilot.errand = (thing.x, thing.y), cells
                 pilot.rethink()
