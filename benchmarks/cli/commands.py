@@ -8,8 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from doom_hrl_envs import __version__
-from doom_hrl_envs.benchmarks.cli import benchmark_commands
-from doom_hrl_envs.benchmarks.cli import map_commands, perception_commands, training_commands
+from doom_hrl_envs.benchmarks.cli import (
+    benchmark_commands,
+    map_commands,
+    perception_commands,
+    training_commands,
+)
 from doom_hrl_envs.benchmarks.cli.options import (
     AGENT_HELP,
     Env,

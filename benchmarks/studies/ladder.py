@@ -3,7 +3,7 @@
 python -m doom_hrl_envs.benchmarks.studies.ladder score RESULTS
 python -m doom_hrl_envs.benchmarks.studies.ladder tables RESULTS [--curves FILE.svg]
 
-RESULTS/runs holds the run folders, each named ALGORITHM-SEED.
+RESULTS also holds the run folders, each named ALGORITHM-SEED.
 """
 
 import json
@@ -30,12 +30,13 @@ class Entrant(NamedTuple):
     label: str
     algorithm: str
     manager: str | None = None
+    most_runs: int | None = None
 
     def runs(self, results: Path) -> list[Path]:
-        return sorted(results.glob(f"runs/{self.algorithm}-[0-9]*"))
+        return sorted(results.glob(f"{self.algorithm}-[0-9]"))[: self.most_runs]
 
     def file(self, run: Path, rung: str) -> Path:
-        return run.parents[1] / ".".join(filter(None, (run.name, self.manager, rung, "json.xz")))
+        return run / ".".join(filter(None, (rung, self.manager, "json.xz")))
 
 
 HIERARCHY = Entrant("`starnet-memory`", "starnet-memory")
@@ -44,10 +45,9 @@ SCRIPTED = Entrant("its workers under the scripted manager", "starnet-memory", "
 ENTRANTS = (
     HIERARCHY,
     SCRIPTED,
-    Entrant("its workers under a random manager", "starnet-memory", "random"),
-    Entrant("its targets, with all workers on", "starnet-memory", "all"),
+    Entrant("its workers under a random manager", "starnet-memory", "random", 1),
+    Entrant("its targets, with all workers on", "starnet-memory", "all", 1),
     FLAT,
-    Entrant("`frontier`", "frontier"),
     Entrant("`sol`", "sol"),
 )
 # Of each run on each rung: the first test maps, and the episodes on each.

@@ -89,7 +89,7 @@ def encode_version_2(percept: Any, out: Any, depth: bool) -> None:
 
 
 @inner
-def _list_enemy(rows: np.ndarray, seen: Any, near: float) -> None:
+def _list_enemy(rows: np.ndarray, seen: Any, near: Any) -> None:
     """Ties go to the most central, as in `_keep_nearest`."""
     offset, near = np.float32((seen.left + seen.right) / 2), np.float32(near)
     for row in range(0, len(rows), ENEMY_ROW):
