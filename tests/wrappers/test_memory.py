@@ -21,25 +21,38 @@ def wander(env, observation, rng):
     return np.array([*steering, 0, rng.random() < 0.3]) ^ (rng.random(7) < 0.03)
 
 
-@pytest.mark.parametrize("level", ["quest2", "quest"])
-def test_the_position_stays_true_over_2000_steps_in_the_engine(level):
-    env_id = f"StarDoom-{level.title()}-v0"
-    game = gym.make(env_id, maps=shipped_maps(level, "validation")[:1], monsters=0, time_limit=600)
+def wandering(level, index, monsters=0):
+    """The largest error of the reckoned position in 2,000 steps, and the farthest from the start."""
+    maps = shipped_maps(level, "validation")[index : index + 1]
+    game = gym.make(f"StarDoom-{level.title()}-v0", maps=maps, monsters=monsters, time_limit=600)
     with SpatialMemory(Awareness(game, version=2)) as env:
         (observation, _), rng = env.reset(seed=0), np.random.default_rng(0)
-        start, farthest = env.unwrapped.poses()[1][0], 0
+        start, errors, distances = env.unwrapped.poses()[1][0], [], []
         for _ in range(2000):
             observation, _, terminated, _, _ = env.step(wander(env, observation, rng))
+            if terminated:
+                break
             pose = env.unwrapped.poses()[1][0]
             true = complex(pose["x"] - start["x"], pose["y"] - start["y"])
             reckoned = layout.POSITION_SCALE * complex(
                 *memory_field(observation["memory"], "position")
             )
-            assert abs(reckoned * np.exp(1j * start["angle"]) - true) < 32
-            farthest = max(farthest, abs(true))
-            if terminated:
-                break
-    assert farthest > 600
+            errors.append(abs(reckoned * np.exp(1j * start["angle"]) - true))
+            distances.append(abs(true))
+    return max(errors), max(distances)
+
+
+@pytest.mark.parametrize("level", ["quest2", "quest"])
+def test_the_position_stays_true_over_2000_steps_in_the_engine(level):
+    error, farthest = wandering(level, 0)
+    assert error < 32 and farthest > 600
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("monsters", [0, 1])
+def test_the_position_stays_true_in_nearly_all_episodes(monsters):
+    errors = [wandering(level, i, monsters)[0] for level in ("quest3", "quest") for i in range(10)]
+    assert np.mean(np.less(errors, 32)) >= 0.95, errors
 
 
 class Recording(gym.Env):
