@@ -259,7 +259,8 @@ def speed(
     only: Annotated[
         list[str] | None,
         typer.Option(
-            help="doom, wrappers, perception, sketch or moba; or the slow training, ppg or memory"
+            help="doom, wrappers, perception, sketch or moba, which are the default; or episodes, "
+            "quests, restore, training, ppg or memory"
         ),
     ] = None,
     scale: Annotated[float, typer.Option(min=0.001, max=100, help="multiplies each length")] = 1.0,
