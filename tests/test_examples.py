@@ -56,7 +56,7 @@ def test_an_example_trains(monkeypatch, capsys, game, example, more):
 
 
 @pytest.mark.parametrize(
-    ("steps", "least"), [(8000, 0), pytest.param(1_200_000, 0.8, marks=pytest.mark.slow)]
+    ("steps", "least"), [(40_000, 0.02), pytest.param(1_200_000, 0.8, marks=pytest.mark.slow)]
 )
 def test_dqn_with_hindsight_replay_reaches_goals(monkeypatch, steps, least):
     monkeypatch.setattr(sys, "argv", ["her_dqn", str(steps)])

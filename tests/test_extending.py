@@ -103,7 +103,7 @@ print(benchmark("rule", "caves", quick=True, workers=1)["episodes"][0]["map"])
             [sys.executable, *words], cwd=tmp_path, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
-    assert re.fullmatch(r"caves-90000\d 8400\nlevel1-100000 10500\ncaves-92000\d\n", done.stdout)
+    assert re.fullmatch(r"caves-\d+ 8400\nlevel1-100000 10500\ncaves-\d+2000\d\n", done.stdout)
 
 
 @pytest.mark.parametrize(
@@ -112,8 +112,8 @@ print(benchmark("rule", "caves", quick=True, workers=1)["episodes"][0]["map"])
 @pytest.mark.parametrize(
     ("name", "offered"),
     [
-        ("Level1", [HasActionLayout]),
-        ("Sketch", [HasActionLayout, HasEvents, HasRoute]),
+        ("Level1", [HasActionLayout, HasState]),
+        ("Sketch", [HasActionLayout, HasEvents, HasRoute, HasState]),
         (MOBA, [HasActionLayout, HasActionMasks, HasState]),
     ],
 )

@@ -193,7 +193,7 @@ def test_workers_keep_within_a_quota(make, monkeypatch):
     monkeypatch.setattr(loky, "cpu_count", lambda: 1)
     assert {pid for _, pid in run_jobs(lambda _: os.getpid(), {1: 1, 2: 2}, None)} == {os.getpid()}
     assert make("StarMOBA-1v1-v0", num_envs=512)._game._threads == 1
-    assert len(make("Sketch", num_envs=512)._bounds) == 2
+    assert make("Sketch", num_envs=512)._threads == 1
 
 
 def test_bfloat16_only_where_it_is_native_and_mps_is_a_device(monkeypatch):

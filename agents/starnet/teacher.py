@@ -46,7 +46,7 @@ class Teacher:
     def watch(
         self, awareness: torch.Tensor, memory: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        _, features, memory = self.network.unroll(awareness[None], memory)
+        _, features, memory = self.network.unroll(self.network.prepare(awareness)[None], memory)
         return features[0], memory
 
     def advice(self, features: torch.Tensor, awareness: torch.Tensor) -> list[torch.Tensor]:

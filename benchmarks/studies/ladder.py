@@ -63,25 +63,28 @@ _CURVE_POINTS = 20
 
 
 @app.command()
-def score(results: Path) -> None:
-    """Play whatever has no result file yet."""
-    for path, agent, rung, arguments in _missing(results):
+def score(results: Path, only: str = "*") -> None:
+    """Play whatever has no result file yet, and whose file's path matches the pattern `only`."""
+    for path, agent, rung, arguments in _tasks(results):
+        if path.exists() or not path.match(only):
+            continue
         result = evaluate(agent, TIERS[rung].env_id, **arguments)
         result["agent"], result["split"] = Path(agent).name, "test"
-        print(path.name, f"{result['summary']['pass_rate']:.0%}", flush=True)
+        print(path, f"{result['summary']['pass_rate']:.0%}", flush=True)
         write_atomically(path, lzma.compress(json.dumps(result).encode()))
 
 
-def _missing(results: Path) -> Iterator[tuple[Path, str, str, dict[str, Any]]]:
+def _tasks(results: Path) -> Iterator[tuple[Path, str, str, dict[str, Any]]]:
     for name, (_, dial) in DIALS.items():
-        if not (path := results / f"{_SHIPPED}.{name}.json.xz").exists():
-            yield path, _SHIPPED, LADDER[-1], dial | {"split": "test", "episodes": _DIAL_REPEATS}
+        task = dial | {"split": "test", "episodes": _DIAL_REPEATS}
+        yield results / f"{_SHIPPED}.{name}.json.xz", _SHIPPED, LADDER[-1], task
+    for rung in LADDER:
+        yield results / f"expert.{rung}.json.xz", "expert", rung, {"split": "test", "monsters": 0}
     for entrant in ENTRANTS:
         for run in entrant.runs(results):
             for rung, (count, repeats) in _SIZES.items():
-                if not (path := entrant.file(run, rung)).exists():
-                    task = {"maps": shipped_maps(rung, "test")[:count], "episodes": repeats}
-                    yield path, str(run), rung, task | {"manager": entrant.manager}
+                task = {"maps": shipped_maps(rung, "test")[:count], "episodes": repeats}
+                yield entrant.file(run, rung), str(run), rung, task | {"manager": entrant.manager}
 
 
 def _curve(run: Path) -> np.ndarray:

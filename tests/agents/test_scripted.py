@@ -60,7 +60,8 @@ def test_the_shipped_policy_finishes_most_unseen_maps(episodes):
 
 
 @pytest.mark.parametrize(
-    ("name", "env"), [("expert", "Sketch"), ("ppo-oracle", "StarMOBA-1v1-v0"), ("hard", "Level1")]
+    ("name", "env"),
+    [("expert", "StarMOBA-1v1-v0"), ("ppo-oracle", "StarMOBA-1v1-v0"), ("hard", "Level1")],
 )
 def test_an_agent_refuses_a_game_it_cannot_play(make, name, env):
     with pytest.raises(ValueError, match="plays only"):

@@ -186,7 +186,7 @@ def test_the_quick_sampler_draws_from_the_models_own_distribution(make):
         (("evaluate", "hard", "--opponent", "starnet"), "the opponent: this agent plays only"),
         (("evaluate", "json:loads:x:y", "--wrappers", "nothing"), "module:function"),
         (("evaluate", "os:getcwd:here"), "cannot be called with one argument"),
-        (("demo", "--agent", "rule", "--manager", "all"), "no choice of managers"),
+        (("demo", "--agent", "rule", "--manager", "all"), "has no managers"),
         (("tournament", "hard", "hard"), "each agent once"),
     ],
 )

@@ -71,7 +71,7 @@ def test_evaluate_and_report_give_the_same_intervals(stardoom, name, limit):
 
 def test_they_do_in_the_moba_too(stardoom):
     episodes = benchmark("normal", "moba", "result.json", quick=True, workers=1)["episodes"]
-    stardoom("report", "result.json")
+    stardoom("report", "result.json", "--no-references")
     for opponent in ("easy", "normal"):
         summary = moba.summarise([match for match in episodes if match["group"] == opponent])
         ends = [float(first_row("groups")[f"{opponent} {side}"]) for side in ("low", "high")]

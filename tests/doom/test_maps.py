@@ -78,11 +78,12 @@ def test_a_damaged_wad_is_read_or_refused_and_nothing_else(damage):
     ("content", "message"),
     [
         (b"", "empty"),
-        (b"PK\3\4 a zip file", "not a WAD"),
+        (b"GIF89a, a picture", "not a WAD"),
+        (b"PK\3\4 half a zip file", "damaged PK3"),
         (SAMPLE[:5000], "truncated"),
         (wad_bytes([]), "no maps"),
     ],
-    ids=["empty", "foreign", "truncated", "mapless"],
+    ids=["empty", "foreign", "zip", "truncated", "mapless"],
 )
 def test_a_bad_wad_is_refused_at_make(make, tmp_path, content, message):
     (tmp_path / "bad.wad").write_bytes(content)

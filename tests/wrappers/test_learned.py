@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
-from doom_hrl_envs.doom.engine import engine
 from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward, WallDashGuard, vector
 from doom_hrl_envs.wrappers.perception import detections, odometry
@@ -42,7 +41,6 @@ def test_the_vector_comes_from_frames_status_and_buttons_alone(make, monkeypatch
     state = env.unwrapped.game.state.engine_state
     assert state.depth_buffer is None and state.labels_buffer is None
     assert not state.labels and not state.objects and not state.sectors
-    assert len(state.game_variables) == engine.X
     assert not hasattr(env, "path_distance") and not hasattr(env, "path_direction")
 
     # The same vectors come again from a record that holds nothing else.

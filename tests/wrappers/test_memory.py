@@ -22,7 +22,7 @@ def wander(env, observation, rng):
 
 
 def wandering(level, index, monsters=0):
-    """The largest error of the reckoned position in 2,000 steps, and the farthest from the start."""
+    """The largest error of the position in 2,000 steps, and the farthest from the start."""
     maps = shipped_maps(level, "validation")[index : index + 1]
     game = gym.make(f"StarDoom-{level.title()}-v0", maps=maps, monsters=monsters, time_limit=600)
     with SpatialMemory(Awareness(game, version=2)) as env:
