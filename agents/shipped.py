@@ -30,6 +30,7 @@ SHIPPED = {
         _DOOM, ("starnet-memory-oracle", "engine", "scripted"), *_ON_THE_LADDER
     ),
     "ppo-memory-oracle": Shipped(_DOOM, ("ppo-memory-oracle",), *_ON_THE_LADDER),
+    "sol-oracle": Shipped(_DOOM, ("sol-oracle",), *_ON_THE_LADDER),
     "doomnet": Shipped(_DOOM, ("doomnet",), "sketch", 16_600_000, 100),
     "doomnet-oracle": Shipped(_DOOM, ("doomnet-oracle",), "sketch", 15_000_000, 100),
     "feudal": Shipped(_DOOM, ("feudal",), "sketch", 8_000_000, 100),

@@ -16,7 +16,7 @@ _FITTING = {
     "frontier": ("ppo-oracle",),
     "starnet-memory": ("ppo-oracle", "starnet-memory-oracle"),
     "ppo-memory": ("ppo-oracle", "ppo-memory-oracle"),
-    "sol": ("ppo-oracle",),
+    "sol": ("ppo-oracle", "sol-oracle"),
 }
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -9,11 +10,14 @@ from doom_hrl_envs.agents.memory.network import MemoryNetwork
 from doom_hrl_envs.agents.memory.options import METHODS, input_size, scripted_choices
 from doom_hrl_envs.agents.policies.aware import WEIGHTS
 from doom_hrl_envs.agents.rl.returns import generalised_advantages
+from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.training.shipped_weights import load_shipped
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.signals import layout as awareness
 from doom_hrl_envs.signals.memory import layout
 from doom_hrl_envs.signals.memory.layout import memory_field
+
+RUNS = Path(__file__).parents[2] / "benchmarks/results/ladder"
 
 
 def test_a_discount_by_decision_ignores_how_long_the_options_were():
@@ -76,3 +80,12 @@ def test_a_network_started_from_ppo_oracle_acts_as_it_does():
         load_shipped(MemoryNetwork(METHODS["sol"], 64, 4), "ppo-oracle", "sol")
     with pytest.raises(InputError, match="cannot start from expert"):
         load_shipped(network, "expert", "starnet-memory")
+
+
+@pytest.mark.parametrize(("method", "seed"), [("starnet-memory", 1), ("ppo-memory", 2), ("sol", 0)])
+def test_a_shipped_agent_has_the_weights_of_its_runs_checkpoint(method, seed):
+    trained = load_checkpoint(RUNS / f"{method}-{seed}/last.safetensors").part("policy")
+    network = MemoryNetwork(METHODS[method], 128, 1)
+    load_shipped(network, f"{method}-oracle", method)
+    for name, weight in network.named_parameters():
+        assert "critic" in name or "compass" in name or torch.equal(weight, trained[name]), name
