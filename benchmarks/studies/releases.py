@@ -26,7 +26,7 @@ LEARNERS = {
 def _seconds(program: Path, arguments: str, **variables: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        command = [program, *arguments.split()]
+        command = [str(program), *arguments.split()]
         subprocess.run(command, cwd=folder, env=os.environ | variables, check=True)
         return round(time.perf_counter() - start, 1)
 
