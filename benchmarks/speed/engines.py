@@ -45,6 +45,8 @@ def on_maps(
         contextlib.chdir(folder),
         contextlib.ExitStack() as stack,
     ):
+        # Engines that start together race to make this folder, and the losers exit.
+        Path("_vizdoom").mkdir()
         yield settings, stock_envs.write_config(Path(folder), settings), stack
 
 
