@@ -73,6 +73,8 @@ def measure_envs(scale: float) -> dict[str, Any]:
         if pool := stock_envs.envpool_runner(config, settings, VECTOR_ENVS, vector_steps):
             runners["EnvPool"] = pool
         rates = time_side_by_side(runners)
+        pids = [game.engine.pid for game in envs["our vector env"].games]
+        share = timer.share_of_cpu(pids, runners["our vector env"])
     command = [sys.executable, "-c", _FIRST_FRAME]
     waits = [float(subprocess.check_output(command)) for _ in range(1 + scaled(5, scale))]
     return {
@@ -81,6 +83,7 @@ def measure_envs(scale: float) -> dict[str, Any]:
         "vector_over_async": round(
             rates["our vector env"] / rates["ViZDoom's env in AsyncVectorEnv"], 2
         ),
+        "engines_share_of_cpu": round(share, 2),
         "seconds_to_first_frame": round(statistics.median(waits[1:]), 2),
     }
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.core.machine import usable_cores
 
 ROUNDS = 20
+# Fields of /proc/PID/stat, counted from the end of the name.
+_USER_TIME, _SYSTEM_TIME = 11, 12
 # Plays one round's steps, and returns their number.
 Runner = Callable[[], int]
 
@@ -27,6 +30,21 @@ def time_side_by_side(runners: dict[str, Runner]) -> dict[str, int]:
             steps[name] += runner()
             seconds[name] += time.perf_counter() - start
     return {name: round(steps[name] / seconds[name]) for name in runners}
+
+
+def share_of_cpu(pids: list[int], runner: Runner) -> float:
+    """The CPU time of these processes under a runner, as a share of theirs and this one's."""
+
+    def seconds() -> np.ndarray:
+        stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+        ticks = sum(int(stat[_USER_TIME]) + int(stat[_SYSTEM_TIME]) for stat in stats)
+        return np.array([ticks / os.sysconf("SC_CLK_TCK"), time.process_time()])
+
+    before = seconds()
+    for _ in range(ROUNDS):
+        runner()
+    theirs, own = seconds() - before
+    return float(theirs / (theirs + own))
 
 
 def scaled(steps: int, scale: float) -> int:
