@@ -51,7 +51,7 @@ ENTRANTS = (
     Entrant("`sol`", "sol"),
 )
 # Of each run on each rung: the first test maps, and the episodes on each.
-_SIZES = dict.fromkeys(LADDER[:-1], (50, 1)) | {LADDER[-1]: (20, 2)}
+_SIZES = dict.fromkeys(LADDER[:-1], (100, 1)) | {LADDER[-1]: (20, 5)}
 # The shipped hierarchy on the top rung: a label, and the env's arguments.
 DIALS: dict[str, tuple[str, dict[str, Any]]] = {
     "no-monsters": ("`monsters=0`", {"monsters": 0}),
