@@ -50,8 +50,8 @@ ENTRANTS = (
     FLAT,
     Entrant("`sol`", "sol"),
 )
-# Of each run on each rung: the first test maps, and the episodes on each.
-_SIZES = dict.fromkeys(LADDER[:-1], (100, 1)) | {LADDER[-1]: (20, 5)}
+# Of each run, the episodes on each of a rung's test maps.
+_REPEATS = dict.fromkeys(LADDER[:-1], 1) | {LADDER[-1]: 5}
 # The shipped hierarchy on the top rung: a label, and the env's arguments.
 DIALS: dict[str, tuple[str, dict[str, Any]]] = {
     "no-monsters": ("`monsters=0`", {"monsters": 0}),
@@ -82,8 +82,8 @@ def _tasks(results: Path) -> Iterator[tuple[Path, str, str, dict[str, Any]]]:
         yield results / f"expert.{rung}.json.xz", "expert", rung, {"split": "test", "monsters": 0}
     for entrant in ENTRANTS:
         for run in entrant.runs(results):
-            for rung, (count, repeats) in _SIZES.items():
-                task = {"maps": shipped_maps(rung, "test")[:count], "episodes": repeats}
+            for rung, repeats in _REPEATS.items():
+                task = {"maps": shipped_maps(rung, "test"), "episodes": repeats}
                 yield entrant.file(run, rung), str(run), rung, task | {"manager": entrant.manager}
 
 
