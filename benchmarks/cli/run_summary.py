@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from doom_hrl_envs.benchmarks.evaluation.run_logs import read_log
 from doom_hrl_envs.core.registration import ENVS, MOBA_ID, SKETCH_ID
 
 _SCORES = ("pass_rate", "amat", "subgoal_share", "win_rate", "kd")
@@ -13,7 +14,7 @@ _SCORES = ("pass_rate", "amat", "subgoal_share", "win_rate", "kd")
 def run_summary(folder: Path, algorithm: str) -> Iterator[str]:
     """The validation score of the best checkpoint, and the commands to run next."""
     config = json.loads((folder / "run.json").read_text())["config"]
-    rows = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
+    rows = read_log(folder)
     merits = [(key, row) for row in rows for key in row if key.endswith("validation/merit")]
     if merits:
         # Scores from different stages do not compare, and the last stage's best is kept.

@@ -16,6 +16,7 @@ import numpy as np
 import typer
 
 from doom_hrl_envs.benchmarks import evaluate
+from doom_hrl_envs.benchmarks.evaluation.run_logs import read_log
 from doom_hrl_envs.benchmarks.evaluation.statistics import rate_estimate, stratified_estimate
 from doom_hrl_envs.benchmarks.reports.charts import Chart, svg_of
 from doom_hrl_envs.benchmarks.reports.table_formats import markdown_table
@@ -89,7 +90,7 @@ def _tasks(results: Path) -> Iterator[tuple[Path, str, str, dict[str, Any]]]:
 
 def _curve(run: Path) -> np.ndarray:
     """Steps, and the share of the training episodes that were passed: [2, points]."""
-    rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
+    rows = read_log(run)
     points = [(row["steps"], row["train/pass_rate"]) for row in rows if "train/pass_rate" in row]
     return np.transpose([part.mean(0) for part in np.array_split(np.array(points), _CURVE_POINTS)])
 

@@ -4,7 +4,6 @@ python -m doom_hrl_envs.benchmarks.studies.time_to_score benchmarks/configs RESU
 """
 
 import itertools
-import json
 import subprocess
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from typing import Any
 
 import typer
 
+from doom_hrl_envs.benchmarks.evaluation.run_logs import read_log
 from doom_hrl_envs.core.files import write_json
 from doom_hrl_envs.core.machine import describe_machine
 
@@ -52,7 +52,7 @@ def _run(learner: str, seed: int, config: Path | None) -> dict[str, Any]:
     flags += [f"--config={config}"] if config else []
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([*_TRAIN, learner, *flags, "--out", folder], check=True)
-        rows = list(map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines()))
+        rows = read_log(Path(folder))
     curve = learning_curve(rows, key)
     label = {"learner": learner, "seed": seed, "config": config and config.name}
     return label | {"seconds": seconds_to(score, curve), "curve": curve}

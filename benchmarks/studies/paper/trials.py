@@ -13,6 +13,7 @@ from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.benchmarks.evaluation.doom_evaluation import evaluate, print_evaluation
 from doom_hrl_envs.benchmarks.evaluation.players import load_player
 from doom_hrl_envs.benchmarks.evaluation.results import write_result
+from doom_hrl_envs.benchmarks.evaluation.run_logs import read_log
 from doom_hrl_envs.benchmarks.studies.paper.entrants import STOCK_PPO, TASKS, Trial
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.tiers import PAPER_LEVELS
@@ -50,7 +51,7 @@ def _trained(trial: Trial, runs: Path) -> tuple[Agent, dict[str, Any]]:
     folder, exported = runs / trial.name, runs / f"{trial.name}.onnx"
     algorithm.train(folder, {**trial.entrant.settings, "seed": trial.seed}, resume=True)
     algorithm.export(folder, exported)
-    log = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+    log = read_log(folder)
     checked = "sketch_validation/pass_rate"
     paid = [(row["steps"], row["reward/extrinsic"]) for row in log if "reward/extrinsic" in row]
     spans = np.array_split(paid, min(len(paid), _CURVE_POINTS)) if paid else []

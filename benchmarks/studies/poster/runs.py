@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from doom_hrl_envs.agents.algorithms import load_algorithm
+from doom_hrl_envs.benchmarks.evaluation.run_logs import read_log
 
 # Ten minutes at 10,000 decisions a second.
 UNIT = 6_000_000
@@ -49,7 +50,7 @@ def last_of(run: Path) -> Path:
 
 def history(run: Path) -> dict[str, Any]:
     """What a finished run's log says: its cost, its curves, and its habits in each stage."""
-    rows = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+    rows = read_log(run)
     record = json.loads((run / "run.json").read_text())
     played = [row for row in rows if "train/matches" in row]
     stages = {}
