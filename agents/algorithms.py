@@ -19,6 +19,7 @@ _ALGORITHMS = {
     "starnet-memory": ("memory.algorithms:StarNetMemory", "agents"),
     "ppo-memory": ("memory.algorithms:PpoMemory", "agents"),
     "sol": ("memory.algorithms:Sol", "agents"),
+    "vision": ("perception.vision:", "agents"),
     "detector": ("perception.detector:", "perception"),
     "depth": ("perception.depth:", "agents"),
 }

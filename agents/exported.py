@@ -28,8 +28,8 @@ def onnx_agent(path: Path) -> Agent:
 
 def _doom_agent(model: OnnxModel) -> AwareAgent:
     if model.metadata.get("format") == starnet.FORMAT:
-        network = OnnxPolicy(model, starnet.FORMAT, starnet.VERSION)
-        return starnet.StarNetAgent(network, network.memory_size, network.sensing)
+        own = starnet.OnnxStarNet(model)
+        return starnet.StarNetAgent(own, own.memory_size, own.sensing, remembers=own.remembers)
     network = OnnxPolicy(model, flat_policy.FORMAT, flat_policy.VERSION)
     heads = model.metadata.get("heads", "groups")
     return flat_policy.PolicyAgent(network, network.memory_size, network.sensing, heads=heads)

@@ -33,7 +33,7 @@ def load_agent(
             `module:name:argument` calls it with that text first. Such an object itself will do.
         wrappers: For a model or a function, what puts a single env into the wrappers that it
             trained in, or its `module:name`. By default its own attribute `wrappers`, if any.
-        awareness: "engine" or "learned", in place of the agent's own.
+        awareness: A source of `Awareness`, in place of the agent's own.
         view: The `ActionView` whose actions a function returns.
         manager: One of the agent's `managers`.
 

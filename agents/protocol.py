@@ -6,6 +6,8 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from gymnasium.vector import VectorEnv
 
+from doom_hrl_envs.core.registration import SKETCH_ID
+
 
 @runtime_checkable
 class Agent(Protocol):
@@ -60,3 +62,9 @@ def env_of(agent: Any) -> str | None:
     """The id of the env that the agent implies, if any."""
     env_id = getattr(agent, "env_id", None)
     return env_id if isinstance(env_id, str) else None
+
+
+def arguments_for(agent: Any, env_id: str) -> dict[str, Any]:
+    """The sketch makes its own awareness, so it must be told the agent's version."""
+    version = getattr(agent, "awareness_version", 1)
+    return {"awareness_version": version} if env_id == SKETCH_ID and version != 1 else {}

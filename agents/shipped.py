@@ -24,8 +24,12 @@ SHIPPED = {
     "ppo-oracle": Shipped(_DOOM, ("ppo-oracle", "engine"), "sketch", 128_000_000, 980),
     "starnet": Shipped(_DOOM, ("starnet", "learned"), "sketch", 144_000_000, 980),
     "starnet-oracle": Shipped(_DOOM, ("starnet", "engine"), "sketch", 144_000_000, 980),
+    "starnet-v1": Shipped(_DOOM, ("starnet-v1", "learned-v1"), "sketch", 144_000_000, 980),
+    "starnet-v1-oracle": Shipped(_DOOM, ("starnet-v1", "engine"), "sketch", 144_000_000, 980),
     # These count the steps and maps of ppo-oracle, from whose weights they started.
     "starnet-memory-oracle": Shipped(_DOOM, ("starnet-memory-oracle",), *_ON_THE_LADDER),
+    "starnet-memory": Shipped(_DOOM, ("starnet-memory-oracle", "learned"), *_ON_THE_LADDER),
+    "frontier": Shipped(_DOOM, ("starnet-memory-oracle", "learned", "scripted"), *_ON_THE_LADDER),
     "frontier-oracle": Shipped(
         _DOOM, ("starnet-memory-oracle", "engine", "scripted"), *_ON_THE_LADDER
     ),

@@ -21,7 +21,7 @@ from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.wrappers.offers import DoomEngine, require
 from doom_hrl_envs.wrappers.saves import Restorable
-from doom_hrl_envs.wrappers.sensing import CONFIDENCE, Box, ModelFile, Senses, Sensing, boxes_of
+from doom_hrl_envs.wrappers.sensing import Box, ModelFile, Senses, Sensing, boxes_of
 from doom_hrl_envs.wrappers.stack import require_single, require_vector
 
 
@@ -43,9 +43,10 @@ class _Source(Restorable):
         overlay: bool = False,
         detector: ModelFile = None,
         depth_model: ModelFile = None,
-        confidence: float = CONFIDENCE,
+        confidence: float | None = None,
         privileged: bool = False,
         version: int = 1,
+        vision: ModelFile = None,
     ) -> None:
         self.sensing = Sensing(
             source=source,
@@ -59,6 +60,7 @@ class _Source(Restorable):
             confidence=confidence,
             privileged=privileged,
             version=version,
+            vision=vision,
         )
         self.awareness_source, self.awareness_version = source, version
         self.knows_route = source == "engine" or privileged
@@ -83,17 +85,19 @@ class Awareness(_Source, gym.Wrapper, RecordConstructorArgs):
 
     Args:
         env: A Doom env in ViZDoom, with a 4:3 resolution.
-        source: "engine" reads its buffers and the map; "learned" estimates from pixels.
+        source: "engine" reads its buffers and the map; "learned" estimates from pixels, and
+            "learned-v1" does so with the first networks.
         depth: False leaves out rays, hazards and distances.
         exit_labels: False leaves out exit signs.
         depth_image: Adds `obs["depth"]`, uint8 [height, width, 1].
         screen: False drops `obs["screen"]`.
         overlay: `render` draws boxes, rays and depth on the frame.
-        detector: For "learned", an `.onnx` or `.pt` file in place of the shipped one.
-        depth_model: The same, an `.onnx` file.
-        confidence: The least score of a detection, from 0.001 to 1.
+        detector: For "learned", an ultralytics `.onnx` or `.pt` file to find the things.
+        depth_model: The same, an `.onnx` file for the rays and distances.
+        confidence: The least score of a detection, from 0.001 to 1; by default the network's own.
         privileged: For "learned", also offer the engine's events and route, for training.
         version: Of the vector's layout.
+        vision: For "learned", an `.onnx` file in place of the shipped vision network.
 
     Example:
         >>> with Awareness(gym.make("StarDoom-Level1-v0")) as env:
@@ -197,6 +201,11 @@ class VectorAwareness(_Source, VectorWrapper):
     @property
     def path_direction(self) -> np.ndarray:
         return np.array([guide.path_direction for guide in self._senses.guides()])
+
+    @property
+    def true_awareness(self) -> np.ndarray:
+        """The engine's vectors, whatever the source, for a teacher. Privileged."""
+        return np.array([self._senses.vector(slot, True) for slot in range(self.num_envs)])
 
     def boxes(self) -> list[list[Box]]:
         return [boxes_of(sensor) for sensor in self.sensors]

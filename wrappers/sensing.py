@@ -1,7 +1,8 @@
 """What the single and the vector `Awareness` share: their options, spaces, checks and sensors."""
 
+import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,9 +20,8 @@ from doom_hrl_envs.signals.tally import Tally
 from doom_hrl_envs.wrappers.offers import DoomEngine, DoomGame, find, require
 from doom_hrl_envs.wrappers.stack import observation_keys, require_arrays, single_observation_space
 
-SOURCES = ("engine", "learned")
-# Chosen on the validation maps, for the shipped detector.
-CONFIDENCE = 0.15
+# The last has the first networks, so that scores from them can be repeated.
+SOURCES = ("engine", "learned", "learned-v1")
 Box = tuple[str, int, int, int, int]
 ModelFile = str | os.PathLike[str] | None
 
@@ -36,26 +36,29 @@ class Sensing:
     overlay: bool
     detector: ModelFile
     depth_model: ModelFile
-    confidence: float
+    confidence: float | None
     privileged: bool
     version: int
+    vision: ModelFile = None
 
     def __post_init__(self) -> None:
         checks.one_of("source", self.source, SOURCES)
         for name in ("depth", "exit_labels", "depth_image", "screen", "overlay", "privileged"):
             checks.one_of(name, getattr(self, name), (True, False))
         checks.one_of("version", self.version, layout.VERSIONS)
-        checks.number("confidence", self.confidence, 0.001, 1)
-        if self.version == 2 and self.source == "learned":
-            raise InputError("the networks know only version 1; use source='engine' for version 2")
+        if self.confidence is not None:
+            checks.number("confidence", self.confidence, 0.001, 1)
         if self.depth_image and not self.depth:
             raise InputError("depth_image=True needs depth=True")
-        for name in ("detector", "depth_model"):
+        for name in ("vision", "detector", "depth_model"):
             given = getattr(self, name)
             if given is not None and not isinstance(given, str | os.PathLike):
                 raise UsageError(f"{name} must be the path of a file; got {given!r}")
-            if given is not None and self.source != "learned":
+            if given is not None and self.source == "engine":
                 raise InputError(f"{name} needs source='learned'")
+        has_detector = self.detector is not None or self.source == "learned-v1"
+        if self.version == 2 and (has_detector or self.depth_model is not None):
+            raise InputError("a detector or a depth model, and so learned-v1, knows only version 1")
 
     def observation_space(self, env: Any) -> spaces.Dict:
         """One env's space inside the wrapper. Refuses an env that it cannot wrap."""
@@ -101,7 +104,7 @@ class Senses:
 
     def __init__(self, sensing: Sensing, env: Any, count: int) -> None:
         settings = require(env, DoomGame, "Awareness").settings
-        self._perception: Any = None
+        self._read_frames: Callable[..., None] | None = None
         self._size, games = layout.size(settings.is_quest, sensing.version), range(count)
         self._tally: Tally | None = None
         self._routeless: set[str] = set()
@@ -111,13 +114,13 @@ class Senses:
                 Sensor(sensing.depth, sensing.exit_labels, sensing.version) for _ in games
             ]
         self.sensors: list[Any] = self._engine_sensors
-        if sensing.source == "learned":
+        if sensing.source != "engine":
             # Imported late, as engine awareness starts faster without it.
-            from doom_hrl_envs.wrappers.perception import sensor
+            from doom_hrl_envs.wrappers.perception import networks, sensor
 
-            self._perception = sensor.Perception(
-                sensing.detector, sensing.depth_model, sensing.confidence
-            )
+            files = (sensing.vision, sensing.detector, sensing.depth_model)
+            shared = networks.Networks(sensing.source, *files, sensing.confidence)
+            self._read_frames = functools.partial(sensor.read_all, shared)
             self.sensors = [sensor.LearnedSensor(sensing.depth, sensing.exit_labels) for _ in games]
         self.event_sources: list[Any] = self._engine_sensors or self.sensors
         if self._engine_sensors:
@@ -143,12 +146,12 @@ class Senses:
             sensor.read(now)
             if now.game_map.file and sensor.path_distance[0] == UNREACHED:
                 self._routeless.add(now.game_map.name)
-        if self._perception:
-            self._perception.read(self.sensors, states)
+        if self._read_frames:
+            self._read_frames(self.sensors, states)
 
-    def vector(self, slot: int) -> np.ndarray:
-        """A new array."""
-        sensor = self.sensors[slot]
+    def vector(self, slot: int, is_true: bool = False) -> np.ndarray:
+        """A new array. With `is_true` it is the engine's, whatever the source."""
+        sensor = (self.guides() if is_true else self.sensors)[slot]
         if self._size == layout.SIZE:
             return sensor.vector.copy()
         more = [sensor.version_2] if self._size == layout.SIZE_2 else []
@@ -169,7 +172,9 @@ class Senses:
     def guides(self) -> list[Sensor]:
         """The sensors that know the way to the exit."""
         if not self._engine_sensors:
-            raise AttributeError("with source='learned', the path is known only if privileged=True")
+            raise AttributeError(
+                "with source='learned', the truth is known only if privileged=True"
+            )
         return self._engine_sensors
 
 

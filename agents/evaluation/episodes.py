@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
 
 from doom_hrl_envs.agents.evaluation.single_envs import OneSlot, WrappedSlot
-from doom_hrl_envs.agents.protocol import Agent, wrappers_of
+from doom_hrl_envs.agents.protocol import Agent, arguments_for, wrappers_of
 from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.core.registration import ENVS
 
@@ -116,7 +116,8 @@ class Evaluator:
         if wrappers:
             bare: Any = OneSlot(gym.make(job.env, **job.arguments))
         else:
-            bare = gym.make_vec(job.env, slots, **mode, **job.arguments)
+            arguments = {**arguments_for(self.agent, job.env), **job.arguments}
+            bare = gym.make_vec(job.env, slots, **mode, **arguments)
         self.envs: VectorEnv = bare
         self._opened = (job.env, job.arguments, slots)
         self.observer = self._new_observer(bare)

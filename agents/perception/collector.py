@@ -13,8 +13,8 @@ from doom_hrl_envs.agents.loading import load_agent
 from doom_hrl_envs.agents.perception.dataset import Sample, SplitWriter, write_manifest
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import exclusive_folder, require_unused
-from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.progress import progress_bar
+from doom_hrl_envs.core.tiers import LADDER, PAPER_LEVELS
 from doom_hrl_envs.doom.env import current
 from doom_hrl_envs.doom.level.builder import level_of
 from doom_hrl_envs.doom.level.scenarios import scenario_starts
@@ -24,9 +24,8 @@ from doom_hrl_envs.wrappers.perception.odometry import ODOMETER, read_odometer
 from doom_hrl_envs.wrappers.vector import Awareness
 
 MAX_ROUNDS = 100
-# Neighbouring frames are so alike that they would add little.
-_KEEP_EVERY = 3
-_RANDOM_SPELL = 3
+_RANDOM_SPELL, _SLOTS = 3, 8
+Splits = Mapping[str, Sequence[GameMap]]
 
 
 class Source(NamedTuple):
@@ -38,6 +37,9 @@ class Source(NamedTuple):
     skill: int
     seconds: float
     map_stride: int = 1
+    # Neighbouring frames are so alike that they would add little.
+    keep_every: int = 3
+    is_quest: bool = False
 
 
 SOURCES = (
@@ -47,27 +49,34 @@ SOURCES = (
     Source("random", 1.0, "resource", 3, 5),
     # It is ten times as slow as the others.
     Source("expert", 0.0, None, 3, 20, map_stride=8),
+    Source("starnet-memory-oracle", 0.02, None, 1, 180, keep_every=5, is_quest=True),
+    Source("starnet-memory-oracle", 0.2, "tool", 2, 5, is_quest=True),
 )
 
 
-def collect(out: Path, splits: Mapping[str, Sequence[GameMap]], rounds: int, seed: int) -> int:
-    """Play each outing `rounds` times on each training map, and once on the others."""
+def collect(out: Path, splits: Splits, rounds: int, seed: int, quests: Splits | None = None) -> int:
+    """Play each source `rounds` times on each training map, and once on the others."""
     checks.whole_number("rounds", rounds, 1, MAX_ROUNDS)
     require_unused(out)
     facts: dict[str, Any] = {}
     with exclusive_folder(out):
-        for split, maps in splits.items():
+        for split, plain in splits.items():
             writer, repeats = SplitWriter(out, split), rounds if split == "train" else 1
-            numbers = {game_map.name: number for number, game_map in enumerate(maps)}
-            chosen = [_maps_for(source, maps) for source in SOURCES]
+            maps = {False: plain, True: (quests or {}).get(split, ())}
+            listed = [
+                {"name": game_map.name, "sha256": game_map.sha256, "is_quest": is_quest}
+                for is_quest in maps
+                for game_map in maps[is_quest]
+            ]
+            numbers = {(one["name"], one["is_quest"]): place for place, one in enumerate(listed)}
+            chosen = [_maps_for(source, maps[source.is_quest]) for source in SOURCES]
             with progress_bar(f"{split} episodes", repeats * sum(map(len, chosen))) as bar:
                 for index, source in enumerate(SOURCES):
                     own_seed = len(SOURCES) * seed + index
                     for name, samples in _play(source, chosen[index], repeats, own_seed):
                         for sample in samples:
-                            writer.add(numbers[name], sample)
+                            writer.add(numbers[name, source.is_quest], sample)
                         bar(advance=1)
-            listed = [{"name": game_map.name, "sha256": game_map.sha256} for game_map in maps]
             facts[split] = {"frames": writer.finish(), "maps": listed}
         write_manifest(out, {"rounds": rounds, "seed": seed, "splits": facts})
     return sum(split["frames"] for split in facts.values())
@@ -89,7 +98,8 @@ def _play(
         return
     plans = plan_maps(len(maps), repeats, seed)
     bare = DoomVectorEnv(
-        min(len(plans), core_count()),
+        min(len(plans), _SLOTS),
+        level=LADDER[-1] if source.is_quest else PAPER_LEVELS[0],
         maps=maps,
         scenario=source.scenario,
         skill=source.skill,
@@ -106,17 +116,19 @@ class _Recorder:
     """An agent that notes what it sees, and now and then holds random buttons for a few steps."""
 
     def __init__(self, source: Source) -> None:
-        self._agent, self._random_share = load_agent(source.agent), source.random_share
+        self._agent, self._source = load_agent(source.agent), source
+        # Version 2 begins with version 1, and a network reads as much of it as it knows.
+        self._agent.awareness_version = 2
         self._episodes: dict[int, _Episode] = {}
         self.samples: dict[int, list[Sample]] = {}
 
     def attach(self, envs: VectorEnv) -> VectorEnv:
-        self._envs = Awareness(envs, depth_image=True)
+        self._envs = Awareness(envs, depth_image=True, version=2)
         return self._agent.attach(self._envs)
 
     def begin(self, slot: int, seed: int) -> None:
         self._agent.begin(slot, seed)
-        self._episodes[slot] = _Episode(seed)
+        self._episodes[slot] = _Episode(seed, self._source.keep_every)
         self.samples[seed] = self._episodes[slot].samples
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
@@ -125,19 +137,19 @@ class _Recorder:
         for slot in np.flatnonzero(infos["outcome"] == "running").tolist():
             episode, now = self._episodes[slot], current(bare.games[slot])
             episode.follow(now.screen, now.buttons, 0 if now.is_fresh else bare.settings.frame_skip)
-            if episode.steps % _KEEP_EVERY == 0:
+            if episode.steps % self._source.keep_every == 0:
                 depth, vector = observations["depth"][slot, ..., 0], observations["awareness"][slot]
-                clues = episode.odometer["clues"][0].copy()
-                boxes = self._envs.sensors[slot].sightings(roles=False)
-                episode.samples.append(Sample(now.screen, depth, boxes, vector, clues))
-            buttons[slot] = episode.disturbed(buttons[slot], self._random_share)
+                clues, sensor = episode.odometer["clues"][0].copy(), self._envs.sensors[slot]
+                labels = (sensor.sightings(roles=False), sensor.things(), vector.copy())
+                episode.samples.append(Sample(now.screen, depth.copy(), *labels, clues))
+            buttons[slot] = episode.disturbed(buttons[slot], self._source.random_share)
         return buttons
 
 
 class _Episode:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, keep_every: int) -> None:
         self._rng = np.random.default_rng([seed, 2])
-        self.steps = int(self._rng.integers(_KEEP_EVERY))
+        self.steps = int(self._rng.integers(keep_every))
         self.odometer = np.zeros(1, ODOMETER)
         self.samples: list[Sample] = []
         self._held: np.ndarray | None = None

@@ -14,15 +14,18 @@ from doom_hrl_envs.wrappers.perception.detections import BOTTOM, CLASSES, KIND, 
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH
 from doom_hrl_envs.wrappers.perception.odometry import CLUES
 
-FORMAT, VERSION = "stardoom-frames", 1
+FORMAT, VERSION = "stardoom-frames", 2
 MANIFEST = "manifest.json"
 # Our names for the splits, and ultralytics'.
 FOLDERS = {"train": "train", "validation": "val", "test": "test"}
 TARGET = np.dtype(
     [("name", "S24"), ("boxes", "i4"), ("awareness", "f4", layout.SIZE), ("clues", "f4", CLUES)]
 )
+_MORE = np.dtype([("things", "i4"), ("awareness", "f4", layout.SIZE_2 - layout.SIZE)])
 # A label has a detection's columns, with the distance in map units in place of the score.
 DISTANCE = BOTTOM + 1
+# A thing's row goes on with its screen position and its detail, and its kind may be a role.
+MIDDLE, DETAIL = DISTANCE + 1, DISTANCE + 2
 # Compressing the frames would take longer than playing them.
 _SUFFIXES = {"images": "bmp", "depth": "png"}
 
@@ -31,7 +34,8 @@ class Sample(NamedTuple):
     frame: np.ndarray
     depth: np.ndarray
     boxes: np.ndarray
-    awareness: np.ndarray
+    things: np.ndarray
+    awareness: np.ndarray  # of version 2
     clues: np.ndarray
 
 
@@ -40,6 +44,7 @@ class SplitWriter:
         self._root, self._folder = root, FOLDERS[split]
         self._targets: list[tuple[Any, ...]] = []
         self._boxes = [np.zeros((0, DISTANCE + 1), np.float32)]
+        self._things, self._more = [np.zeros((0, DETAIL + 1), np.float32)], list[Any]()
         for part in ("images", "labels", "depth"):
             (root / part / self._folder).mkdir(parents=True)
 
@@ -53,8 +58,11 @@ class SplitWriter:
             for kind, shares in zip(sample.boxes[:, KIND], centred(sample.boxes), strict=True)
         ]
         (self._root / "labels" / self._folder / f"{name}.txt").write_text("".join(lines))
-        self._targets.append((name, len(sample.boxes), sample.awareness, sample.clues))
+        first, more = np.split(sample.awareness, [layout.SIZE])
+        self._targets.append((name, len(sample.boxes), first, sample.clues))
+        self._more.append((len(sample.things), more))
         self._boxes.append(sample.boxes)
+        self._things.append(sample.things)
 
     def finish(self) -> int:
         """Returns the number of frames."""
@@ -63,6 +71,8 @@ class SplitWriter:
             self._root / "targets" / f"{self._folder}.npz",
             frames=np.array(self._targets, TARGET),
             boxes=np.concatenate(self._boxes),
+            more=np.array(self._more, _MORE),
+            things=np.concatenate(self._things),
         )
         return len(self._targets)
 
@@ -86,7 +96,10 @@ def write_manifest(root: Path, facts: dict[str, Any]) -> None:
 
 
 class Split:
-    """One split of a finished data set. Pictures stay on disk."""
+    """One split of a finished data set. Pictures stay on disk.
+
+    Only one of version 2 has `things`, and the fields of awareness version 2 in `vectors`.
+    """
 
     def __init__(self, root: Path, split: str) -> None:
         if not (root / MANIFEST).is_file():
@@ -98,15 +111,26 @@ class Split:
         layout.check_version(manifest.get("awareness_version"), root)
         if split not in manifest["splits"]:
             raise InputError(f"{root} has no {split} split")
-        self.facts = manifest["splits"][split]
+        self.facts, self.has_things = manifest["splits"][split], manifest["version"] >= 2
         self._root, self._folder = root, FOLDERS[split]
         path = root / "targets" / f"{self._folder}.npz"
         try:
             with np.load(path) as stored:
                 self.targets, boxes = stored["frames"], stored["boxes"]
+                if self.has_things:
+                    self._more, things = stored["more"], stored["things"]
+                    self.things = np.split(things, np.cumsum(self._more["things"])[:-1])
         except Exception as error:  # a damaged zip fails in many ways
             raise InputError(f"{path} is missing or damaged: {error}") from None
         self.boxes = np.split(boxes, np.cumsum(self.targets["boxes"])[:-1])
+
+    def vectors(self, indices: np.ndarray) -> np.ndarray:
+        return np.hstack([self.targets["awareness"][indices], self._more["awareness"][indices]])
+
+    def of_quests(self) -> np.ndarray:
+        """Whether each frame is of a quest."""
+        is_quest = np.array([entry.get("is_quest", False) for entry in self.facts["maps"]])
+        return is_quest[[int(name.partition(b"-")[0]) for name in self.targets["name"]]]
 
     def __len__(self) -> int:
         return len(self.targets)

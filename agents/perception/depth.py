@@ -55,24 +55,24 @@ def _errors(network: DepthNetwork, split: Split, indices: np.ndarray) -> dict[st
     estimates: Estimates = network(images, on_device(targets["clues"]))
     distances = network.ranger(estimates.cells, on_device(boxes), on_device(owners))
     free, hazard, moved = (on_device(field(vectors, name)) for name in ("free", "hazard", "moved"))
-    hazard_error = _logistic(estimates.hazard_logits, hazard > 0)
+    hazard_error = logistic(estimates.hazard_logits, hazard > 0)
     hazard_error += 4 * ((estimates.hazard - hazard).abs() * (hazard > 0)).mean()
     distance_errors = (distances / on_device(boxes[:, DISTANCE]).clamp(min=1)).log()
     return {
-        "depth": _depth_error(estimates.log_depth, on_device(split.depths(indices))),
+        "depth": depth_error(estimates.log_depth, on_device(split.depths(indices))),
         "free": (estimates.free - free).abs().mean(),
         "hazard": hazard_error,
         "moved": (estimates.moved - moved).abs().mean(),
-        "dash": _logistic(estimates.blocked_logits, on_device(is_blocked(vectors))),
+        "dash": logistic(estimates.blocked_logits, on_device(is_blocked(vectors))),
         "distances": distance_errors.abs().sum() / max(len(boxes), 1),
     }
 
 
-def _logistic(logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+def logistic(logits: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
     return functional.binary_cross_entropy_with_logits(logits, truth.float())
 
 
-def _depth_error(log_depth: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
+def depth_error(log_depth: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
     """The mean error of the logarithm. Level 0 is the player's weapon, and is left out."""
     is_world = (levels > 0).float()
     logs = (levels * UNITS_PER_LEVEL + DEPTH_OFFSET).log() * is_world

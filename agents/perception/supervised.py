@@ -1,4 +1,4 @@
-"""Supervised training on a data set of frames, as the detector and the depth model share it."""
+"""Supervised training on a data set of frames, as all the perception networks share it."""
 
 import functools
 import math
@@ -76,7 +76,8 @@ def fit(subject: Subject, folder: Path, values: Mapping[str, Any], resume: bool)
         for weights in network.parameters()
         if weights.ndim > 1 and min(weights.flatten(1).shape) >= _NARROWEST_FOR_MUON
     ]
-    optimizers = Optimizers(network, matrices, config.weight_decay)
+    precision = getattr(config, "precision", "float32")
+    optimizers = Optimizers(network, matrices, config.weight_decay, precision)
     updates, losses_of = math.ceil(config.steps / config.batch), subject.losses(config, training)
     with open_run(folder, subject.algorithm, config, updates * config.batch) as run:
         first, best = 0, -math.inf

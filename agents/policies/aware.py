@@ -61,7 +61,7 @@ class AwareAgent(PlaysAlone, ABC):
                 f"this agent was trained on version {self.awareness_version} of the awareness "
                 f"vector, and the env gives version {given.awareness_version}"
             )
-        if self.sensing["source"] == "learned" != given.awareness_source:
+        if self.sensing["source"] != "engine" == given.awareness_source:
             raise InputError(
                 "this agent plays from pixels, and the env gives it the true awareness instead; "
                 "use a ViZDoom env without Awareness, or an -oracle agent"

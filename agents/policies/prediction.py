@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.heads import checked_logits
-from doom_hrl_envs.agents.protocol import Agent, env_of, wrappers_of
+from doom_hrl_envs.agents.protocol import Agent, arguments_for, env_of, wrappers_of
 from doom_hrl_envs.core.batching import as_batch, unbatch
 from doom_hrl_envs.core.errors import UsageError
 
@@ -29,6 +29,7 @@ class PlaysAlone:
         if wrappers_of(agent):
             raise UsageError("this agent has wrappers of its own; put gym.make's env in those")
         env_id = env_id or env_of(agent) or _USUAL_ENV
+        arguments = arguments_for(agent, env_id) | arguments
         bare = gym.make_vec(env_id, 1, autoreset_mode="disabled", **arguments)
         try:
             self._own_env = _AgentEnv(agent, agent.attach(bare))

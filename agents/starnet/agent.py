@@ -14,13 +14,17 @@ from doom_hrl_envs.agents.policies.aware import MAX_POLICY_BYTES, WEIGHTS, Aware
 from doom_hrl_envs.agents.policies.heads import checked_logits
 from doom_hrl_envs.agents.policies.prediction import softmax
 from doom_hrl_envs.agents.scripted.workers import scripted_workers, vectors_in
+from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.core.onnx_models import OnnxModel
+from doom_hrl_envs.signals.memory import layout as memory_layout
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.wrappers.option_runner import IDLE
-from doom_hrl_envs.wrappers.vector import CombinedOptions, WallDashGuard
+from doom_hrl_envs.wrappers.stack import observation_keys
+from doom_hrl_envs.wrappers.vector import CombinedOptions, SpatialMemory, WallDashGuard
 from doom_hrl_envs.wrappers.workers import Worker
 
-FORMAT, VERSION = "stardoom-starnet-policy", 1
+# A file of version 2 reads the spatial memory, and one of version 1 does not.
+FORMAT, VERSION = "stardoom-starnet-policy", 2
 MANAGERS = ("learned", "random", "all")
 OPTIONS, MOTIONS = 2 ** len(WORKERS), 18
 # The motion worker has logits for each thing that it can hear: idle, skip and collect.
@@ -28,6 +32,20 @@ GOALS = 3
 _SIZES = {"motion": GOALS * MOTIONS, "attack": 2, "tool": 2, "resource": 2, "manager": OPTIONS}
 _BORDERS = itertools.pairwise(np.cumsum([0, *_SIZES.values()]).tolist())
 LOGITS = {name: slice(*borders) for name, borders in zip(_SIZES, _BORDERS, strict=True)}
+_MAP_CELLS = memory_layout.MAP_SIDE**2
+_VISITED = memory_layout.MAP_CHANNELS.index("visited") * _MAP_CELLS
+_SURROUNDINGS = np.r_[_VISITED : _VISITED + _MAP_CELLS, memory_layout.SLICES["candidates"]]
+SURROUNDINGS = len(_SURROUNDINGS)
+
+
+def network_inputs(observations: Any, remembers: bool) -> np.ndarray:
+    """The awareness vectors; with the memory, after the ground visited and the candidates."""
+    vectors = vectors_in(observations)
+    if not remembers:
+        return vectors
+    if "memory" not in observations:
+        raise UsageError("these workers need obs['memory']; wrap the env in SpatialMemory first")
+    return np.hstack([observations["memory"].take(_SURROUNDINGS, 1), vectors])
 
 
 def probabilities(
@@ -43,7 +61,9 @@ def probabilities(
 class Hierarchy:
     """The guard and the workers around `envs`. They act on `logits`, set before each step."""
 
-    def __init__(self, envs: VectorEnv) -> None:
+    def __init__(self, envs: VectorEnv, remembers: bool = False) -> None:
+        if remembers and "memory" not in observation_keys(envs):
+            envs = SpatialMemory(envs)
         self.logits = np.zeros((0, 0))
         policies = {name: functools.partial(self._policy, name) for name in WORKERS}
         self.envs = CombinedOptions(WallDashGuard(envs), scripted_workers(policies))
@@ -58,14 +78,19 @@ class StarNetAgent(AwareAgent):
     logit_count = LOGITS["manager"].stop
     manager, managers = "learned", MANAGERS
 
+    def __init__(self, *arguments: Any, remembers: bool = False) -> None:
+        super().__init__(*arguments)
+        self._remembers = remembers
+
     def attach(self, envs: VectorEnv) -> VectorEnv:
-        self._hierarchy = Hierarchy(super().attach(envs))
+        self._hierarchy = Hierarchy(super().attach(envs), self._remembers)
         return self._hierarchy.envs
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
         envs = self._hierarchy.envs
         running = np.flatnonzero(infos["outcome"] == "running")
-        self._hierarchy.logits = logits = self._logits(observations, running)
+        inputs = {"awareness": network_inputs(observations, self._remembers)}
+        self._hierarchy.logits = logits = self._logits(inputs, running)
         scores = logits[:, LOGITS["manager"]] * (self.manager == "learned")
         if self.manager == "all":
             scores += np.arange(OPTIONS)
@@ -86,11 +111,18 @@ class StarNetAgent(AwareAgent):
         return [names[option] for option in self._options.tolist()]
 
 
+class OnnxStarNet(OnnxPolicy):
+    def __init__(self, model: OnnxModel) -> None:
+        super().__init__(model, FORMAT, VERSION)
+        self.remembers = model.metadata["version"] == "2"
+
+
 def trained_workers(policy: str | os.PathLike[str] | None = None) -> list[Worker]:
     """StarNet's four workers, with learned policies.
 
     Args:
-        policy: A StarNet from `stardoom export`; by default the shipped one.
+        policy: A StarNet from `stardoom export`, or "starnet", whose workers need `SpatialMemory`
+            inside `CombinedOptions`. By default "starnet-v1", whose workers need only `Awareness`.
 
     Returns:
         The workers for `CombinedOptions`, in the order of their bits.
@@ -99,21 +131,23 @@ def trained_workers(policy: str | os.PathLike[str] | None = None) -> list[Worker
         >>> [worker.name for worker in trained_workers()]
         ['motion', 'attack', 'tool', 'resource']
     """
-    path = WEIGHTS / "starnet.onnx" if policy is None else Path(policy).expanduser()
-    network = OnnxPolicy(OnnxModel.read(path, "policy", MAX_POLICY_BYTES), FORMAT, VERSION)
+    policy = "starnet-v1" if policy is None else policy
+    is_shipped = policy in ("starnet", "starnet-v1")
+    path = WEIGHTS / f"{policy}.onnx" if is_shipped else Path(policy).expanduser()
+    network = OnnxStarNet(OnnxModel.read(path, "policy", MAX_POLICY_BYTES))
     policies = {name: functools.partial(_react, network, name) for name in WORKERS[1:]}
     motion, *others = scripted_workers(policies | {"motion": functools.partial(_move, network)})
     return [dataclasses.replace(motion, memory_size=network.memory_size), *others]
 
 
 def _move(
-    network: OnnxPolicy, observations: Any, memory: np.ndarray, resource: np.ndarray
+    network: OnnxStarNet, observations: Any, memory: np.ndarray, resource: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    logits, memory = network(vectors_in(observations), memory)
+    logits, memory = network(network_inputs(observations, network.remembers), memory)
     return probabilities(logits, "motion", resource), memory
 
 
-def _react(network: OnnxPolicy, worker: str, observations: Any) -> np.ndarray:
-    vectors = vectors_in(observations)
-    logits, _ = network(vectors, np.zeros((len(vectors), network.memory_size), np.float32))
+def _react(network: OnnxStarNet, worker: str, observations: Any) -> np.ndarray:
+    inputs = network_inputs(observations, network.remembers)
+    logits, _ = network(inputs, np.zeros((len(inputs), network.memory_size), np.float32))
     return probabilities(logits, worker)

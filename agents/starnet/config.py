@@ -34,6 +34,13 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "nodepth": {"depth": False},
     "noexit": {"exit_labels": False},
 }
+# What starting from a shipped agent changes in the defaults. Version 1 has no critics.
+_FROM_SHIPPED: dict[str, dict[str, Any]] = {
+    "starnet": {"spatial_memory": True},
+    "starnet-oracle": {"spatial_memory": True},
+    "starnet-v1": {"critic_warm_up": 30},
+    "starnet-v1-oracle": {"critic_warm_up": 30},
+}
 
 
 class StarNetConfig(DoomConfig):
@@ -45,6 +52,9 @@ class StarNetConfig(DoomConfig):
     pretrain_share: float = setting(0.0, 0, 0.9)
     teacher: str = ""
     teacher_weight: float = setting(3.0)
+    spatial_memory: bool = False
+    critic_warm_up: int = setting(0)
+    precision: Literal["auto", "float32", "bfloat16"] = "float32"
 
     # A2C's, from the paper
     manager_learning_rate: float = setting(1e-3, 0, 1)
@@ -66,4 +76,5 @@ class StarNetConfig(DoomConfig):
     @classmethod
     def implied(cls, values: Values) -> dict[str, Any]:
         recipe, ablation = key_of(values.get("recipe", "default")), key_of(values.get("ablation"))
-        return super().implied(values) | RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})
+        named = RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})
+        return super().implied(values) | _FROM_SHIPPED.get(key_of(values.get("init")), {}) | named

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
+from doom_hrl_envs.agents.rl.devices import in_precision
 from doom_hrl_envs.agents.rl.networks import PathAwareHeads, dense
 from doom_hrl_envs.agents.scripted.workers import COLLECT
-from doom_hrl_envs.agents.starnet.agent import GOALS, MOTIONS, OPTIONS
+from doom_hrl_envs.agents.starnet.agent import GOALS, MOTIONS, OPTIONS, SURROUNDINGS
 from doom_hrl_envs.agents.starnet.snail import Memory, Snail
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.rewards import WORKERS
@@ -42,7 +43,7 @@ class Reactive(nn.Module):
 class Motion(PathAwareHeads):
     """Its SNAIL sees every step, whether or not the worker is active."""
 
-    def __init__(self, width: int, is_quest: bool) -> None:
+    def __init__(self, width: int, is_quest: bool, remembers: bool) -> None:
         super().__init__(width, is_quest)
         self.first = dense(self.inputs.size, 2 * width, 1.4)
         self.second = dense(2 * width, width, 1.4)
@@ -50,11 +51,20 @@ class Motion(PathAwareHeads):
         self.mixer = dense(self.snail.outputs, width, 0.5)
         self.from_goal = dense(GOALS + 2, MOTIONS, 0.01, bias=False)
         self.actor, self.own_critic = dense(width, MOTIONS, 0.01), dense(width, 1, 0.01)
+        # Zero at first, so that a network without it can hand down its weights and play the same.
+        self.from_map = dense(SURROUNDINGS, 2 * width, 0, bias=False) if remembers else None
 
     def unroll(
-        self, inputs: torch.Tensor, memory: Memory, ends: torch.Tensor | None = None
+        self,
+        inputs: torch.Tensor,
+        surroundings: torch.Tensor,
+        memory: Memory,
+        ends: torch.Tensor | None = None,
     ) -> tuple[torch.Tensor, Memory]:
-        seen = self.second(self.first(inputs).relu_()).relu_()
+        seen = self.first(inputs)
+        if self.from_map:
+            seen = seen + self.from_map(surroundings)
+        seen = self.second(seen.relu_()).relu_()
         recalled, memory = self.snail(seen, memory, ends)
         return (self.mixer(recalled) + seen).relu_(), memory
 
@@ -68,7 +78,7 @@ class Motion(PathAwareHeads):
     def hidden_matrices(self) -> list[torch.Tensor]:
         taps = (block.get_submodule("taps") for block in self.snail.blocks)
         layers = (self.first, self.second, *taps, self.mixer, self.critic_hidden)
-        return [layer.get_parameter("weight") for layer in layers]
+        return [layer.get_parameter("weight") for layer in (*layers, self.from_map) if layer]
 
 
 class Step(NamedTuple):
@@ -79,9 +89,14 @@ class Step(NamedTuple):
 
 
 class StarNet(nn.Module):
-    def __init__(self, width: int, is_quest: bool = False) -> None:
+    """It reads `agent.network_inputs`. Only motion gets the spatial memory's part of them."""
+
+    # Of the motion worker's forward passes in training.
+    precision = "float32"
+
+    def __init__(self, width: int, is_quest: bool = False, remembers: bool = False) -> None:
         super().__init__()
-        self.motion = Motion(width, is_quest)
+        self.motion, self.remembers = Motion(width, is_quest, remembers), remembers
         inputs = self.motion.inputs.size
         self.attack, self.tool, self.resource = (Reactive(inputs, 2) for _ in range(3))
         self.manager = Reactive(inputs, OPTIONS)
@@ -98,10 +113,17 @@ class StarNet(nn.Module):
         parts = zip(memory.split(self._sizes, 1), self.motion.snail.memory_shapes, strict=True)
         return [part.reshape(-1, *shape) for part, shape in parts]
 
-    def step(self, awareness: torch.Tensor, memory: Memory) -> Step:
+    def split(self, observed: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The surroundings, which may be empty, and the awareness."""
+        border = SURROUNDINGS * self.remembers
+        return observed[..., :border], observed[..., border:]
+
+    def step(self, observed: torch.Tensor, memory: Memory) -> Step:
+        surroundings, awareness = self.split(observed)
         inputs = self.motion.inputs(awareness)
-        features, memory = self.motion.unroll(inputs[:, None], memory)
-        features = features[:, 0]
+        with in_precision(self.precision, self):
+            features, memory = self.motion.unroll(inputs[:, None], surroundings[:, None], memory)
+        features = features[:, 0].float()
         heads = [
             (
                 self.motion.logits(features, awareness).flatten(1),

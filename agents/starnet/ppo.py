@@ -9,7 +9,7 @@ from doom_hrl_envs.agents.rl.optimizers import Optimizers
 from doom_hrl_envs.agents.rl.returns import generalised_advantages
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
 from doom_hrl_envs.agents.starnet.equations import option_returns
-from doom_hrl_envs.agents.starnet.network import MANAGER, MOTION, ROLES, StarNet
+from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet
 from doom_hrl_envs.agents.starnet.replay import Acts, motion_features, replay
 from doom_hrl_envs.agents.starnet.rollouts import Rollout, Steps
 from doom_hrl_envs.agents.starnet.teacher import Teacher
@@ -21,7 +21,8 @@ class PpoUpdate:
     def __init__(self, policy: StarNet, config: StarNetConfig) -> None:
         self._policy, self._config = policy, config
         self.teacher: Teacher | None = None
-        self.optimizers = Optimizers(policy, policy.hidden_matrices(), config.weight_decay)
+        matrices = policy.hidden_matrices()
+        self.optimizers = Optimizers(policy, matrices, config.weight_decay, config.precision)
 
     def update(self, rollout: Rollout, learning_rate: float) -> dict[str, float]:
         config = self._config
@@ -85,17 +86,18 @@ class PpoUpdate:
         loss = policy_loss + config.value_weight * (value_loss + own_value_loss)
         loss = loss + config.compass_weight * compass_loss - fade * config.entropy * entropy
         if self.teacher:
-            metrics["loss/teacher"] = self._divergence(self.teacher, steps, acted)
-            metrics["loss/features"] = (features - steps.taught).square().mean()
-            taught = metrics["loss/teacher"] + metrics["loss/features"]
+            metrics["loss/teacher"] = taught = self._divergence(self.teacher, steps, acted)
+            if self.teacher.teaches_features:
+                metrics["loss/features"] = (features - steps.taught).square().mean()
+                taught = taught + metrics["loss/features"]
             loss = loss + fade * config.teacher_weight * taught
         self.optimizers.optimizer_step(loss, config.max_gradient)
         return {name: figure.item() for name, figure in metrics.items()}
 
     def _divergence(self, teacher: Teacher, steps: Steps, acted: dict[int, Acts]) -> torch.Tensor:
-        """KL(teacher, worker), summed over the workers that press buttons, per game step."""
+        """KL(teacher, worker), summed over the workers that it teaches, per game step."""
         total = steps.extrinsic.new_zeros(())
-        for role, advice in enumerate(teacher.advice(steps.taught, steps.awareness), MOTION):
+        for role, advice in enumerate(teacher.advice(steps.taught, steps.awareness, steps.choices)):
             if role in acted:
                 log_probs = advice[acted[role].where]
                 total = total + (log_probs.exp() * (log_probs - acted[role].log_probs)).sum()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import torch
 
+from doom_hrl_envs.agents.rl.devices import in_precision
 from doom_hrl_envs.agents.starnet.network import MANAGER, MOTION, RESOURCE, StarNet
 from doom_hrl_envs.agents.starnet.rollouts import Rollout
 from doom_hrl_envs.wrappers.option_runner import IDLE
@@ -25,8 +26,11 @@ def masked_log_probs(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 
 
 def motion_features(policy: StarNet, rollout: Rollout) -> torch.Tensor:
-    inputs = policy.motion.inputs(rollout.steps.awareness)
-    return policy.motion.unroll(inputs, rollout.memory, rollout.steps.ends)[0]
+    steps = rollout.steps
+    inputs = policy.motion.inputs(steps.awareness)
+    with in_precision(policy.precision, policy):
+        features, _ = policy.motion.unroll(inputs, steps.surroundings, rollout.memory, steps.ends)
+    return features.float()
 
 
 def replay(

@@ -8,7 +8,7 @@ import torch
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.heads import gumbel_noise
-from doom_hrl_envs.agents.starnet.agent import LOGITS, OPTIONS, Hierarchy
+from doom_hrl_envs.agents.starnet.agent import LOGITS, OPTIONS, Hierarchy, network_inputs
 from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet, Step
 from doom_hrl_envs.agents.starnet.snail import Memory
 from doom_hrl_envs.agents.starnet.teacher import Teacher
@@ -24,6 +24,7 @@ class Steps(NamedTuple):
     """Every tensor is [N, T, ...]. Values have a column per role, and then the shared critic's."""
 
     awareness: torch.Tensor
+    surroundings: torch.Tensor
     path_distance: torch.Tensor
     path_direction: torch.Tensor
     masks: torch.Tensor
@@ -36,7 +37,7 @@ class Steps(NamedTuple):
     ends: torch.Tensor
     values: torch.Tensor
     next_values: torch.Tensor  # zero after an exit or a death
-    taught: torch.Tensor  # the teacher's features, if there is one
+    taught: torch.Tensor  # what the teacher made of the step, if there is one
 
     def worker_bootstraps(self, extrinsic_weight: float) -> torch.Tensor:
         """What each worker's return goes on with after each step, [N, T, workers].
@@ -76,19 +77,23 @@ class StarNetActor(Actor):
         option: int | None,
         teacher: Teacher | None,
     ) -> None:
-        self._route, self._hierarchy = RouteReader(envs), Hierarchy(IntrinsicReward(envs))
+        self._route = RouteReader(envs)
+        self._hierarchy = Hierarchy(IntrinsicReward(envs), policy.remembers)
         super().__init__(self._hierarchy.envs, policy)
         self._option, self._teacher, self._rng = option, teacher, np.random.default_rng(seed)
         zeros = functools.partial(torch.zeros, envs.num_envs, device=self.device)
         self._memory = policy.unpack(zeros(policy.memory_size))
-        self._teacher_memory = zeros(policy.motion.width if teacher else 0)
+        self._untaught = zeros(0)
+        if teacher:
+            teacher.begin(envs)
 
     def begin(self, observations: Any) -> None:
         self._first_memory = self._memory
 
     def act(self, observations: Any) -> tuple[Any, Columns]:
-        envs, awareness = self.envs, self.tensor(observations["awareness"])
-        step = self.policy.step(awareness, self._memory)
+        envs, observed = self.envs, self._observed(observations)
+        step = self.policy.step(observed, self._memory)
+        surroundings, awareness = self.policy.split(observed)
         self._memory, self._hierarchy.logits = step.memory, step.logits.cpu().numpy()
         self._choices = np.full((envs.num_envs, len(ROLES)), IDLE)
         self._log_probs = np.zeros(self._choices.shape, np.float32)
@@ -96,21 +101,14 @@ class StarNetActor(Actor):
         options, self._log_probs[:, MANAGER] = self._choose(logits, masks)
         self._choices[envs.deciding, MANAGER] = options[envs.deciding]
         kept = {name: self.tensor(array) for name, array in self._route.before_step().items()}
-        kept |= {
-            "awareness": awareness,
-            "masks": self.tensor(masks),
-            "taught": self._teacher_memory,
-        }
-        if self._teacher:
-            kept["taught"], self._teacher_memory = self._teacher.watch(
-                awareness, self._teacher_memory
-            )
+        kept |= {"awareness": awareness, "surroundings": surroundings, "masks": self.tensor(masks)}
+        kept["taught"] = self._teacher.watch(awareness) if self._teacher else self._untaught
         return options, kept | {"values": self._all_values(step, kept["path_distance"])}
 
     def values(self, observations: Any, timed_out: np.ndarray | None = None) -> torch.Tensor:
         slots = slice(None) if timed_out is None else self.tensor(timed_out)
         memory = [part[slots] for part in self._memory]
-        step = self.policy.step(self.tensor(observations["awareness"]), memory)
+        step = self.policy.step(self._observed(observations), memory)
         return self._all_values(step, self.tensor(self._route.distance(timed_out)))
 
     def observe(self, observations: Any, ends: np.ndarray, info: dict[str, Any]) -> Columns:
@@ -124,7 +122,8 @@ class StarNetActor(Actor):
             choices[own.envs, role], intrinsic[own.envs, role] = own.choices, own.intrinsic
             log_probs[own.envs, role] = np.log(own.probabilities)
         goes_on = self.tensor(~ends)[:, None]
-        self._teacher_memory = self._teacher_memory * goes_on
+        if self._teacher:
+            self._teacher.forget(ends)
         # With its age at zero, the SNAIL reads nothing of its caches.
         self._memory = [self._memory[0] * goes_on[..., None], *self._memory[1:]]
         option_ends = info["option"]["ended"] | ends
@@ -140,6 +139,9 @@ class StarNetActor(Actor):
         next_values = torch.where(columns["ends"][..., None], columns.pop("final_values"), onward)
         steps = Steps(extrinsic=columns.pop("rewards"), next_values=next_values, **columns)
         return Rollout(steps, self._first_memory)
+
+    def _observed(self, observations: Any) -> torch.Tensor:
+        return self.tensor(network_inputs(observations, self.policy.remembers))
 
     def _choose(self, logits: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each env's option and its log probability."""

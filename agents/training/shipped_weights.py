@@ -1,4 +1,4 @@
-"""Starting a network from a shipped agent's ONNX file, which has all but the critic."""
+"""Starting a network from a shipped agent: its checkpoint, or its ONNX file, less the critics."""
 
 from pathlib import Path
 
@@ -8,13 +8,15 @@ import torch
 from doom_hrl_envs.agents.policies.aware import WEIGHTS
 from doom_hrl_envs.agents.rl.networks import MAGNIFIED
 from doom_hrl_envs.agents.shipped import SHIPPED
+from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.core.errors import InputError
 
 # The agents whose networks each algorithm can take up.
 _FITTING = {
     "ppo": ("ppo-oracle",),
+    "starnet": ("starnet", "starnet-oracle", "starnet-v1", "starnet-v1-oracle"),
     "frontier": ("ppo-oracle",),
-    "starnet-memory": ("ppo-oracle", "starnet-memory-oracle"),
+    "starnet-memory": ("ppo-oracle", "starnet-memory", "starnet-memory-oracle"),
     "ppo-memory": ("ppo-oracle", "ppo-memory-oracle"),
     "sol": ("ppo-oracle", "sol-oracle"),
 }
@@ -24,6 +26,15 @@ def is_shipped(init: str) -> bool:
     return init in SHIPPED and not Path(init).exists()
 
 
+def algorithm_for(agent: str) -> str:
+    """The one that made a shipped agent."""
+    for algorithm, agents in _FITTING.items():
+        if agent in agents:
+            return algorithm
+    known = dict.fromkeys(name for agents in _FITTING.values() for name in agents)
+    raise InputError(f"{agent} has no network for torch; these do: {', '.join(known)}")
+
+
 @torch.no_grad()
 def load_shipped(network: torch.nn.Module, agent: str, algorithm: str) -> None:
     """Inputs that the agent did not have start with weights of zero."""
@@ -31,8 +42,10 @@ def load_shipped(network: torch.nn.Module, agent: str, algorithm: str) -> None:
         choices = ", ".join(("a run folder", "a checkpoint", *fitting))
         raise InputError(f"{algorithm} cannot start from {agent}; init may be {choices}")
     own = dict(network.named_parameters())
-    for name, weight in _weights_of(WEIGHTS / f"{agent}.onnx").items():
-        if name == "first.weight":
+    for name, weight in _weights_of(SHIPPED[agent].arguments[0]).items():
+        if name not in own:
+            raise InputError(f"{agent} reads the spatial memory; set spatial_memory = true")
+        if name.endswith("first.weight") and own[name].shape[1] > weight.shape[1]:
             added = weight.new_zeros(len(weight), own[name].shape[1] - weight.shape[1])
             weight = torch.cat([weight[:, :-MAGNIFIED], added, weight[:, -MAGNIFIED:]], 1)
         if weight.shape != own[name].shape:
@@ -40,9 +53,11 @@ def load_shipped(network: torch.nn.Module, agent: str, algorithm: str) -> None:
         own[name].copy_(weight)
 
 
-def _weights_of(path: Path) -> dict[str, torch.Tensor]:
-    """The exporter turns some matrices over and renames them; the biases beside them tell which."""
-    graph = onnx.load(path).graph
+def _weights_of(stem: str) -> dict[str, torch.Tensor]:
+    if (checkpoint := WEIGHTS / f"{stem}.safetensors").exists():
+        return load_checkpoint(checkpoint).part("policy")
+    # The exporter turns some matrices over and renames them; the biases beside them tell which.
+    graph = onnx.load(WEIGHTS / f"{stem}.onnx").graph
     stored = {one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in graph.initializer}
     weights = {name: stored[name] for name in stored if name.endswith((".weight", ".bias"))}
     products = {node.output[0]: node.input[1] for node in graph.node if node.op_type == "MatMul"}
@@ -50,4 +65,7 @@ def _weights_of(path: Path) -> dict[str, torch.Tensor]:
         if node.op_type == "Add" and node.input[0] in products and node.input[1] in weights:
             layer = node.input[1].removesuffix(".bias")
             weights[f"{layer}.weight"] = stored[products[node.input[0]]].T
+    if stem == "starnet-v1":  # two weights with no bias beside them
+        weights["motion.from_goal.weight"] = stored["val_542"].T
+        weights["motion.snail.blocks.5.lag_bias"] = stored["index_1"][0].flip(0)
     return weights

@@ -24,7 +24,7 @@ Manager = Annotated[
 ]
 Opponent = Annotated[str | None, typer.Option(help="MOBA: any agent; by default normal")]
 Source = Annotated[
-    str | None, typer.Option(help="Doom: engine or learned, in place of the agent's own, if any")
+    str | None, typer.Option(help="Doom: engine, learned or learned-v1, in place of its own")
 ]
 Hero = Annotated[str | None, typer.Option(help="MOBA: a hero's name or file")]
 Seed = Annotated[int, typer.Option(min=0, help="the same seed gives the same episodes")]

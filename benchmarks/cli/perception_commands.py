@@ -1,5 +1,6 @@
 """`stardoom perception`: collecting frames, and scoring networks on them."""
 
+import itertools
 from pathlib import Path
 from typing import Annotated
 
@@ -7,13 +8,14 @@ import typer
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import check_writable, write_json
-from doom_hrl_envs.core.tiers import PAPER_LEVELS
-from doom_hrl_envs.doom.maps.map_sets import SPLITS, refuse_held_out, select_maps
+from doom_hrl_envs.core.tiers import LADDER, PAPER_LEVELS
+from doom_hrl_envs.doom.maps.map_sets import SPLITS, GameMap, refuse_held_out, select_maps
 
 app = typer.Typer(
     help="Frames to learn awareness from, and scores.", no_args_is_help=True, rich_markup_mode=None
 )
 Wads = Annotated[list[Path] | None, typer.Option(help="WADs or folders, in place of that split")]
+_MAPS_A_RUNG = {"train": 20, "validation": 5, "test": 10}
 
 
 @app.command()
@@ -23,6 +25,8 @@ def collect(
     validation_maps: Wads = None,
     test_maps: Wads = None,
     extra_maps: Annotated[list[Path] | None, typer.Option(help="more to train on")] = None,
+    quests: Annotated[bool, typer.Option("--quests", help="add frames of the quests")] = False,
+    extra_quest_maps: Annotated[list[Path] | None, typer.Option(help="more to train on")] = None,
     rounds: Annotated[int, typer.Option(help="each gives about 85 frames a training map")] = 2,
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
@@ -33,14 +37,23 @@ def collect(
     splits = {split: select_maps(PAPER_LEVELS, split, given or None) for split, given in own}
     if extra_maps:
         splits["train"] += select_maps(PAPER_LEVELS, None, extra_maps)
-    refuse_held_out(splits["train"], splits["validation"] + splits["test"])
-    print(f"{collector.collect(out, splits, rounds, seed):,} frames in {out}")
+    more: dict[str, tuple[GameMap, ...]] = dict.fromkeys(SPLITS, ())
+    for split, rung in itertools.product(SPLITS, LADDER * quests):
+        more[split] += select_maps(rung, split, None)[: _MAPS_A_RUNG[split]]
+    if extra_quest_maps:
+        more["train"] += select_maps(LADDER[-1], None, extra_quest_maps)
+    train, validation, test = (splits[split] + more[split] for split in SPLITS)
+    refuse_held_out(train, validation + test)
+    print(f"{collector.collect(out, splits, rounds, seed, more):,} frames in {out}")
 
 
 @app.command()
 def score(
     data: Annotated[Path, typer.Argument(help="a folder from `collect`")],
     split: Annotated[str, typer.Option(help="train, validation or test")] = "validation",
+    quests: Annotated[bool, typer.Option("--quests", help="on its frames of quests")] = False,
+    awareness: Annotated[str, typer.Option(help="learned or learned-v1")] = "learned",
+    vision: Annotated[Path | None, typer.Option(help="an .onnx file")] = None,
     detector: Annotated[Path | None, typer.Option(help="an .onnx or .pt file")] = None,
     depth_model: Annotated[Path | None, typer.Option(help="an .onnx file")] = None,
     confidence: Annotated[float | None, typer.Option(min=0.005, max=1)] = None,
@@ -49,16 +62,17 @@ def score(
 ) -> None:
     """Score the shipped networks, or your own."""
     from doom_hrl_envs.benchmarks.evaluation import perception
-    from doom_hrl_envs.wrappers.perception.sensor import Perception
-    from doom_hrl_envs.wrappers.sensing import CONFIDENCE
+    from doom_hrl_envs.wrappers.perception.networks import Networks
+    from doom_hrl_envs.wrappers.sensing import SOURCES
 
     checks.one_of("--split", split.lower(), SPLITS)
     if pictures:
         checks.one_of(f"the ending of {pictures.name!r}", pictures.suffix.lower(), (".jpg", ".png"))
     for path in filter(None, (json, pictures)):
         check_writable(path)
-    networks = Perception(detector, depth_model, confidence or CONFIDENCE)
-    result = perception.score(networks, data, split.lower(), pictures)
+    source = checks.one_of("--awareness", awareness.lower(), SOURCES[1:])
+    networks = Networks(source, vision, detector, depth_model, confidence)
+    result = perception.score(networks, data, split.lower(), pictures, quests)
     perception.print_score(result)
     if json:
         write_json(json, result)

@@ -14,7 +14,7 @@ Algorithm = Annotated[
     str,
     typer.Argument(
         help="ppo, starnet, ppg, doomnet, feudal, frontier, starnet-memory, ppo-memory, sol, "
-        "detector, depth, or module:Class"
+        "vision, detector, depth, or module:Class"
     ),
 ]
 Env = Annotated[

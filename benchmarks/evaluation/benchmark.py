@@ -49,7 +49,7 @@ def benchmark(
         out: A result file to write. With it, an interrupted call resumes.
         name: The agent's in reports. Results that share one are its training runs.
         training: How it was trained.
-        awareness: "engine" or "learned", in place of the agent's own.
+        awareness: A source of `Awareness`, in place of the agent's own.
         view: The `ActionView` whose actions a function returns.
         wrappers: As for `load_agent`.
         manager: One of the agent's `managers`.

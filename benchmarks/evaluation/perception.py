@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -10,15 +10,17 @@ from PIL import Image, ImageDraw
 from doom_hrl_envs.agents.perception import metrics
 from doom_hrl_envs.agents.perception.dataset import DISTANCE, Split
 from doom_hrl_envs.core.actions import MOVE_FORWARD
+from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import atomic_path
 from doom_hrl_envs.core.machine import describe_machine
 from doom_hrl_envs.core.progress import progress_bar
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.layout import field
 from doom_hrl_envs.wrappers.perception.depth_model import depth_image
-from doom_hrl_envs.wrappers.perception.detections import FRAME, KIND, LEFT, SCORE
-from doom_hrl_envs.wrappers.perception.frames import HEIGHT, INPUT_SIZE, WIDTH, letterboxed
-from doom_hrl_envs.wrappers.perception.sensor import Perception
+from doom_hrl_envs.wrappers.perception.detections import KIND, LEFT, SCORE
+from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH
+from doom_hrl_envs.wrappers.perception.networks import CLASS_OF_KIND, Networks
+from doom_hrl_envs.wrappers.perception.readings import Reading
 
 FORMAT, VERSION = "stardoom-perception-score", 1
 _BATCH = 16
@@ -26,50 +28,47 @@ _ZOOM, _ACROSS = 2, 4
 _HIT, _MISS, _PHANTOM = (80, 255, 120), (255, 70, 70), (255, 210, 60)
 
 
-class Reading(NamedTuple):
-    """What the networks made of one frame. `distances` are of the `found` boxes."""
-
-    found: np.ndarray
-    distances: np.ndarray
-    log_depth: np.ndarray
-    free: np.ndarray
-    moved: np.ndarray
-    is_blocked: bool
-
-
 def score(
-    perception: Perception, data: Path, split_name: str, pictures: Path | None
+    networks: Networks, data: Path, split_name: str, pictures: Path | None, quests: bool = False
 ) -> dict[str, Any]:
+    """On the split's frames of quests, or on its others."""
     split = Split(data, split_name)
-    with progress_bar("frames", len(split)) as bar:
-        readings, depth_errors = [], []
-        for index, reading in enumerate(_read(perception, split)):
+    chosen = np.flatnonzero(split.of_quests() == quests)
+    if not len(chosen):
+        raise InputError(f"the {split_name} split of {data} has no such frames; see --quests")
+    with progress_bar("frames", len(chosen)) as bar:
+        with_roles, depth_errors = [], []
+        for index, reading in zip(chosen, _read(networks, split, chosen), strict=True):
             guessed = depth_image(reading.log_depth, WIDTH, HEIGHT)[None]
             depth_errors += metrics.depth_errors(guessed, split.depths(np.array([index]))).tolist()
-            readings.append(reading)
+            with_roles.append(reading)
             bar(advance=1)
-    vectors = split.targets["awareness"]
-    is_sure = [reading.found[:, SCORE] >= perception.confidence for reading in readings]
-    sure = [
-        r._replace(found=r.found[s], distances=r.distances[s])
-        for r, s in zip(readings, is_sure, strict=True)
-    ]
+    vectors, labels = split.targets["awareness"][chosen], [split.boxes[index] for index in chosen]
+    readings = [_as_classes(reading, 0) for reading in with_roles]
+    sure = [_as_classes(reading, networks.confidence) for reading in with_roles]
     if pictures:
-        _draw_examples(split, sure, pictures)
+        _draw_examples(split, dict(zip(chosen.tolist(), sure, strict=True)), pictures)
+    precisions = metrics.average_precisions([reading.found for reading in readings], labels)
+    if quests:
+        precisions |= _quest_precisions(with_roles, split, chosen)
     has_enemy = np.array([layout.ENEMY in reading.found[:, KIND] for reading in sure])
     is_dashing = np.array([reading.is_blocked for reading in sure])
     is_dashing &= field(vectors, "last_action")[:, MOVE_FORWARD] > 0
     rays = np.array([reading.free for reading in sure]) - field(vectors, "free")
-    moved = np.array([reading.moved for reading in sure]) - field(vectors, "moved")
+    absolute = {}
+    if sure[0].moved is not None:  # the odometry's needs whole episodes
+        moved = np.array([reading.moved for reading in sure]) - field(vectors, "moved")
+        absolute["moved"] = float(abs(moved).mean())
     return {
         "format": FORMAT,
         "version": VERSION,
         "split": split_name,
-        "maps": len(split.facts["maps"]),
-        "frames": len(split),
-        "confidence": perception.confidence,
+        "quests": quests,
+        "maps": sum(entry.get("is_quest", False) == quests for entry in split.facts["maps"]),
+        "frames": len(chosen),
+        "confidence": networks.confidence,
         "machine": describe_machine(),
-        "ap50": metrics.average_precisions([reading.found for reading in readings], split.boxes),
+        "ap50": precisions,
         "f1": {
             "enemy_in_view": metrics.f1(has_enemy, field(vectors, "enemy")[:, layout.PRESENT] > 0),
             "wall_dash": metrics.f1(is_dashing, vectors[:, layout.WALL_DASH] > 0),
@@ -78,9 +77,9 @@ def score(
             "depth": float(np.mean(depth_errors)),
             # A ray's entry is log2(distance / 16) / 7.
             "rays": float(abs(2 ** (7 * rays) - 1).mean()),
-            "distances": _distance_error(sure, split),
+            "distances": _distance_error(sure, labels),
         },
-        "absolute_error": {"moved": float(abs(moved).mean())},
+        "absolute_error": absolute,
     }
 
 
@@ -92,40 +91,46 @@ def print_score(result: dict[str, Any]) -> None:
             print(f"  {label:<32} {'-' if figure is None else format(figure, '.3f')}")
 
 
-def _read(perception: Perception, split: Split) -> Iterator[Reading]:
-    for start in range(0, len(split), _BATCH):
-        indices = np.arange(start, min(start + _BATCH, len(split)))
-        frames = split.frames(indices)
-        images = letterboxed(frames, *INPUT_SIZE)
-        found = perception.detector.detect(list(frames), images, metrics.LOWEST_CONFIDENCE)
-        guess = perception.depth_model.estimate(images, split.targets["clues"][indices])
-        distances = perception.depth_model.distances(guess, found)
-        for place in range(len(indices)):
-            is_own = found[:, FRAME] == place
-            yield Reading(
-                found[is_own],
-                distances[is_own],
-                guess.log_depth[place],
-                guess.free[place],
-                guess.moved[place],
-                guess.blocked_logits[place] > 0,
-            )
+def _read(networks: Networks, split: Split, chosen: np.ndarray) -> Iterator[Reading]:
+    for start in range(0, len(chosen), _BATCH):
+        indices = chosen[start : start + _BATCH]
+        clues = split.targets["clues"][indices]
+        yield from networks.read(list(split.frames(indices)), clues, metrics.LOWEST_CONFIDENCE)
 
 
-def _distance_error(readings: list[Reading], split: Split) -> float | None:
+def _as_classes(reading: Reading, confidence: float) -> Reading:
+    """With the detector's classes for kinds, as a data set's boxes have them."""
+    found = reading.found.copy()
+    found[:, KIND] = CLASS_OF_KIND[found[:, KIND].astype(int)]
+    is_kept = (found[:, KIND] >= 0) & (found[:, SCORE] >= confidence)
+    return reading._replace(found=found[is_kept], distances=reading.distances[is_kept])
+
+
+def _quest_precisions(readings: list[Reading], split: Split, chosen: np.ndarray) -> dict[str, Any]:
+    keys = field(split.vectors(chosen), "held").astype(int) @ [1, 2, 4]
+    found, labels = [one.found.copy() for one in readings], [split.things[i] for i in chosen]
+    for rows, reading, held in zip(found, readings, keys, strict=True):
+        rows[(rows[:, KIND] == layout.DOOR) & (reading.details & ~held > 0), KIND] = layout.LOCK
+    return {
+        f"{layout.KIND_NAMES[kind]}s": metrics.average_precision(found, labels, [kind], 0)
+        for kind in range(layout.BARREL, len(layout.KIND_NAMES))
+    }
+
+
+def _distance_error(readings: list[Reading], boxes: list[np.ndarray]) -> float | None:
     errors = []
-    for reading, labels in zip(readings, split.boxes, strict=True):
+    for reading, labels in zip(readings, boxes, strict=True):
         claims = metrics.matches(reading.found, labels)
         true = labels[claims[claims >= 0], DISTANCE].clip(1)
         errors += abs(reading.distances[claims >= 0] / true - 1).tolist()
     return float(np.mean(errors)) if errors else None
 
 
-def _draw_examples(split: Split, readings: list[Reading], out: Path) -> None:
+def _draw_examples(split: Split, readings: dict[int, Reading], out: Path) -> None:
     """A row of frames with only hits, their estimated depth, and two rows with mistakes."""
     right: list[Any] = []
     wrong: list[Any] = []
-    for index in np.random.default_rng(0).permutation(len(split)).tolist():
+    for index in np.random.default_rng(0).permutation(list(readings)).tolist():
         found, labels = readings[index].found, split.boxes[index]
         claims = metrics.matches(found, labels)
         boxes = [

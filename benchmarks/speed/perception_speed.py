@@ -4,6 +4,7 @@ import contextlib
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.benchmarks.speed import timer
@@ -35,13 +36,16 @@ def measure_perception(scale: float) -> dict[str, Any]:
                 vector.Awareness(batched[1], "learned"), scaled(40, scale)
             ),
         }
+        runners["starnet, vector env"] = _starnet_runner(
+            opened(gym.make_vec(ENV_ID, VECTOR_ENVS, maps=maps)), scaled(20, scale)
+        )
         rates = time_side_by_side(runners)
         with timer.one_core():
             envs = opened(gym.make_vec(ENV_ID, 1, maps=maps))
             rates |= time_side_by_side(
                 {"starnet, one core": _starnet_runner(envs, scaled(50, scale))}
             )
-    one, one_learned, many, many_learned, starnet = rates.values()
+    one, one_learned, many, many_learned, _, starnet = rates.values()
     return {
         "steps_per_second": rates,
         "single_over_plain": round(one_learned / one, 3),
@@ -58,9 +62,9 @@ def _starnet_runner(bare: Any, steps: int) -> timer.Runner:
     def run() -> int:
         nonlocal observations, infos
         for _ in range(steps):
-            if infos["seconds"][0] == 0:
-                agent.begin(0, 0)
+            for slot in np.flatnonzero(infos["seconds"] == 0).tolist():
+                agent.begin(slot, slot)
             observations, _, _, _, infos = envs.step(agent.act(observations, infos))
-        return steps
+        return steps * envs.num_envs
 
     return run

@@ -6,16 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from doom_hrl_envs.agents.perception import metrics
+from doom_hrl_envs.agents.perception.cell_targets import cell_targets, mirrored
 from doom_hrl_envs.agents.perception.collector import collect
 from doom_hrl_envs.agents.perception.dataset import Split
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import vector
+from doom_hrl_envs.wrappers.perception import outputs
 from doom_hrl_envs.wrappers.perception.detectors import import_ultralytics
+from doom_hrl_envs.wrappers.perception.vision_model import things_in
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +93,8 @@ def test_the_shipped_networks_are_scored(stardoom, frames):
     )
     result = json.loads(Path("a.json").read_text())
     assert code == 0 and "f1 of wall dash" in output and Image.open("a.jpg").size == (1280, 960)
-    assert result["ap50"]["enemies_6px"] > 0.5 and result["relative_error"]["depth"] < 0.2
+    assert result["ap50"]["enemies_6px"] > 0.7 and result["relative_error"]["rays"] < 0.12
+    assert "has no such frames" in stardoom("perception", "score", frames, "--quests")[1]
     assert "has no test split" in stardoom("perception", "score", frames, "--split", "test")[1]
 
 
@@ -103,6 +109,50 @@ def test_a_damaged_or_unfinished_data_set_is_named(stardoom, frames):
     assert "no finished data set" in stardoom("perception", "score", "data")[1]
 
 
+@pytest.mark.slow
+def test_the_vision_network_learns_and_its_export_runs_in_the_wrapper(stardoom, frames, make):
+    settings = ["--set", f"data={frames}", "--set", "batch=8", "--set", "validate_every=1000"]
+    assert stardoom("train", "vision", *settings, "--steps", 3000, "--out", "run")[0] == 0
+    errors = validations("run", "ray_error")
+    assert errors[-1] < min(errors[0], 0.2)
+    assert stardoom("export", "run", "--out", "vision.onnx")[0] == 0
+    stardoom("perception", "score", frames, "--vision", "vision.onnx", "--json", "a.json")
+    exported = json.loads(Path("a.json").read_text())["relative_error"]["rays"]
+    assert exported == pytest.approx(errors[-1], abs=0.02)
+    envs = vector.Awareness(make(num_envs=3), "learned", vision="vision.onnx", version=2)
+    assert envs.reset(seed=0)[0] in envs.observation_space
+
+
+def test_the_vision_network_trains_only_on_a_data_set_with_its_labels(stardoom, frames):
+    words = ["train", "vision", "--steps", 4, "--set", "batch=2", "--set", "validation_frames=2"]
+    old = Path(__file__).parents[1] / "stored/v1/frames"
+    assert "collect it again" in stardoom(*words, "--set", f"data={old}", "--out", "old")[1]
+    assert stardoom(*words, "--set", f"data={frames}", "--out", "run")[0] == 0
+    assert validations("run", "ray_error")[0] > 0
+
+
+@given(st.integers(0, 2**32 - 1), st.booleans())
+def test_cells_that_meet_their_targets_give_back_the_things(seed, is_mirrored):
+    rng = np.random.default_rng(seed)
+    # One in each third of the frame, as a cell can tell of only one body.
+    kinds, sizes = rng.choice([0, 1, 4, 5, 6, 7], 3), rng.integers(1, 40, (3, 2))
+    corners = rng.integers(0, [8, 80], (3, 2)) + np.outer([0, 56, 112], [1, 0])
+    middles = (corners[:, 0] + sizes[:, 0] * rng.random(3)) / 80 - 1
+    columns = [kinds, corners, corners + sizes, rng.uniform(20, 700, 3), middles, [0] * 3]
+    things = np.column_stack(columns).astype(np.float32)
+    things = mirrored(things)[::-1] if is_mirrored else things
+    targets, cells = cell_targets([things]), np.zeros((outputs.CHANNELS, 30, 40), np.float32)
+    cells[: outputs.BODY] = 20 * targets.scores[0] - 16
+    for first in (outputs.BODY, outputs.FACE):
+        cells[first : first + outputs.MEASURES, *targets.places[1:]] = targets.measures.T
+    found, distances, seen_middles, _ = things_in(cells, 0.9)
+    order = found[:, 1].argsort()
+    assert found[order, :5].tolist() == things[:, :5].tolist()
+    assert distances[order] == pytest.approx(things[:, 5], rel=1e-3)
+    assert seen_middles[order] == pytest.approx(things[:, 6], abs=1e-3)
+
+
+@pytest.mark.slow
 def test_the_depth_model_learns_and_its_export_runs_in_the_wrapper(stardoom, frames, make):
     settings = ["--set", f"data={frames}", "--set", "batch=8", "--set", "validate_every=400"]
     assert stardoom("train", "depth", *settings, "--steps", 1200, "--out", "run")[0] == 0

@@ -3,11 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
-from doom_hrl_envs.agents import load_agent, trained_workers
+from doom_hrl_envs.agents import load_agent, load_network, trained_workers
 from doom_hrl_envs.agents.evaluation.episodes import plan_maps, run_episodes
-from doom_hrl_envs.wrappers import Awareness, CombinedOptions, WallDashGuard, Worker, vector
+from doom_hrl_envs.wrappers import CombinedOptions, SpatialMemory, WallDashGuard, Worker, vector
 
 
 def play(agent, envs, maps):
@@ -43,11 +44,10 @@ def test_the_stand_in_managers(make, manager):
     assert is_widest.all() if manager == "all" else 0.15 < is_widest.mean() < 0.6
 
 
-def test_the_trained_workers_finish_maps_under_a_users_manager(make):
-    env = CombinedOptions(
-        WallDashGuard(Awareness(make("Level1", split="validation", time_limit=60))),
-        trained_workers(),
-    )
+@pytest.mark.parametrize("name", [None, "starnet"])
+def test_the_trained_workers_finish_maps_under_a_users_manager(make, name):
+    env = make("Sketch", level="level1", split="validation", time_limit=60)
+    env = CombinedOptions(WallDashGuard(SpatialMemory(env) if name else env), trained_workers(name))
     outcomes = []
     for index in range(4):
         info = env.reset(seed=0, options={"map": index})[1]
@@ -55,6 +55,32 @@ def test_the_trained_workers_finish_maps_under_a_users_manager(make):
             info = env.step(np.flatnonzero(env.action_masks())[-1])[-1]
         outcomes.append(info["outcome"])
     assert outcomes.count("exit") >= 3
+
+
+def test_workers_that_read_the_memory_ask_for_it(make):
+    env = CombinedOptions(make("Sketch"), trained_workers("starnet"))
+    env.reset(seed=0)
+    with pytest.raises(TypeError, match="wrap the env in SpatialMemory"):
+        env.step(1)
+
+
+@pytest.mark.parametrize(("name", "inputs"), [("starnet", 318), ("starnet-v1", 117)])
+def test_the_network_in_torch_is_the_one_that_plays(name, inputs):
+    network, played = load_network(name), load_agent(name)._forward
+    memory = np.zeros((2, network.memory_size), np.float32)
+    for observed in np.random.default_rng(0).random((35, 2, inputs), np.float32):
+        logits = network(torch.tensor(observed), torch.tensor(memory))[0]
+        expected, memory = played(observed, memory)
+        assert logits.detach().numpy() == pytest.approx(expected, abs=1e-3)
+    with pytest.raises(ValueError, match="rule has no network"):
+        load_network("rule")
+
+
+def test_an_agent_on_version_2_gets_it_from_the_sketch(stardoom, corridor):
+    task = ("--env", "StarDoom-Sketch-v0", "--maps", corridor(start=(1100, 128, 0)))
+    assert stardoom("evaluate", "starnet-memory-oracle", *task, "--workers", 1)[0] == 0
+    with load_agent("sol-oracle").make_env("StarDoom-Sketch-v0") as env:
+        assert env.observation_space["awareness"].shape == (267,)
 
 
 @pytest.mark.parametrize("mode", ["same_step", "next_step"])

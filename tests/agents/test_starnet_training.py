@@ -2,17 +2,20 @@ import copy
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
-from doom_hrl_envs.agents import load_agent
+from doom_hrl_envs.agents import load_agent, load_network, train
 from doom_hrl_envs.agents.starnet.algorithm import StarNetAlgorithm
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
 from doom_hrl_envs.agents.starnet.network import ROLES
 from doom_hrl_envs.agents.starnet.replay import replay
+from doom_hrl_envs.agents.starnet.teacher import StarNetTeacher
 from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.training.doom_task import DoomTask, TrainingReward
 from doom_hrl_envs.agents.training.task import Progress, Stage
+from doom_hrl_envs.wrappers import vector
 
 ZOMBIEMAN, IMP, MEDIKIT = 3004, 3001, 2012
 
@@ -33,6 +36,8 @@ def played(make):
             StarNetAlgorithm(config, DoomTask(config)),
             Stage(stage_name, "sketch", 1, 16, 0.01, 0),
         )
+        if config.spatial_memory:
+            torch.nn.init.normal_(learner.policy.motion.from_map.weight)
         envs = make("Sketch", num_envs=16, maps=maps, time_limit=5, autoreset_mode="same_step")
         collector = learner.collector(TrainingReward(envs, config), stage, 0)
         collector.collect()
@@ -93,9 +98,10 @@ def test_only_nori_ignores_the_intrinsic_reward(played, update, joint_intrinsic)
     assert is_alike != joint_intrinsic
 
 
-def test_learning_sees_the_probabilities_and_values_that_playing_had(played, corridor):
+@pytest.mark.parametrize("remembers", [False, True])
+def test_learning_sees_the_probabilities_and_values_that_playing_had(played, corridor, remembers):
     things = [(ZOMBIEMAN, 900, 60, 0), (MEDIKIT, 1000, 128, 0)]
-    learner, _, rollout = played(corridor(*things, start=(860, 128, 0)))
+    learner, _, rollout = played(corridor(*things, start=(860, 128, 0)), spatial_memory=remembers)
     acted, steps = replay(learner.policy, rollout, range(len(ROLES))), rollout.steps
     assert len(acted) == len(ROLES) and steps.ends.any()
     for role, acts in acted.items():
@@ -174,6 +180,35 @@ def test_a_teacher_speeds_learning_up(stardoom, toy):
     taught, alone = (logged(run, "sketch_validation/amat")[-1][1] for run in ("taught", "alone"))
     assert taught < alone and logged("taught", "loss/teacher")[-1][1] < 0.1
     assert "set width to the same" in stardoom(*toy("wide", "teacher=teacher", "width=32"))[1]
+
+
+def test_a_run_goes_on_from_a_shipped_agent_and_warms_its_critics_up_first(toy, tmp_path):
+    settings = json.loads((tmp_path / "toy.json").read_text()) | {"width": 128, "envs": 8}
+    settings |= {"steps": 512, "validation_episodes": 1, "init": "starnet"}
+    shipped = load_network("starnet").state_dict()
+    for warm_up, expected in ((2, {"critic", "compass"}), (1, {"critic", "compass", "from_map"})):
+        run = train("starnet", tmp_path / str(warm_up), **settings, critic_warm_up=warm_up)
+        after = load_network(run / "last.safetensors").state_dict()
+        changed = {key.split(".")[1] for key in after if not after[key].equal(shipped[key])}
+        assert changed & {"critic", "compass", "from_map"} == expected
+    with pytest.raises(ValueError, match="set spatial_memory = true"):
+        train("starnet", tmp_path / "forgetful", **settings, spatial_memory=False)
+
+
+def test_a_starnet_teacher_sees_the_engines_awareness_while_the_student_plays_from_pixels(make):
+    teacher, agent = StarNetTeacher(load_network("starnet")), load_agent("starnet-oracle")
+    true = agent.attach(make("Level2", num_envs=2))
+    learned = vector.Awareness(make("Level2", num_envs=2), "learned", privileged=True)
+    teacher.begin(learned)
+    (observations, infos), (seen, _) = true.reset(seed=0), learned.reset(seed=0)
+    for _ in range(12):
+        options = agent.act(observations, infos)
+        taught = teacher.watch(torch.from_numpy(seen["awareness"]))
+        assert taught.numpy() == pytest.approx(agent._hierarchy.logits, abs=1e-3)
+        observations, *_, infos = true.step(options)
+        seen = learned.step(infos["action_taken"])[0]
+        teacher.forget(np.zeros(2, bool))
+    assert not np.array_equal(seen["awareness"], observations["awareness"])
 
 
 def test_a_run_through_all_three_places_plays_from_pixels_with_its_ablation(stardoom, toy):

@@ -109,9 +109,10 @@ def test_other_stack(make, golden, digest, name, stack, arguments, form):
 
 
 @pytest.mark.parametrize("form", ["single", "same_step"])
-def test_learned_awareness(make, golden, form):
+@pytest.mark.parametrize("source", ["learned", "learned-v1"])
+def test_learned_awareness(make, golden, source, form):
     """By its mean, as a network's last bits depend on the processor."""
-    env = build(make, "StarDoom-Level3-v0", form, [("Awareness", "learned")])
+    env = build(make, "StarDoom-Level3-v0", form, [("Awareness", source)])
     vectors = np.array([result[0]["awareness"] for result in trajectory(env, 30)], float)
     found = vectors.reshape(-1, vectors.shape[-1]).mean(0).round(6).tolist()
     assert found == pytest.approx(golden(found), abs=1e-4)

@@ -1,7 +1,7 @@
 """Awareness from pixels, with the shipped networks and with users' own."""
 
 import pickle
-from pathlib import Path
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,11 +14,10 @@ from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward, WallDashGuard, vector
 from doom_hrl_envs.wrappers.perception import detections, odometry
-from doom_hrl_envs.wrappers.perception.sensor import LearnedSensor, Perception
-from doom_hrl_envs.wrappers.sensing import CONFIDENCE
+from doom_hrl_envs.wrappers.perception.networks import WEIGHTS, Networks
+from doom_hrl_envs.wrappers.perception.sensor import LearnedSensor, read_all
 
 FORWARD = DOOM_ACTIONS.press("move_forward")
-WEIGHTS = Path(detections.__file__).parent / "weights"
 
 
 def wander(steps, seed=0):
@@ -44,12 +43,12 @@ def test_the_vector_comes_from_frames_status_and_buttons_alone(make, monkeypatch
     assert not hasattr(env, "path_distance") and not hasattr(env, "path_direction")
 
     # The same vectors come again from a record that holds nothing else.
-    perception, sensor = Perception(None, None, CONFIDENCE), LearnedSensor(True, True)
+    networks, sensor = Networks(), LearnedSensor(True, True)
     for step, (observation, buttons) in enumerate(zip(seen, pressed, strict=True)):
         record = SimpleNamespace(screen=observation["screen"], status=observation["status"].tolist)
         record.buttons, record.is_fresh = buttons, step == 0
         record.tics_since = lambda before: 4 if before else None
-        perception.read([sensor], [record])
+        read_all(networks, [sensor], [record])
         assert np.array_equal(sensor.vector, observation["awareness"])
 
 
@@ -80,7 +79,7 @@ def test_it_agrees_with_the_engine_on_unseen_maps(make, resolution):
     assert learned.single_observation_space == true.single_observation_space
     (observations, infos), _ = true.reset(seed=0), learned.reset(seed=0)
     pairs = []
-    for _ in range(100):
+    for _ in range(60):
         buttons = agent.act(observations, infos)
         (observations, *_, infos), (guessed, *_, own) = true.step(buttons), learned.step(buttons)
         assert guessed in learned.observation_space and own.keys() == infos.keys()
@@ -88,12 +87,67 @@ def test_it_agrees_with_the_engine_on_unseen_maps(make, resolution):
     exact, guessed = np.moveaxis(pairs, 1, 0)
     for name in ("status", "weapon", "damage", "last_action", "since_use"):
         assert np.array_equal(field(exact, name), field(guessed, name))
-    for name, limit in (("free", 0.05), ("moved", 0.11)):
+    for name, limit in (("free", 0.025), ("moved", 0.04)):
         assert abs(field(exact, name) - field(guessed, name)).mean() < limit
     for name in ("enemy", "resource", "door"):
         first, second = (field(part, name)[..., PRESENT] for part in (exact, guessed))
-        assert (first == second).mean() > 0.8 and (first * second).any()
+        assert (first == second).mean() > 0.9 and (first * second).any()
     assert max(box[3] for boxes in learned.boxes() for box in [*boxes, [0] * 5]) <= resolution[0]
+
+
+def test_it_sees_a_quests_keys_and_locks(make):
+    task = {"num_envs": 2, "split": "validation", "monsters": 0}
+    agent = load_agent("starnet-memory-oracle")
+    true = agent.attach(make("Quest1", **task))
+    learned = vector.Awareness(make("Quest1", **task), "learned", version=2)
+    (observations, infos), _ = true.reset(seed=0), learned.reset(seed=0)
+    pairs = []
+    for _ in range(150):
+        buttons = agent.act(observations, infos)
+        (observations, *_, infos), (guessed, *_) = true.step(buttons), learned.step(buttons)
+        pairs.append([observations["awareness"], guessed["awareness"]])
+    exact, guessed = np.moveaxis(pairs, 1, 0)
+    assert np.array_equal(field(exact, "held"), field(guessed, "held"))
+    for name in ("key", "lock"):
+        first, second = (field(part, name)[..., PRESENT] for part in (exact, guessed))
+        assert 2 * (first * second).sum() > 0.7 * (first + second).sum()
+    both = (first * second).astype(bool)
+    assert (field(exact, "wanted")[both] == field(guessed, "wanted")[both]).all(1).mean() > 0.9
+
+
+def test_the_movement_follows_a_slide_along_a_wall_and_a_stop(make, corridor):
+    maps = corridor(start=(1000, 180, 45))
+    true, learned = (Awareness(make(maps=maps), source) for source in ("engine", "learned"))
+    true.reset(seed=0), learned.reset(seed=0)
+    exact, guessed = (
+        np.array([48 * field(env.step(FORWARD)[0]["awareness"], "moved") for _ in range(25)])
+        for env in (true, learned)
+    )
+    assert exact[:, 1].max() > 10 and abs(exact[-1]).max() < 0.5
+    assert abs(guessed[-1]).max() < 1.5
+    assert guessed.sum(0) == pytest.approx(exact.sum(0), abs=40)
+
+
+def test_the_first_detector_comes_apart(make, monkeypatch):
+    monkeypatch.setitem(sys.modules, "stardoom_yolo", None)
+    with pytest.raises(ImportError, match=r"pip install \./yolo-weights"):
+        Awareness(make(), "learned-v1")
+    env = Awareness(make(), "learned", depth_model=WEIGHTS / "depth.onnx")
+    assert env.reset(seed=0)[0] in env.observation_space
+
+
+def test_a_state_from_before_the_vision_network_goes_on(make):
+    env = Awareness(make("Level2"), "learned")
+    env.reset(seed=0)
+    seen = env.step(FORWARD)[0]["awareness"]
+    state = env.get_state()
+    for name in ("_more", "_eye", "_turned"):
+        del state["wrappers"][0][1][0][name]
+    other = Awareness(make("Level2"), "learned")
+    assert np.array_equal(other.set_state(state)[0]["awareness"], seen)
+    assert other.step(FORWARD)[0]["awareness"] == pytest.approx(
+        env.step(FORWARD)[0]["awareness"], abs=0.05
+    )
 
 
 def test_a_batch_gives_the_same_bytes_as_single_envs(make):
@@ -232,7 +286,10 @@ def test_bad_models_and_arguments_are_refused(make, tmp_path):
         ({"detector": bare}, "is no detector"),
         ({"detector": cats}, "no class named any of enemy"),
         ({"detector": WEIGHTS / "depth.onnx"}, "not a stardoom-detector file"),
-        ({"depth_model": WEIGHTS / "detector.onnx"}, "not a stardoom-depth-model file"),
+        ({"depth_model": WEIGHTS / "vision.onnx"}, "not a stardoom-depth-model file"),
+        ({"vision": WEIGHTS / "depth.onnx"}, "not a stardoom-vision file"),
+        ({"vision": bare, "detector": bare}, "would go unused"),
+        ({"source": "learned-v1", "version": 2}, "knows only version 1"),
         ({"detector": 3}, "must be the path"),
         ({"confidence": 0}, "confidence must be"),
         ({"source": "engine", "detector": bare}, "needs source='learned'"),

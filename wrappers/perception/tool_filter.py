@@ -31,12 +31,11 @@ def drop_false_tools(
     tool_timers: Any,
     found: np.ndarray,
     distances: np.ndarray,
-    place: int,
     tics: int,
     is_pressed: bool,
     looks_blocked: bool,
 ) -> bool:
-    """Take from frame `place` a touched door or switch that is more likely a wall; True if so."""
+    """Take from the frame a touched door or switch that is more likely a wall; True if so."""
     tool_timers.since_approach += tics
     tool_timers.since_touch += tics
     if tool_timers.since_touch > _LOOKING_AWAY_TICS:
@@ -47,7 +46,7 @@ def drop_false_tools(
     is_wall, has_dropped = came_from_nowhere or tool_timers.since_tried > _OPENING_TICS, False
     for index in range(len(found)):
         box = found[index]
-        if box[FRAME] != place or not DOOR <= box[KIND] <= SWITCH:
+        if not DOOR <= box[KIND] <= SWITCH:
             continue
         if distances[index] < _TOUCHING:
             tool_timers.since_touch = 0

@@ -205,6 +205,14 @@ class Sensor:
         hidden = [layout.BARREL] if memory["has_exit_labels"] else [layout.BARREL, layout.SIGN]
         return rows[~np.isin(seen["kind"], hidden)].astype(np.float32)
 
+    def things(self) -> np.ndarray:
+        """All sightings, barrels too, with two more columns: the screen position and the detail."""
+        memory = self._memory[0]
+        seen = memory["percept"]["sightings"][: memory["percept"]["count"]]
+        columns = [np.maximum(seen["kind"], seen["role"]), memory["boxes"][: len(seen)]]
+        columns += [seen["distance"], (seen["left"] + seen["right"]) / 2, seen["detail"]]
+        return np.column_stack(columns).astype(np.float32)
+
 
 @inner
 def _read(

@@ -1,0 +1,189 @@
+"""`stardoom train vision`: the one network behind learned awareness."""
+
+import functools
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from doom_hrl_envs.agents.perception.cell_targets import (
+    FAMILY_OF_KIND,
+    PLACE_IN_FAMILY,
+    CellTargets,
+    cell_targets,
+    mirrored,
+)
+from doom_hrl_envs.agents.perception.dataset import DETAIL, Split
+from doom_hrl_envs.agents.perception.depth import depth_error, is_blocked, logistic
+from doom_hrl_envs.agents.perception.supervised import (
+    VALIDATION_BATCH,
+    FittingConfig,
+    Losses,
+    Subject,
+    fit,
+)
+from doom_hrl_envs.agents.perception.vision_network import (
+    BIN_WIDTH,
+    BINS,
+    FIRST_BIN,
+    VisionNetwork,
+)
+from doom_hrl_envs.agents.rl.devices import in_precision, tensor_for
+from doom_hrl_envs.agents.training.onnx_export import onnx_bytes
+from doom_hrl_envs.agents.training.run import load_weights
+from doom_hrl_envs.core.config import setting
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.core.files import write_atomically
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.signals.layout import field
+from doom_hrl_envs.wrappers.perception import outputs
+from doom_hrl_envs.wrappers.perception.detections import KIND
+from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH
+from doom_hrl_envs.wrappers.perception.outputs import BODY, ENEMY_KIND, FACE, Outputs
+
+ALGORITHM = "vision"
+_WEIGHTS = {
+    "scores": 0.4, "measures": 0.3, "kinds": 0.15, "depth": 1.5, "rays": 1.0, "floors": 1.0,
+    "whole": 0.3,
+}  # fmt: skip
+# By family, and by measure. Aiming turns on a thing's middle.
+_FAMILY_WEIGHTS = np.float32([2.5, 0.7, 0.3, 0.3, 1.5, 2.0, 0.8])
+_MEASURE_WEIGHTS = np.float32([0.25, 0.25, 0.25, 0.25, 0.6, 1.5])
+# A ray's target is spread over its neighbouring bins, with this deviation.
+_BIN_DEVIATION = 0.6 * BIN_WIDTH
+# Frames that show these replace a share of each batch.
+_RARE_KINDS, _RARE_SHARE = (layout.KEY, layout.LEVER), 0.04
+_BY_RAY = ("free", "hazard_rays", "gates")
+Errors = dict[str, torch.Tensor]
+
+
+class VisionConfig(FittingConfig):
+    steps: int = setting(1_000_000, 1, 10**12)
+    batch: int = setting(64, 2, 4096)
+    learning_rate: float = setting(4e-3, 0, 1)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+def _errors(
+    network: VisionNetwork, split: Split, indices: np.ndarray, flips: np.ndarray, precision: str
+) -> Errors:
+    frames, depths, vectors = split.frames(indices), split.depths(indices), split.vectors(indices)
+    things = [split.things[index] for index in indices.tolist()]
+    for place in np.flatnonzero(flips).tolist():
+        things[place] = mirrored(things[place])
+        frames[place], depths[place] = frames[place, :, ::-1], depths[place, :, ::-1]
+        for name in _BY_RAY:
+            field(vectors, name)[place] = field(vectors, name)[place, ::-1]
+    with in_precision(precision, network):
+        cells, rays, whole = network.raw(tensor_for(network, frames))
+    on_device, targets = functools.partial(tensor_for, network), cell_targets(things)
+    cells = cells.permute(0, 2, 3, 1)
+    own = cells[tuple(map(on_device, targets.places))].float()
+    log_depth = cells[..., outputs.DEPTH].float() + outputs.LOG_USUAL_DISTANCE
+    truths = np.stack([is_blocked(vectors), field(vectors, "on_hazard")[:, 0] > 0], 1)
+    errors = _ray_errors(network, rays.float(), *(on_device(field(vectors, n)) for n in _BY_RAY))
+    errors["depth"] = depth_error(log_depth, on_device(depths))
+    errors["whole"] = logistic(whole.float(), on_device(truths))
+    summed = _thing_errors(own, targets, field(vectors, "held"), on_device)
+    summed["scores"] = _score_error(cells[..., :BODY].permute(0, 3, 1, 2), targets, on_device)
+    return errors | {name: error / len(indices) for name, error in summed.items()}
+
+
+def _score_error(logits: torch.Tensor, targets: CellTargets, on_device: Any) -> torch.Tensor:
+    """The quality focal loss (Li et al., 2020)."""
+    logits, scores = logits.float().contiguous(), on_device(targets.scores)
+    weights = on_device(targets.score_weights * _FAMILY_WEIGHTS[:, None, None])
+    errors = functional.binary_cross_entropy_with_logits(logits, scores, reduction="none")
+    return (errors * (logits.sigmoid() - scores).square() * weights).sum()
+
+
+def _thing_errors(
+    own: torch.Tensor, targets: CellTargets, held: np.ndarray, on_device: Any
+) -> Errors:
+    """`own` are the taught cells' channels."""
+    kinds, details = targets.things[:, [KIND, DETAIL]].astype(np.int64).T
+    family = FAMILY_OF_KIND[kinds]
+    weights = targets.weights * _FAMILY_WEIGHTS[family]
+    is_face = on_device(family >= outputs.DOORS)[:, None]
+    measures = torch.where(is_face, own[:, FACE:ENEMY_KIND], own[:, BODY:FACE])
+    misses = (measures - on_device(targets.measures)).abs() @ on_device(_MEASURE_WEIGHTS)
+
+    def choice(first: int, last: int, truth: np.ndarray) -> torch.Tensor:
+        classes = on_device(truth.clip(max=last - first - 1))
+        return functional.cross_entropy(own[:, first:last], classes, reduction="none")
+
+    # A door's label has only the keys that the player lacks, so the others are left untaught.
+    is_known = (family == outputs.DOORS)[:, None] & (held[targets.places[0]] == 0)
+    keys = details[:, None] >> np.arange(outputs.KEYS) & 1
+    flags = functional.binary_cross_entropy_with_logits(
+        own[:, outputs.LOCK_KEYS : outputs.DEPTH],
+        on_device(np.column_stack([keys, kinds == layout.LEVER]).astype(np.float32)),
+        on_device(np.column_stack([is_known, family == outputs.SWITCHES]).astype(np.float32)),
+        reduction="none",
+    )
+    enemies = choice(ENEMY_KIND, outputs.ITEM_KIND, details) * on_device(family == outputs.ENEMIES)
+    items = choice(outputs.ITEM_KIND, outputs.LOCK_KEYS, PLACE_IN_FAMILY[kinds])
+    # A key is rare, and a quest ends without it.
+    items = items * on_device((family == outputs.ITEMS) * (1 + 3 * (kinds == layout.KEY)))
+    return {
+        "measures": misses @ on_device(weights),
+        "kinds": (0.3 * enemies + items + 2 * flags.sum(1)) @ on_device(weights),
+    }
+
+
+def _ray_errors(
+    network: VisionNetwork,
+    rays: torch.Tensor,
+    free: torch.Tensor,
+    hazard: torch.Tensor,
+    gates: torch.Tensor,
+) -> Errors:
+    bins, (has_hazard, nearness, is_gate) = rays[:, :BINS], rays[:, BINS:].unbind(1)
+    middles = FIRST_BIN + BIN_WIDTH * (torch.arange(BINS, device=rays.device) + 0.5)
+    apart = (middles[:, None] - (free - network.stretch)[:, None]) / _BIN_DEVIATION
+    floors = logistic(has_hazard, hazard > 0) + 2 * logistic(is_gate, gates)
+    return {
+        "rays": functional.cross_entropy(bins, (-apart.square() / 2).softmax(1)),
+        "floors": floors + 2 * ((nearness / 4 - hazard).abs() * (hazard > 0)).mean(),
+        "ray_error": (2 ** (7 * (network.lengths(bins.detach()) - free)) - 1).abs().mean(),
+    }
+
+
+def _losses(config: VisionConfig, split: Split) -> Losses:
+    rare = np.flatnonzero([np.isin(things[:, KIND], _RARE_KINDS).any() for things in split.things])
+
+    def losses(network: VisionNetwork, indices: np.ndarray, progress: float) -> Errors:
+        rng = np.random.default_rng(round(progress * 2**32))
+        draws, flips = rng.random((2, len(indices))) < [[_RARE_SHARE], [0.5]]
+        if len(rare):
+            indices = np.where(draws, rng.choice(rare, len(indices)), indices)
+        errors = _errors(network, split, indices, flips, config.precision)
+        return {name: weight * errors[name] for name, weight in _WEIGHTS.items()}
+
+    return losses
+
+
+def _score(network: VisionNetwork, split: Split, indices: np.ndarray) -> dict[str, float]:
+    batches = np.array_split(indices, -(-len(indices) // VALIDATION_BATCH))
+    errors = [_errors(network, split, one, np.zeros(len(one)), "float32") for one in batches]
+    scores = {name: float(np.mean([e[name].item() for e in errors])) for name in errors[0]}
+    return scores | {"merit": -sum(weight * scores[name] for name, weight in _WEIGHTS.items())}
+
+
+def _network(config: VisionConfig) -> VisionNetwork:
+    if not Split(Path(config.data), "validation").has_things:
+        raise InputError(f"{config.data} is of version 1, and lacks labels; collect it again")
+    return VisionNetwork()
+
+
+train = functools.partial(fit, Subject(ALGORITHM, VisionConfig, _network, _losses, _score))
+
+
+def export(source: Path, out: Path) -> None:
+    network = VisionNetwork()
+    load_weights(network, source, ALGORITHM)
+    frames = {"frames": (torch.zeros(2, HEIGHT, WIDTH, 3, dtype=torch.uint8), "batch")}
+    metadata = {"format": outputs.FORMAT, "version": outputs.VERSION}
+    write_atomically(out, onnx_bytes(network.eval(), frames, Outputs._fields, metadata))

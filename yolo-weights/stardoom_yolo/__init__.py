@@ -1,0 +1,1 @@
+"""The detector of the awareness source `learned-v1`."""
