@@ -40,6 +40,7 @@ class Source(NamedTuple):
     # Neighbouring frames are so alike that they would add little.
     keep_every: int = 3
     is_quest: bool = False
+    most_rounds: int = MAX_ROUNDS
 
 
 SOURCES = (
@@ -49,13 +50,14 @@ SOURCES = (
     Source("random", 1.0, "resource", 3, 5),
     # It is ten times as slow as the others.
     Source("expert", 0.0, None, 3, 20, map_stride=8),
-    Source("starnet-memory-oracle", 0.02, None, 1, 180, keep_every=5, is_quest=True),
+    # One episode shows most of a map.
+    Source("starnet-memory-oracle", 0.02, None, 1, 180, keep_every=5, is_quest=True, most_rounds=1),
     Source("starnet-memory-oracle", 0.2, "tool", 2, 5, is_quest=True),
 )
 
 
 def collect(out: Path, splits: Splits, rounds: int, seed: int, quests: Splits | None = None) -> int:
-    """Play each source `rounds` times on each training map, and once on the others."""
+    """Play each source up to `rounds` times on each training map, and once on the others."""
     checks.whole_number("rounds", rounds, 1, MAX_ROUNDS)
     require_unused(out)
     facts: dict[str, Any] = {}
@@ -70,10 +72,12 @@ def collect(out: Path, splits: Splits, rounds: int, seed: int, quests: Splits | 
             ]
             numbers = {(one["name"], one["is_quest"]): place for place, one in enumerate(listed)}
             chosen = [_maps_for(source, maps[source.is_quest]) for source in SOURCES]
-            with progress_bar(f"{split} episodes", repeats * sum(map(len, chosen))) as bar:
+            plays = [min(repeats, source.most_rounds) for source in SOURCES]
+            episodes = sum(times * len(some) for times, some in zip(plays, chosen, strict=True))
+            with progress_bar(f"{split} episodes", episodes) as bar:
                 for index, source in enumerate(SOURCES):
                     own_seed = len(SOURCES) * seed + index
-                    for name, samples in _play(source, chosen[index], repeats, own_seed):
+                    for name, samples in _play(source, chosen[index], plays[index], own_seed):
                         for sample in samples:
                             writer.add(numbers[name, source.is_quest], sample)
                         bar(advance=1)
