@@ -4,7 +4,9 @@ import pytest
 
 from doom_hrl_envs.core.errors import InputError, UsageError
 from doom_hrl_envs.doom.maps import shipped_maps
+from doom_hrl_envs.signals.layout import SIZE, field
 from doom_hrl_envs.signals.memory import layout
+from doom_hrl_envs.signals.memory.batch import Memories
 from doom_hrl_envs.wrappers import Awareness, SpatialMemory, memory_field
 
 KEY, FORWARD = layout.CANDIDATES.index("key"), [0, 0, 1, 0, 0, 0, 0]
@@ -53,6 +55,16 @@ def test_the_position_stays_true_over_2000_steps_in_the_engine(level):
 def test_the_position_stays_true_in_nearly_all_episodes(monsters):
     errors = [wandering(level, i, monsters)[0] for level in ("quest3", "quest") for i in range(10)]
     assert np.mean(np.less(errors, 32)) >= 0.95, errors
+
+
+def test_a_landmark_a_whole_grid_away_does_not_stall_the_memory():
+    memories, vector = Memories(1), np.zeros((1, SIZE), np.float32)
+    field(vector, "free")[:], field(vector, "switch")[:] = 0.5, [1, 0, 0.5]
+    memories.update(vector, np.array([0]))
+    field(vector, "moved")[:], field(vector, "switch")[:] = [1, 0], 0
+    for _ in range(160):
+        shown = memories.update(vector, np.array([4]))
+    assert layout.POSITION_SCALE * memory_field(shown, "position")[0] == pytest.approx([7680, 0])
 
 
 class Recording(gym.Env):

@@ -129,7 +129,8 @@ def _lay_to_frontier(search: Any, route: Any, frontier: Any) -> None:
 def _trace(search: Any, route: Any, last_column: int, last_row: int, x: float, y: float) -> None:
     """The search's way to a cell, and on to (x, y). It is walked backward twice: first to count."""
     count, column, row = 2, last_column, last_row
-    while column or row:
+    # A landmark may lie a whole grid away from the cell that the search reached.
+    while beside(0, column, row):
         direction = search.nodes[beside(0, column, row)].direction
         count, column, row = count + 1, column - DX[direction], row - DY[direction]
     route.count, route.place, length = min(count, ROUTE_POINTS), 0, 0.0
