@@ -17,7 +17,7 @@ P = TypeVar("P")
 _JOINS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("action_masks", "episode_seed", "path_distance", "path_direction"), np.array),
     **dict.fromkeys(("get_state", "take_reports"), list),
-    "events": np.concatenate,
+    **dict.fromkeys(("events", "intrinsic_totals"), np.concatenate),
     "get_tally": Tally.joined,
 }
 
@@ -36,6 +36,10 @@ class DoomEngine(Protocol):
 
 class MobaGame(Protocol):
     def take_reports(self) -> list[Any]: ...
+
+
+class HasSubtasks(Protocol):
+    def intrinsic_totals(self) -> np.ndarray: ...
 
 
 class HasAwareness(Protocol):

@@ -5,8 +5,7 @@ from typing import Any
 
 from doom_hrl_envs.core.contract import HasEvents
 from doom_hrl_envs.core.errors import UsageError
-from doom_hrl_envs.signals.rewards import WORKERS
-from doom_hrl_envs.signals.tally import INTRINSIC
+from doom_hrl_envs.wrappers.intrinsic_reader import IntrinsicReader
 from doom_hrl_envs.wrappers.offers import HasIntrinsic, find, layers
 from doom_hrl_envs.wrappers.saves import is_harmless
 from doom_hrl_envs.wrappers.stack import observation_keys, refuse_inside, require_arrays
@@ -27,16 +26,18 @@ class WorkerInputs:
                 "these workers need obs['awareness']; wrap the env in Awareness first, and put "
                 f"any view or flattening outside {name}"
             )
-        source = None if all(map(is_harmless, layers(env))) else find(env, HasEvents)
+        is_changed = not all(map(is_harmless, layers(env)))
+        source = find(env, HasEvents) if is_changed else None
         self._reader = TallyReader(source) if source else None
-        self._has_intrinsic = find(env, HasIntrinsic) is not None
+        self._intrinsic = None
+        if is_changed and find(env, HasIntrinsic):
+            self._intrinsic = IntrinsicReader(env, needs_awareness=False)
 
     def info(self, info: dict[str, Any]) -> dict[str, Any]:
         """With the intrinsic rewards of all the game steps that a repeat has made one."""
-        if self._reader is None:
-            return info
-        intrinsic = dict(zip(WORKERS, self._reader.read()[:, INTRINSIC].T, strict=True))
-        return info | {"intrinsic": intrinsic} if self._has_intrinsic else info
+        if self._reader:
+            self._reader.refresh()
+        return info | self._intrinsic.columns(self._intrinsic.read()) if self._intrinsic else info
 
     def reached(self, observations: Any) -> Any:
         """The batch that a step led to, before any reset."""

@@ -1,4 +1,4 @@
-"""`ActionView` for a PettingZoo `ParallelEnv`."""
+"""`ActionView` and `IntrinsicReward` for a PettingZoo `ParallelEnv`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,8 @@ from pettingzoo.utils import BaseParallelWrapper
 from doom_hrl_envs.core.contract import HasActionLayout
 from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.wrappers.action_coding import ActionCoding
-from doom_hrl_envs.wrappers.offers import require
+from doom_hrl_envs.wrappers.intrinsic_reader import IntrinsicReader, Weights
+from doom_hrl_envs.wrappers.offers import HasSubtasks, require
 
 
 class ParallelActionView(BaseParallelWrapper):
@@ -48,3 +49,36 @@ class ParallelActionView(BaseParallelWrapper):
         masks, borders = self.action_masks(), np.cumsum(self._coding.sizes)[:-1]
         heads = {agent: tuple(np.split(masks[agent].astype(np.int8), borders)) for agent in infos}
         return {agent: info | {"action_mask": heads[agent]} for agent, info in infos.items()}
+
+
+class ParallelIntrinsicReward(BaseParallelWrapper):
+    def __init__(self, env: ParallelEnv, weights: Weights = None) -> None:
+        if not isinstance(env, ParallelEnv):
+            raise UsageError(f"IntrinsicReward needs a Gymnasium env or a ParallelEnv; got {env!r}")
+        super().__init__(env)
+        require(env, HasSubtasks, "IntrinsicReward")
+        self._reader = IntrinsicReader(env)
+        self._weights = self._reader.in_order(weights)
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        return self._begun(*self.env.reset(seed=seed, options=options))
+
+    def set_state(self, state: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        return self._begun(*self.env.set_state(state))
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[Any, ...]:
+        observations, rewards, terminated, truncated, infos = self.env.step(actions)
+        earned = self._reader.read()
+        bonuses = dict(zip(self.possible_agents, (earned @ self._weights).tolist(), strict=True))
+        rewards = {agent: reward + bonuses[agent] for agent, reward in rewards.items()}
+        return observations, rewards, terminated, truncated, self._with_rewards(infos, earned)
+
+    def _begun(self, observations: Any, infos: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        return observations, self._with_rewards(infos, np.zeros_like(self._reader.read()))
+
+    def _with_rewards(self, infos: dict[str, Any], earned: np.ndarray) -> dict[str, Any]:
+        rows = dict(zip(self.possible_agents, earned.tolist(), strict=True))
+        return {
+            agent: info | {"intrinsic": dict(zip(self._reader.names, rows[agent], strict=True))}
+            for agent, info in infos.items()
+        }

@@ -45,7 +45,7 @@ def episode_record(info: Mapping[str, Any], slot: int) -> Episode:
     """The facts of the episode that has just ended in a slot, from a vector env's `info`."""
     last = info.get("final_info", info)
     record = {key: unbatch(last[key], slot) for key in _FACTS if key in last}
-    if "achievements" in last:
+    if "achievements" in last and "hero" not in last:
         steps = unbatch(last["achievements"], slot)
         record["achievements"] = {name: step for name, step in steps.items() if step >= 0}
     if STATISTICS in last:

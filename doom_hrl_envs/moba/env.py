@@ -11,6 +11,7 @@ from doom_hrl_envs.moba.catalog import HeroChoice
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
 from doom_hrl_envs.moba.report import single_info
+from doom_hrl_envs.moba.rulebook import Changes, load_rules
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
@@ -39,6 +40,9 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     - `hero`, `opponent_hero`: a name from `HEROES`, a hero file, or a list; by default drawn.
     - `opponent` ("normal"): a bot, a shipped policy, an `.onnx` policy, or a function.
     - `side`: "blue" or "red"; by default drawn.
+    - `time_limit` (900): seconds until a draw.
+    - `frame_skip` (1): ticks of 0.25 s for which an action is held.
+    - `rules`: changes to the numbers of `data/game.toml`, as a dict.
     - `render_mode`: "rgb_array" or "human".
 
     ## Version History
@@ -59,10 +63,15 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
         opponent: OpponentChoice = "normal",
         opponent_hero: HeroChoice = None,
         side: str | None = None,
+        time_limit: float | None = None,
+        frame_skip: int = 1,
+        rules: Changes = None,
         render_mode: str | None = None,
     ) -> None:
         self._setup = Setup.of(hero, opponent_hero, side)
-        self._game = Simulator(1, load_opponent(opponent, is_batched=False))
+        other = load_opponent(opponent, is_batched=False)
+        self._game = Simulator(1, other, 1, load_rules(rules, time_limit), frame_skip)
+        self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         self._screen = Screen(render_mode)
         self.render_mode = render_mode
         self.action_space = MOBA_ACTIONS.space()
@@ -98,6 +107,10 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     def take_reports(self) -> list[np.ndarray]:
         """For `RewardCurriculum`, which must see the steps that a wrapper in between repeats."""
         return self._game.take_reports()
+
+    def intrinsic_totals(self) -> np.ndarray:
+        """For `IntrinsicReward`: the sub-tasks' rewards, summed over all steps so far."""
+        return self._game.intrinsic_totals()
 
     def get_state(self) -> dict[str, Any]:
         """The match as it stands, fit for `json.dump`."""

@@ -15,6 +15,7 @@ from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import BOUND, OBSERVATION_SIZE
 from doom_hrl_envs.moba.report import single_info
+from doom_hrl_envs.moba.rulebook import Changes, load_rules
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
@@ -43,6 +44,7 @@ class MobaParallelEnv(ParallelEnv):
     Args:
         blue_hero: A name from `HEROES`, a hero file, or a list to draw from; by default any.
         red_hero: The same.
+        time_limit: As in `MobaEnv`, as are `frame_skip` and `rules`.
         render_mode: "rgb_array" or "human".
 
     Example:
@@ -63,11 +65,15 @@ class MobaParallelEnv(ParallelEnv):
         *,
         blue_hero: HeroChoice = None,
         red_hero: HeroChoice = None,
+        time_limit: float | None = None,
+        frame_skip: int = 1,
+        rules: Changes = None,
         render_mode: str | None = None,
     ) -> None:
         heroes = load_heroes("blue_hero", blue_hero), load_heroes("red_hero", red_hero)
         self._setup = Setup(*heroes, SIDES[:1])
-        self._game = Simulator(1, None)
+        self._game = Simulator(1, None, 1, load_rules(rules, time_limit), frame_skip)
+        self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         # Made by the first seed, so that copies of an unseeded env draw different matches.
         self._generator: np.random.Generator | None = None
         self._screen = Screen(render_mode)
@@ -126,6 +132,10 @@ class MobaParallelEnv(ParallelEnv):
     def group_masks(self) -> dict[str, np.ndarray]:
         """For each agent, which subspaces each choice of `what` uses, [7, 5]."""
         return self._by_agent(self._game.require_start().group_masks())
+
+    def intrinsic_totals(self) -> np.ndarray:
+        """For `IntrinsicReward`: blue's and red's sub-task rewards, summed over all steps."""
+        return np.stack(list(self._by_agent(self._game.intrinsic_totals()).values()))
 
     def get_state(self) -> dict[str, Any]:
         """The match as it stands, fit for `json.dump`."""

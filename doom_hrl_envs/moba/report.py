@@ -8,6 +8,7 @@ from doom_hrl_envs.moba.controls import BUTTONS
 from doom_hrl_envs.moba.jit import rule
 from doom_hrl_envs.moba.rules.scoring import TERM_COUNT
 from doom_hrl_envs.moba.state import OUTCOMES, SIDES, TERMS, TICK, Match, record
+from doom_hrl_envs.moba.subtasks import ACHIEVEMENT_COUNT, ACHIEVEMENTS
 
 _COUNTS = ("seed", "level", "kills", "deaths", "last_hits", "skill_hits", "combos")
 _WIN, _WON = TERMS.index("win"), OUTCOMES.index("win")
@@ -15,6 +16,7 @@ _OUTCOME_NAMES, _SIDE_NAMES = np.array(OUTCOMES, dtype=object), np.array(SIDES, 
 
 REPORT = record(
     ("terms", "f8", (TERM_COUNT,)),
+    ("achievements", "i8", (ACHIEVEMENT_COUNT,)),
     flags="terminated truncated",
     ints=" ".join(("outcome", "side", *_COUNTS)),
     floats="reward seconds gold",
@@ -22,7 +24,7 @@ REPORT = record(
 
 
 @rule
-def report(out: Any, masks: np.ndarray, match: Match, side: int) -> None:
+def report(out: Any, masks: np.ndarray, match: Match, side: int, achieved: np.ndarray) -> None:
     """Fill a `REPORT` and the "on" half of the (off, on) masks."""
     team = match.teams[side]
     out.terminated, out.truncated = match.over and not match.timed_out, match.timed_out
@@ -33,6 +35,8 @@ def report(out: Any, masks: np.ndarray, match: Match, side: int) -> None:
     out.skill_hits, out.combos = team.skill_hits, team.combos
     for term in range(TERM_COUNT):
         out.terms[term] = team.terms[term]
+    for index in range(ACHIEVEMENT_COUNT):
+        out.achievements[index] = achieved[index]
     for button in range(BUTTONS):
         masks[2 * button + 1] = team.available[button]
 
@@ -48,6 +52,7 @@ def single_info(entry: np.void, heroes: np.ndarray) -> dict[str, Any]:
         "opponent_hero": heroes[1],
         **{key: values[key] for key in ("seconds", "gold", *_COUNTS)},
         "terms": dict(zip(TERMS, values["terms"].tolist(), strict=True)),
+        "achievements": dict(zip(ACHIEVEMENTS, values["achievements"].tolist(), strict=True)),
     }
 
 
@@ -61,4 +66,5 @@ def info_columns(reports: np.ndarray, heroes: np.ndarray) -> dict[str, Any]:
         "opponent_hero": heroes[:, 1].copy(),
         **{key: reports[key] for key in ("seconds", "gold", *_COUNTS)},
         "terms": dict(zip(TERMS, reports["terms"].T, strict=True)),
+        "achievements": dict(zip(ACHIEVEMENTS, reports["achievements"].T, strict=True)),
     }

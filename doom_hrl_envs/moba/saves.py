@@ -13,6 +13,7 @@ from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import check_format
 from doom_hrl_envs.moba.simulator import Simulator
 from doom_hrl_envs.moba.state import MATCH
+from doom_hrl_envs.moba.subtasks import NOT_YET
 
 FORMAT, VERSION = "stardoom-moba-state", 1
 MAX_MEMORY_BYTES = 2**24
@@ -56,22 +57,30 @@ def save_match(game: Simulator, index: int) -> dict[str, Any]:
         "game": _game_digest(game),
         "match": _pack(match.view(np.uint8)),
         "opponent_memory": _pack(game.memory[index]),
+        "achieved": game.achieved[index].tolist(),
     }
 
 
-def _read_state(game: Simulator, state: dict[str, Any]) -> tuple[bytes, bytes]:
+def _read_state(game: Simulator, state: dict[str, Any]) -> tuple[bytes, bytes, Any]:
     check_format(state, FORMAT, VERSION, Path("the state"))
     if state.get("game") != _game_digest(game):
-        raise InputError("the state was saved by another version of the game's rules")
+        raise InputError("the state was saved under other rules, or another time_limit")
     match = _unpack(state, "match", MATCH.itemsize)
     if len(match) != MATCH.itemsize:
         raise InputError("the state's 'match' is damaged: it has the wrong length")
-    return match, _unpack(state, "opponent_memory", MAX_MEMORY_BYTES)
+    # An older state has none, so what was achieved by then dates from the restore.
+    achieved = np.array(state.get("achieved", np.full_like(game.achieved[0], NOT_YET)), object)
+    is_whole = all(type(tick) is int and NOT_YET <= tick < 2**31 for tick in achieved.flat)
+    if achieved.shape != game.achieved[0].shape or not is_whole:
+        raise InputError("the state's 'achieved' is damaged")
+    return match, _unpack(state, "opponent_memory", MAX_MEMORY_BYTES), achieved
 
 
 def restore_matches(game: Simulator, states: Sequence[dict[str, Any]]) -> None:
     """All or nothing. An opponent whose memory has another size starts with a blank one."""
-    for index, (match, memory) in enumerate([_read_state(game, state) for state in states]):
+    parts = [_read_state(game, state) for state in states]
+    for index, (match, memory, achieved) in enumerate(parts):
+        game.achieved[index] = achieved
         game.matches[index : index + 1].view(np.uint8)[:] = np.frombuffer(match, np.uint8)
         fits = len(memory) == game.memory[index].nbytes
         game.memory[index] = np.frombuffer(memory, np.float32) if fits else 0

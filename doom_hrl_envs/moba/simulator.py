@@ -17,17 +17,18 @@ from doom_hrl_envs.core.threads import share_out
 from doom_hrl_envs.moba.advance import advance
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
-from doom_hrl_envs.moba.data_files import load_rules
 from doom_hrl_envs.moba.layout import BOUND, OBSERVATION, OBSERVATION_SIZE
 from doom_hrl_envs.moba.opponents import Opponent
 from doom_hrl_envs.moba.report import REPORT
+from doom_hrl_envs.moba.rulebook import load_rules
 from doom_hrl_envs.moba.rules.tick import start_match
 from doom_hrl_envs.moba.state import DASH, MATCH, SIDES
+from doom_hrl_envs.moba.subtasks import ACHIEVEMENT_COUNT, DEFAULT_WEIGHTS, NOT_YET
 
 # Below this many matches each, threads cost more than they save.
 MATCHES_PER_THREAD = 128
 MAX_SEED = 2**63 - 1
-_LONGEST_REPEAT = 256
+MAX_FRAME_SKIP, _LONGEST_REPEAT = 64, 256
 
 
 def observation_space() -> spaces.Box:
@@ -77,13 +78,25 @@ class Simulator:
     Results have a row per played seat, match after match.
     """
 
-    def __init__(self, count: int, opponent: Opponent | None, threads: int | None = 1) -> None:
-        self.rulebook = load_rules()
+    def __init__(
+        self,
+        count: int,
+        opponent: Opponent | None,
+        threads: int | None = 1,
+        rulebook: np.ndarray | None = None,
+        frame_skip: int = 1,
+    ) -> None:
+        self.rulebook = load_rules() if rulebook is None else rulebook
+        self.frame_skip = checks.whole_number("frame_skip", frame_skip, 1, MAX_FRAME_SKIP)
         self.matches = np.zeros(count, MATCH)
         self.opponent = opponent
         self.seats = 1 if opponent else 2
         self.started = np.zeros(count, bool)
         self.memory = np.zeros((count, opponent.memory_size if opponent else 0), np.float32)
+        # By side: the tick of each achievement.
+        self.achieved = np.full((count, 2, ACHIEVEMENT_COUNT), NOT_YET)
+        # Summed over all matches so far, so that a reader misses no step.
+        self._intrinsic = np.zeros((count, self.seats, len(DEFAULT_WEIGHTS)))
         self._names = np.empty((count, self.seats, 2), object)
         self._masks = np.ones((count, self.seats, 2 * BUTTONS), bool)
         self._buttons = np.zeros((count, 2, BUTTONS), np.int8)
@@ -106,7 +119,7 @@ class Simulator:
             team = match["teams"][seat ^ first]
             team["spec"], team["stream"] = pool[draw % len(pool)], streams[seat]
         start_match(self.matches, index, self.rulebook)
-        self.memory[index] = 0
+        self.memory[index], self.achieved[index] = 0, NOT_YET
         self.adopt(index)
 
     def adopt(self, index: int) -> None:
@@ -130,34 +143,37 @@ class Simulator:
         """Observations and reports of the matches as they stand. Call it after starting any."""
         observations, reports = self._blank(len(self.matches[part]))
         self._advance(part, 0, observations, reports)
-        return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
+        return self._rows(observations, reports)
 
     def step(
         self, buttons: np.ndarray, held: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Play one tick. Finished matches stay as they are, and so do those that are `held`."""
+        """Play `frame_skip` ticks. Finished matches stay as they are, as do `held` ones."""
         paused = (
             np.zeros(0, np.intp) if held is None else np.flatnonzero(held & ~self.matches["over"])
         )
         if len(paused):
             memory, self.matches["over"][paused] = self.memory[paused], True
         self._buttons[:, : self.seats] = buttons.reshape(-1, self.seats, BUTTONS)
-        if self.opponent and not self.opponent.is_divisible:
-            self._ask(self.opponent, slice(None))
-        observations, reports = self._blank(len(self.matches))
-
-        def step_part(part: slice) -> None:
-            if self.opponent and self.opponent.is_divisible:
-                self._ask(self.opponent, part)
-            self._advance(part, 1, observations[part], reports[part])
-
-        share_out(step_part, len(self.matches), self._threads)
+        observations, reports = self._tick()
+        for _ in range(self.frame_skip - 1):
+            before, (observations, reports) = reports, self._tick()
+            for name in ("reward", "terms"):
+                reports[name] += before[name]
         if len(paused):
             self.memory[paused], self.matches["over"][paused] = memory, False
             reports["terminated"][paused] = False
         if self._reports is not None:
             self._reports.append(reports.flatten())
-        return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
+        return self._rows(observations, reports)
+
+    def intrinsic_totals(self) -> np.ndarray:
+        """Of each sub-task's reward, [rows, sub-tasks]."""
+        return self._intrinsic.reshape(-1, len(DEFAULT_WEIGHTS)).copy()
+
+    def steps_of(self, ticks: np.ndarray) -> np.ndarray:
+        """The step in which each tick falls."""
+        return np.where(ticks < 0, ticks, -(-ticks // self.frame_skip))
 
     def take_reports(self) -> list[np.ndarray]:
         """Those of each step since the last call. The first call starts the record."""
@@ -186,6 +202,25 @@ class Simulator:
         used[:, casts, 2:] = skills["range"][..., None] > 0
         return used
 
+    def _tick(self) -> tuple[np.ndarray, np.ndarray]:
+        """The opponent chooses anew in every tick, so that `frame_skip` does not weaken it."""
+        if self.opponent and not self.opponent.is_divisible:
+            self._ask(self.opponent, slice(None))
+        observations, reports = self._blank(len(self.matches))
+
+        def step_part(part: slice) -> None:
+            if self.opponent and self.opponent.is_divisible:
+                self._ask(self.opponent, part)
+            self._advance(part, 1, observations[part], reports[part])
+
+        share_out(step_part, len(self.matches), self._threads)
+        return observations, reports
+
+    def _rows(self, observations: np.ndarray, reports: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.frame_skip > 1:
+            reports["achievements"] = self.steps_of(reports["achievements"])
+        return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
+
     def _blank(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         rows = (count, self.seats)
         return np.empty((*rows, OBSERVATION_SIZE), np.float32), np.empty(rows, REPORT)
@@ -203,6 +238,8 @@ class Simulator:
             (observations.view(OBSERVATION), views.view(OBSERVATION)),
             reports,
             self._masks[part],
+            self._intrinsic[part],
+            self.achieved[part],
         )
 
     def _ask(self, opponent: Opponent, part: slice) -> None:

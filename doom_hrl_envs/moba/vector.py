@@ -15,6 +15,7 @@ from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.drawing import draw_match
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
 from doom_hrl_envs.moba.report import info_columns
+from doom_hrl_envs.moba.rulebook import Changes, load_rules
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS
 from doom_hrl_envs.moba.simulator import MAX_SEED, Setup, Simulator, match_seed, observation_space
@@ -44,6 +45,9 @@ class MobaVectorEnv(NativeVectorEnv):
         opponent: OpponentChoice | None = None,
         opponent_hero: HeroChoice = None,
         side: str | None = None,
+        time_limit: float | None = None,
+        frame_skip: int = 1,
+        rules: Changes = None,
         self_play: bool = False,
         threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -65,7 +69,9 @@ class MobaVectorEnv(NativeVectorEnv):
         # One side of a match cannot stand still while the other moves.
         self.can_hold = not self_play
         self._setup = Setup.of(hero, opponent_hero, side)
-        self._game = Simulator(self.num_envs // (1 + self_play), other, threads)
+        count, rulebook = self.num_envs // (1 + self_play), load_rules(rules, time_limit)
+        self._game = Simulator(count, other, threads, rulebook, frame_skip)
+        self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         self.render_mode = checks.one_of("render_mode", render_mode, (None, "rgb_array"))
         self.single_action_space = MOBA_ACTIONS.space()
         self.single_observation_space = observation_space()
@@ -136,6 +142,10 @@ class MobaVectorEnv(NativeVectorEnv):
         """For `RewardCurriculum`, which must see the steps that a wrapper in between repeats."""
         return self._game.take_reports()
 
+    def intrinsic_totals(self) -> np.ndarray:
+        """For `IntrinsicReward`: the sub-tasks' rewards, summed over all steps so far."""
+        return self._game.intrinsic_totals()
+
     def get_state(self) -> list[dict[str, Any]]:
         """One state per match, each as the single env's."""
         game = self._game.require_start()
@@ -148,7 +158,8 @@ class MobaVectorEnv(NativeVectorEnv):
             raise InputError(f"set_state needs a list of {count} states, one per match")
         restore_matches(self._game, states)
         matches, seats = self._game.matches, self._game.seats
-        self._steps[:], self.is_over[:] = (matches[key].repeat(seats) for key in ("tick", "over"))
+        self._steps[:] = self._game.steps_of(matches["tick"]).repeat(seats)
+        self.is_over[:] = matches["over"].repeat(seats)
         self._seed_matches([None] * count, np.ones(count, bool))
         self._has_failed = False
         return self._present()

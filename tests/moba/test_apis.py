@@ -124,7 +124,7 @@ def test_a_saved_state_continues_alike_in_every_api(random_actions):
     ("change", "message"),
     [
         (lambda state: {"version": 2}, "version 2"),
-        (lambda state: {"game": "0"}, "another version of the game"),
+        (lambda state: {"game": "0"}, "under other rules"),
         (lambda state: {"match": state["match"][:-40]}, "damaged"),
         (lambda state: {"match": state["match"][:90] + "AAAA" + state["match"][94:]}, "damaged"),
         (lambda state: {"match": state["opponent_memory"]}, "damaged"),

@@ -5,10 +5,14 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from doom_hrl_envs.moba.catalog import STAT_LIMITS, Skill, read_hero
+from doom_hrl_envs.benchmarks.studies.balance import duel
+from doom_hrl_envs.moba.catalog import HEROES, STAT_LIMITS, Skill, read_hero
 from doom_hrl_envs.moba.layout import BLOCKS, observation_span
+from doom_hrl_envs.moba.opponents import Bot
+from doom_hrl_envs.moba.state import WIN
 from doom_hrl_envs.wrappers.curriculum_schedule import Schedule
 
 ROOT = Path(__file__).parents[2]
@@ -41,16 +45,18 @@ def test_the_observation_page_is_the_layout():
     assert (ROOT / "docs/moba-observation.md").read_text().endswith(observation_tables())
 
 
-@pytest.mark.parametrize("page", ["moba.md", "moba-observation.md", "moba-rewards.md"])
+@pytest.mark.parametrize("page", ["moba", "moba-observation", "moba-rewards", "moba-rules"])
 def test_a_pages_python_runs(page):
-    exec("\n".join(code_blocks(page, "python")), {})
+    exec("\n".join(code_blocks(f"{page}.md", "python")), {})
 
 
-def test_the_hero_page_names_every_number_and_its_example_loads(tmp_path):
+def test_the_hero_page_names_every_number_and_its_example_can_win(tmp_path):
     page = (ROOT / "docs/moba-heroes.md").read_text()
     assert [key for key in (*STAT_LIMITS, *Skill.model_fields) if f"`{key}`" not in page] == []
     (tmp_path / "hero.toml").write_text(code_blocks("moba-heroes.md", "toml")[0])
     assert read_hero(tmp_path / "hero.toml")["name"] == b"rime"
+    reports = duel(Bot("hard"), Bot("hard"), [(tmp_path / "hero.toml", h) for h in HEROES], 64, 0)
+    assert 0.3 < np.mean(reports["outcome"] == WIN) < 0.7
 
 
 def test_the_reward_pages_example_loads(tmp_path):

@@ -1,0 +1,64 @@
+"""The game's numbers as kernels take them, with a user's changes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import Field, create_model
+
+from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.config import Config, setting
+from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.moba import state
+from doom_hrl_envs.moba.data_files import fill, read_data
+from doom_hrl_envs.moba.state import TICK
+
+MAX_SECONDS = 7200
+Changes = Mapping[str, Any] | None
+# The game divides by these, or counts them in ticks.
+_ABOVE_ZERO = (
+    *("first_wave", "wave_period", "level_cost", "recall_seconds", "heal_cooldown"),
+    *("pack_seconds", "kill_credit_seconds", "health", "period", "reach", "radius"),
+)
+_SHARES = ("_share", "_regeneration", "_damage")
+
+
+def load_rules(changes: Changes = None, time_limit: float | None = None) -> np.ndarray:
+    """An array of one record."""
+    game, rulebook = read_data("game"), np.zeros(1, state.RULES)
+    fill(rulebook[0], game["rules"])
+    if time_limit is not None:
+        rulebook["time_limit"] = checks.number("time_limit", time_limit, TICK, MAX_SECONDS)
+    own = {} if changes is None else _checked(changes)
+    for kind, name in enumerate(state.UNIT_KINDS):
+        fill(rulebook[0]["units"][kind], game["units"][name] | own.pop(name, {}))
+    fill(rulebook[0], own)
+    return rulebook
+
+
+def _checked(changes: Any) -> dict[str, Any]:
+    game = read_data("game")
+    fields = _fields({key: value for key, value in game["rules"].items() if key != "time_limit"})
+    fields["siege_every"] = (int, setting(1, 1, 1000))
+    for name, numbers in game["units"].items():
+        # A hero's health is in its own file.
+        own = {key: value for key, value in numbers.items() if (name, key) != ("hero", "health")}
+        unit = create_model(name, __base__=Config, **_fields(own))
+        fields[name] = (unit, Field(default_factory=unit))
+    rules = create_model("Rules", __base__=Config, **fields).parse(changes, "rules.")
+    given = rules.model_dump(exclude_unset=True)
+    for key in ("first_wave", "wave_period"):
+        if given.get(key, 0) % TICK:
+            raise InputError(f"rules.{key} must be a multiple of {TICK} s; got {given[key]}")
+    return given
+
+
+def _fields(numbers: dict[str, float]) -> dict[str, Any]:
+    return {
+        key: (float, setting(value, TICK * (key in _ABOVE_ZERO), _most(key)))
+        for key, value in numbers.items()
+    }
+
+
+def _most(key: str) -> float:
+    return 1 if key.endswith(_SHARES) else 100_000
