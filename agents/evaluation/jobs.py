@@ -7,7 +7,7 @@ from typing import Any
 from doom_hrl_envs.agents.evaluation.episodes import Job, Plan, episode_seed, plan_maps
 from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.doom.maps.map_sets import GameMap
-from doom_hrl_envs.moba.catalog import HEROES, Hero
+from doom_hrl_envs.moba.catalog import Hero, HeroChoice, listed
 from doom_hrl_envs.moba.state import SIDES
 
 # Fixed, because the size of a batch can change a network's output in the last bits.
@@ -39,11 +39,10 @@ def match_job(
     opponent: Any,
     numbers: Iterable[int],
     seed: int,
-    hero: Hero | None = None,
-    opponent_hero: Hero | None = None,
+    hero: HeroChoice = None,
+    opponent_hero: HeroChoice = None,
 ) -> Job:
-    pools = (HEROES if choice is None else (choice,) for choice in (hero, opponent_hero))
-    pairings = list(itertools.product(*pools))
+    pairings = list(itertools.product(listed(hero), listed(opponent_hero)))
     plans = [Plan(episode_seed(seed, n), match_options(n, pairings)) for n in numbers]
     labels = [plan.options | {"seed": plan.seed} for plan in plans]
     return Job(MOBA_ID, {"opponent": opponent}, plans, labels, MATCH_SLOTS)

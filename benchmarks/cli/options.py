@@ -26,7 +26,7 @@ Opponent = Annotated[str | None, typer.Option(help="MOBA: any agent; by default 
 Source = Annotated[
     str | None, typer.Option(help="Doom: engine, learned or learned-v1, in place of its own")
 ]
-Hero = Annotated[str | None, typer.Option(help="MOBA: a hero's name or file")]
+Hero = Annotated[str | None, typer.Option(help="MOBA: a hero's name or file, or all")]
 Seed = Annotated[int, typer.Option(min=0, help="the same seed gives the same episodes")]
 Json = Annotated[Path | None, typer.Option("--json", help="also write the result to this file")]
 View = Annotated[str | None, typer.Option(help="the ActionView whose actions a function returns")]

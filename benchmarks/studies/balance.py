@@ -14,8 +14,9 @@ import typer
 from doom_hrl_envs.agents.evaluation.jobs import Pairing, match_options
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import read_json, write_json
-from doom_hrl_envs.moba.catalog import HEROES
-from doom_hrl_envs.moba.opponents import Bot
+from doom_hrl_envs.moba.catalog import ALL_HEROES, HEROES
+from doom_hrl_envs.moba.opponents import BOTS, Bot
+from doom_hrl_envs.moba.rulebook import load_rules
 from doom_hrl_envs.moba.simulator import Setup, Simulator
 from doom_hrl_envs.moba.state import DRAW, LOSS, SIDES, WIN
 
@@ -30,10 +31,17 @@ FORMAT = "stardoom-moba-balance"
 FIRST_SEED = 1_000_000
 
 
-def duel(bot: Bot, opponent: Bot, pairings: Sequence[Pairing], count: int, seed: int) -> np.ndarray:
+def duel(
+    bot: Bot,
+    opponent: Bot,
+    pairings: Sequence[Pairing],
+    count: int,
+    seed: int,
+    scenario: str | None = None,
+) -> np.ndarray:
     """`bot`'s last report of each match."""
     setups = [Setup.of(**match_options(n, pairings)) for n in range(2 * len(pairings))]
-    game = Simulator(min(BATCH, count), opponent)
+    game = Simulator(min(BATCH, count), opponent, rulebook=load_rules(scenario=scenario))
     playing = np.arange(len(game.matches))
     streams, upcoming = np.zeros_like(playing), len(playing)
     results: dict[int, np.void] = {}
@@ -82,26 +90,30 @@ def fairness(count: int, seed: int) -> dict[str, Any]:
     metrics = {}
     for name in ("easy", "normal", "hard"):
         reports = duel(Bot(name), Bot(name), MIRRORS, count, seed)
-        decided = reports[reports["outcome"] != DRAW]
-        blue_won = (decided["outcome"] == WIN) == (decided["side"] == SIDES.index("blue"))
         metrics[name] = summarise(reports) | {
-            "decided": len(decided) / count,
-            "blue_share_of_decided": round(float(blue_won.mean()), 4),
+            "decided": float(np.mean(reports["outcome"] != DRAW)),
+            "blue_share_of_decided": _blue_share(reports),
         }
     return metrics
 
 
+def _blue_share(reports: np.ndarray) -> float:
+    decided = reports[reports["outcome"] != DRAW]
+    blue_won = (decided["outcome"] == WIN) == (decided["side"] == SIDES.index("blue"))
+    return round(float(blue_won.mean()), 4)
+
+
 def balance(count: int, seed: int) -> dict[str, Any]:
-    """Each hero's share of wins against the other three. A draw is not a win."""
-    pairings = list(itertools.combinations(HEROES, 2))
+    """Each hero's share of wins against the others. A draw is not a win."""
+    pairings = list(itertools.combinations(ALL_HEROES, 2))
     reports = duel(Bot("hard"), Bot("hard"), pairings, count * len(pairings), seed)
-    wins: dict[str, dict[str, float]] = {hero: {} for hero in HEROES}
+    wins: dict[str, dict[str, float]] = {hero: {} for hero in ALL_HEROES}
     for number, (first, second) in enumerate(pairings):
         outcomes = reports["outcome"][number :: len(pairings)]
         wins[first][second] = float(np.mean(outcomes == WIN))
         wins[second][first] = float(np.mean(outcomes == LOSS))
     return {
-        "all": summarise(reports),
+        "all": summarise(reports) | {"blue_share_of_decided": _blue_share(reports)},
         "overall": {hero: round(float(np.mean([*row.values()])), 4) for hero, row in wins.items()},
         "against": wins,
     }
@@ -116,12 +128,23 @@ def depth(count: int, seed: int) -> dict[str, Any]:
     return metrics
 
 
+def drills(count: int, seed: int) -> dict[str, Any]:
+    return {
+        f"{name} in {drill}": summarise(
+            duel(Bot(name), Bot("normal"), ALL_PAIRINGS, count, seed, drill)
+        )
+        for drill in ("last_hit", "duel", "siege")
+        for name in BOTS
+    }
+
+
 # name -> (study, matches in each of its rows)
 STUDIES = {
     "ladder": (ladder, 400),
     "fairness": (fairness, 2000),
-    "balance": (balance, 400),
+    "balance": (balance, 200),
     "depth": (depth, 400),
+    "drills": (drills, 160),
 }
 
 
@@ -129,7 +152,7 @@ def main(
     out: Annotated[Path, typer.Argument(help="the JSON file to write")],
     only: Annotated[str | None, typer.Option(help=f"redo one of {', '.join(STUDIES)}")] = None,
 ) -> None:
-    """Play 11,600 matches between the bots."""
+    """Play 20,120 matches between the bots."""
     results: dict[str, Any] = {"format": FORMAT, "version": 1, "first_seed": FIRST_SEED}
     if only and out.exists():
         results = read_json(out, FORMAT, 1)

@@ -27,7 +27,7 @@ EVENTS = np.dtype(
     align=True,
 )
 
-# Where a Doom player truly is. `handed` is -1 in a mirrored episode, and `map` is an index.
+# Where a player truly is. `handed` is -1 in a mirrored episode, and `map` is an index.
 POSE = np.dtype(
     [(name, "f8") for name in ("x", "y", "angle", "handed")] + [("unlocks", "i8"), ("map", "i8")]
 )

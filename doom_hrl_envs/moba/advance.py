@@ -13,6 +13,7 @@ from doom_hrl_envs.moba.subtasks import note_achievements, pay_subtasks, standin
 def advance(
     matches: np.ndarray,
     rulebook: np.ndarray,
+    drill: int,
     ticks: int,
     buttons: np.ndarray,
     flat: tuple[np.ndarray, np.ndarray],
@@ -33,7 +34,7 @@ def advance(
         match = matches[index]
         if ticks:
             before = standing(match.teams[0]), standing(match.teams[1])
-            play_tick(match, buttons[index], rules)
+            play_tick(match, buttons[index], rules, drill)
             for seat in range(seats):
                 side = seat ^ match.first_side
                 pay_subtasks(intrinsic[index, seat], match, side, before[side], before[1 - side])

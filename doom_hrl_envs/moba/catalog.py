@@ -16,7 +16,9 @@ from doom_hrl_envs.core.settings_files import read_settings
 from doom_hrl_envs.moba import state
 from doom_hrl_envs.moba.data_files import DATA, fill, read_data
 
+# A match draws from the first four unless told otherwise.
 HEROES = ("kestrel", "cinder", "bastion", "shade")
+ALL_HEROES = (*HEROES, "gale", "quill", "tangle", "flint", "briar", "anvil")
 
 Hero: TypeAlias = str | os.PathLike[str]
 HeroChoice: TypeAlias = Hero | Sequence[Hero] | None
@@ -157,19 +159,28 @@ def _built_in(name: str) -> np.ndarray:
 
 
 def _load_hero(argument: str, hero: Any) -> np.ndarray:
-    if isinstance(hero, str) and hero.strip().lower() in HEROES:
+    if isinstance(hero, str) and hero.strip().lower() in ALL_HEROES:
         return _built_in(hero.strip().lower())
     is_path = isinstance(hero, str) and (Path(hero).suffix or Path(hero).is_file())
     if is_path or isinstance(hero, os.PathLike):
         return read_hero(hero)
     raise InputError(
-        f"{argument} must be one of {', '.join(map(repr, HEROES))}, or the path of a hero file; "
-        f"got {hero!r}"
+        f"{argument} must be one of {', '.join(map(repr, ALL_HEROES))}, 'all', or the path of a "
+        f"hero file; got {hero!r}"
     )
 
 
+def listed(choice: HeroChoice) -> list[Any]:
+    """The names and files that a choice stands for."""
+    if choice is None:
+        return list(HEROES)
+    return [
+        hero
+        for one in (choice if isinstance(choice, list | tuple) and choice else [choice])
+        for hero in (ALL_HEROES if isinstance(one, str) and one.strip().lower() == "all" else [one])
+    ]
+
+
 def load_heroes(argument: str, choice: HeroChoice) -> list[np.ndarray]:
-    """The heroes to draw from: all built-in ones for None, or the named ones."""
-    choice = HEROES if choice is None else choice
-    heroes = choice if isinstance(choice, list | tuple) and choice else [choice]
-    return [_load_hero(argument, hero) for hero in heroes]
+    """The heroes to draw from."""
+    return [_load_hero(argument, hero) for hero in listed(choice)]

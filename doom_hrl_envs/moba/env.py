@@ -37,10 +37,12 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     Terminated when a crystal falls; truncated as a draw after 15 minutes, which are 3,600 steps.
 
     ## Arguments
-    - `hero`, `opponent_hero`: a name from `HEROES`, a hero file, or a list; by default drawn.
+    - `hero`, `opponent_hero`: a name from `ALL_HEROES`, a hero file, or a list or "all" to draw
+      from; by default one of the four `HEROES`.
     - `opponent` ("normal"): a bot, a shipped policy, an `.onnx` policy, or a function.
     - `side`: "blue" or "red"; by default drawn.
-    - `time_limit` (900): seconds until a draw.
+    - `scenario`: a short drill in place of the match: "last_hit", "duel" or "siege".
+    - `time_limit` (900, or the drill's): seconds until a draw.
     - `frame_skip` (1): ticks of 0.25 s for which an action is held.
     - `rules`: changes to the numbers of `data/game.toml`, as a dict.
     - `render_mode`: "rgb_array" or "human".
@@ -63,6 +65,7 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
         opponent: OpponentChoice = "normal",
         opponent_hero: HeroChoice = None,
         side: str | None = None,
+        scenario: str | None = None,
         time_limit: float | None = None,
         frame_skip: int = 1,
         rules: Changes = None,
@@ -70,7 +73,8 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     ) -> None:
         self._setup = Setup.of(hero, opponent_hero, side)
         other = load_opponent(opponent, is_batched=False)
-        self._game = Simulator(1, other, 1, load_rules(rules, time_limit), frame_skip)
+        self._game = Simulator(1, other, 1, load_rules(rules, time_limit, scenario), frame_skip)
+        self.scenario, self.time_limit = self._game.scenario, self._game.time_limit
         self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         self._screen = Screen(render_mode)
         self.render_mode = render_mode
@@ -111,6 +115,10 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     def intrinsic_totals(self) -> np.ndarray:
         """For `IntrinsicReward`: the sub-tasks' rewards, summed over all steps so far."""
         return self._game.intrinsic_totals()
+
+    def poses(self) -> tuple[np.ndarray, np.ndarray]:
+        """For `GoalConditioned`: where the last step left the hero, and where it is now."""
+        return (now := self._game.poses()), now
 
     def get_state(self) -> dict[str, Any]:
         """The match as it stands, fit for `json.dump`."""

@@ -42,8 +42,9 @@ class MobaParallelEnv(ParallelEnv):
     """Both sides of `MobaEnv`, with its spaces, rewards and ends, as agents "blue" and "red".
 
     Args:
-        blue_hero: A name from `HEROES`, a hero file, or a list to draw from; by default any.
+        blue_hero: As `MobaEnv`'s `hero`.
         red_hero: The same.
+        scenario: "duel" for that drill.
         time_limit: As in `MobaEnv`, as are `frame_skip` and `rules`.
         render_mode: "rgb_array" or "human".
 
@@ -65,6 +66,7 @@ class MobaParallelEnv(ParallelEnv):
         *,
         blue_hero: HeroChoice = None,
         red_hero: HeroChoice = None,
+        scenario: str | None = None,
         time_limit: float | None = None,
         frame_skip: int = 1,
         rules: Changes = None,
@@ -72,7 +74,8 @@ class MobaParallelEnv(ParallelEnv):
     ) -> None:
         heroes = load_heroes("blue_hero", blue_hero), load_heroes("red_hero", red_hero)
         self._setup = Setup(*heroes, SIDES[:1])
-        self._game = Simulator(1, None, 1, load_rules(rules, time_limit), frame_skip)
+        self._game = Simulator(1, None, 1, load_rules(rules, time_limit, scenario), frame_skip)
+        self.scenario, self.time_limit = self._game.scenario, self._game.time_limit
         self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         # Made by the first seed, so that copies of an unseeded env draw different matches.
         self._generator: np.random.Generator | None = None
@@ -136,6 +139,10 @@ class MobaParallelEnv(ParallelEnv):
     def intrinsic_totals(self) -> np.ndarray:
         """For `IntrinsicReward`: blue's and red's sub-task rewards, summed over all steps."""
         return np.stack(list(self._by_agent(self._game.intrinsic_totals()).values()))
+
+    def poses(self) -> tuple[np.ndarray, np.ndarray]:
+        """For `GoalConditioned`: blue's and red's, after the last step and now."""
+        return (now := np.array(list(self._by_agent(self._game.poses()).values()))), now
 
     def get_state(self) -> dict[str, Any]:
         """The match as it stands, fit for `json.dump`."""

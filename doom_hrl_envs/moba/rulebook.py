@@ -1,7 +1,7 @@
 """The game's numbers as kernels take them, with a user's changes."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field, create_model
@@ -11,6 +11,7 @@ from doom_hrl_envs.core.config import Config, setting
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.moba import state
 from doom_hrl_envs.moba.data_files import fill, read_data
+from doom_hrl_envs.moba.rules import drills
 from doom_hrl_envs.moba.state import TICK
 
 MAX_SECONDS = 7200
@@ -23,17 +24,35 @@ _ABOVE_ZERO = (
 _SHARES = ("_share", "_regeneration", "_damage")
 
 
-def load_rules(changes: Changes = None, time_limit: float | None = None) -> np.ndarray:
-    """An array of one record."""
+class Rulebook(NamedTuple):
+    """`numbers` is an array of one record, and `drill` a code from `rules/drills.py`."""
+
+    numbers: np.ndarray
+    drill: int
+
+    def for_both_sides(self) -> "Rulebook":
+        if self.drill not in (drills.MATCH, drills.DUEL):
+            raise InputError("with two players the only scenario is 'duel'; the others have one")
+        return self
+
+
+def load_rules(
+    changes: Changes = None, time_limit: float | None = None, scenario: str | None = None
+) -> Rulebook:
+    names = list(drills.SECONDS)
+    drill = 0 if scenario is None else names.index(checks.named("scenario", scenario, names[1:]))
+    time_limit = drills.SECONDS[names[drill]] if time_limit is None else time_limit
     game, rulebook = read_data("game"), np.zeros(1, state.RULES)
     fill(rulebook[0], game["rules"])
     if time_limit is not None:
         rulebook["time_limit"] = checks.number("time_limit", time_limit, TICK, MAX_SECONDS)
+    if drill == drills.DUEL:
+        rulebook["first_wave"] = 2 * MAX_SECONDS
     own = {} if changes is None else _checked(changes)
     for kind, name in enumerate(state.UNIT_KINDS):
         fill(rulebook[0]["units"][kind], game["units"][name] | own.pop(name, {}))
     fill(rulebook[0], own)
-    return rulebook
+    return Rulebook(rulebook, drill)
 
 
 def _checked(changes: Any) -> dict[str, Any]:

@@ -21,7 +21,8 @@ _LAYOUT = hashlib.sha256(repr(MATCH.descr).encode()).digest()
 
 
 def _game_digest(game: Simulator) -> str:
-    return hashlib.sha256(_LAYOUT + game.rulebook.tobytes()).hexdigest()[:16]
+    rules = game.rulebook.tobytes() + b"+" * game.drill
+    return hashlib.sha256(_LAYOUT + rules).hexdigest()[:16]
 
 
 def _copy_fields(source: np.ndarray, target: np.ndarray) -> None:
@@ -64,7 +65,7 @@ def save_match(game: Simulator, index: int) -> dict[str, Any]:
 def _read_state(game: Simulator, state: dict[str, Any]) -> tuple[bytes, bytes, Any]:
     check_format(state, FORMAT, VERSION, Path("the state"))
     if state.get("game") != _game_digest(game):
-        raise InputError("the state was saved under other rules, or another time_limit")
+        raise InputError("the state was saved under other rules, or another time_limit or scenario")
     match = _unpack(state, "match", MATCH.itemsize)
     if len(match) != MATCH.itemsize:
         raise InputError("the state's 'match' is damaged: it has the wrong length")

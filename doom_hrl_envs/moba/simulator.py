@@ -11,6 +11,7 @@ from gymnasium.error import ResetNeeded
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.config import Config
+from doom_hrl_envs.core.contract import POSE
 from doom_hrl_envs.core.errors import RunError
 from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.threads import share_out
@@ -20,9 +21,11 @@ from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import BOUND, OBSERVATION, OBSERVATION_SIZE
 from doom_hrl_envs.moba.opponents import Opponent
 from doom_hrl_envs.moba.report import REPORT
-from doom_hrl_envs.moba.rulebook import load_rules
+from doom_hrl_envs.moba.rulebook import Rulebook, load_rules
+from doom_hrl_envs.moba.rules import drills
+from doom_hrl_envs.moba.rules.lane import UNITS_A_METRE
 from doom_hrl_envs.moba.rules.tick import start_match
-from doom_hrl_envs.moba.state import DASH, MATCH, SIDES
+from doom_hrl_envs.moba.state import DASH, HERO, MATCH, SIDES
 from doom_hrl_envs.moba.subtasks import ACHIEVEMENT_COUNT, DEFAULT_WEIGHTS, NOT_YET
 
 # Below this many matches each, threads cost more than they save.
@@ -83,10 +86,11 @@ class Simulator:
         count: int,
         opponent: Opponent | None,
         threads: int | None = 1,
-        rulebook: np.ndarray | None = None,
+        rulebook: Rulebook | None = None,
         frame_skip: int = 1,
     ) -> None:
-        self.rulebook = load_rules() if rulebook is None else rulebook
+        rulebook = rulebook or load_rules()
+        self.rulebook, self.drill = rulebook if opponent else rulebook.for_both_sides()
         self.frame_skip = checks.whole_number("frame_skip", frame_skip, 1, MAX_FRAME_SKIP)
         self.matches = np.zeros(count, MATCH)
         self.opponent = opponent
@@ -118,7 +122,7 @@ class Simulator:
         for seat, (pool, draw) in enumerate(zip(setup, (hero, opponent_hero), strict=False)):
             team = match["teams"][seat ^ first]
             team["spec"], team["stream"] = pool[draw % len(pool)], streams[seat]
-        start_match(self.matches, index, self.rulebook)
+        start_match(self.matches, index, self.rulebook, self.drill)
         self.memory[index], self.achieved[index] = 0, NOT_YET
         self.adopt(index)
 
@@ -182,6 +186,24 @@ class Simulator:
             raise RunError(f"a wrapper may repeat an action at most {_LONGEST_REPEAT} times")
         return taken
 
+    def poses(self) -> np.ndarray:
+        """Each row's hero as a `POSE`, facing the enemy's base."""
+        sides = self.matches["first_side"][:, None] ^ np.arange(self.seats)
+        own, heroes = (np.arange(len(sides))[:, None], sides), self.matches["teams"]["units"]
+        poses = np.zeros(sides.shape, POSE)
+        poses["angle"], poses["handed"] = np.pi * sides, 1
+        for axis in "xy":
+            poses[axis] = UNITS_A_METRE * heroes[axis][..., HERO][own]
+        return poses.ravel()
+
+    @property
+    def scenario(self) -> str | None:
+        return list(drills.SECONDS)[self.drill]
+
+    @property
+    def time_limit(self) -> float:
+        return self.rulebook["time_limit"].item()
+
     def hero_names(self) -> np.ndarray:
         """Each row's hero and its opponent's, [rows, 2]."""
         return self._names.reshape(-1, 2)
@@ -232,6 +254,7 @@ class Simulator:
         advance(
             self.matches[part],
             self.rulebook,
+            self.drill,
             ticks,
             self._buttons[part],
             (observations, views),

@@ -20,6 +20,16 @@ _LOW_HEALTH = 0.5
 Standing = tuple[float, float, int, int, int]
 
 
+def offered_in(scenario: str | None) -> list[str]:
+    """The achievements that a player can reach there, and that it does not start with."""
+    in_drills = {
+        "last_hit": ("last_hit", "bought_item", "hurt_tower", "win"),
+        "duel": ("skill_hit", "combo", "first_kill", "win"),
+        "siege": ("last_hit", "hurt_tower", "tower", "win"),
+    }
+    return list(in_drills[scenario] if scenario else ACHIEVEMENTS)
+
+
 @rule
 def standing(team: Team) -> Standing:
     hero, tower, crystal = team.units[HERO], team.units[TOWER], team.units[CRYSTAL]

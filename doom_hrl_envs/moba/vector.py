@@ -45,6 +45,7 @@ class MobaVectorEnv(NativeVectorEnv):
         opponent: OpponentChoice | None = None,
         opponent_hero: HeroChoice = None,
         side: str | None = None,
+        scenario: str | None = None,
         time_limit: float | None = None,
         frame_skip: int = 1,
         rules: Changes = None,
@@ -69,8 +70,10 @@ class MobaVectorEnv(NativeVectorEnv):
         # One side of a match cannot stand still while the other moves.
         self.can_hold = not self_play
         self._setup = Setup.of(hero, opponent_hero, side)
-        count, rulebook = self.num_envs // (1 + self_play), load_rules(rules, time_limit)
+        count, rulebook = self.num_envs // (1 + self_play), load_rules(rules, time_limit, scenario)
         self._game = Simulator(count, other, threads, rulebook, frame_skip)
+        self._final_poses: np.ndarray | None = None
+        self.scenario, self.time_limit = self._game.scenario, self._game.time_limit
         self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         self.render_mode = checks.one_of("render_mode", render_mode, (None, "rgb_array"))
         self.single_action_space = MOBA_ACTIONS.space()
@@ -124,8 +127,10 @@ class MobaVectorEnv(NativeVectorEnv):
         if is_last.any():
             game.matches["over"] |= is_last[:: game.seats]
         final: dict[str, Any] = {}
+        self._final_poses = None
         if self._autoreset == AutoresetMode.SAME_STEP and ended.any():
             columns = info_columns(reports.copy(), game.hero_names())
+            self._final_poses = game.poses()
             batching.add_finals(final, ended, observations.copy(), columns)
             self._restart(game.matches["over"], observations, reports)
         return observations, rewards, terminated, truncated, self._info(reports) | final
@@ -145,6 +150,11 @@ class MobaVectorEnv(NativeVectorEnv):
     def intrinsic_totals(self) -> np.ndarray:
         """For `IntrinsicReward`: the sub-tasks' rewards, summed over all steps so far."""
         return self._game.intrinsic_totals()
+
+    def poses(self) -> tuple[np.ndarray, np.ndarray]:
+        """For `GoalConditioned`: where the last step left the heroes, and where they are now."""
+        now = self._game.poses()
+        return now if self._final_poses is None else self._final_poses, now
 
     def get_state(self) -> list[dict[str, Any]]:
         """One state per match, each as the single env's."""

@@ -57,11 +57,10 @@ def test_the_wilson_interval():
 
 
 def test_demo_writes_the_whole_match(tmp_path, monkeypatch):
-    from doom_hrl_envs.moba import simulator
+    from doom_hrl_envs.moba import vector
 
-    rules = simulator.load_rules()
-    rules["time_limit"] = 10
-    monkeypatch.setattr(simulator, "load_rules", lambda: rules)
+    rules = vector.load_rules(time_limit=10)
+    monkeypatch.setattr(vector, "load_rules", lambda *_: rules)
     out = tmp_path / "a match.mp4"
     info = moba_demos.demo(MobaAgent("hard"), out=out, opponent="easy", seed=0)
     with imageio.get_reader(out) as reader:

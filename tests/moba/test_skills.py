@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from doom_hrl_envs.moba import HEROES
+from doom_hrl_envs.moba import ALL_HEROES
 from doom_hrl_envs.moba.state import TOWER
 
 
@@ -148,13 +148,16 @@ def cast_in_turn(s, order, pause):
     return s.blue["combos"], s.enemy["max_health"] - s.enemy["health"]
 
 
-@pytest.mark.parametrize("hero", HEROES)
+@pytest.mark.parametrize("hero", ALL_HEROES)
 def test_a_combo_pays_only_in_order_and_in_time(scene, hero):
     s = scene(hero, "bastion")
-    first, second, third = s.blue["spec"]["combo"]
-    combos, harm = cast_in_turn(s, (first, second, third), 1)
-    late_combos, late_harm = cast_in_turn(scene(hero, "bastion"), (first, second, third), 4)
-    muddled_combos, _ = cast_in_turn(scene(hero, "bastion"), (second, first, third), 1)
+    first, second, *rest = s.blue["spec"]["combo"][: s.blue["spec"]["combo_length"]]
+    window = s.blue["spec"]["combo_window"]
+    combos, harm = cast_in_turn(s, (first, second, *rest), 1)
+    late_combos, late_harm = cast_in_turn(
+        scene(hero, "bastion"), (first, second, *rest), window + 1
+    )
+    muddled_combos, _ = cast_in_turn(scene(hero, "bastion"), (second, first, *rest), 1)
     assert (combos, late_combos, muddled_combos) == (1, 0, 0)
     assert harm - late_harm == approx(s.blue["spec"]["combo_damage"] * s.enemy["max_health"])
 

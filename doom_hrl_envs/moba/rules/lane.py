@@ -9,6 +9,8 @@ FOUNTAIN_X, FOUNTAIN_RADIUS = -28.0, 3.0
 CRYSTAL_X, TOWER_X, WAVE_X = -21.0, -11.0, -19.0
 PACK_X, PACK_Y, PACK_RADIUS = -14.0, -4.0, 1.2
 BUSH_X, BUSH_Y, BUSH_RADIUS = -2.0, 4.6, 1.9
+# For the wrappers that measure in Doom's map units.
+UNITS_A_METRE = 32
 
 
 @rule

@@ -3,6 +3,7 @@
 import math
 
 from doom_hrl_envs.moba.jit import rule
+from doom_hrl_envs.moba.rules.drills import is_beaten
 from doom_hrl_envs.moba.state import (
     CRYSTAL,
     DRAW,
@@ -22,9 +23,10 @@ HP_POINT, EP_RATE, FORWARD = map(TERMS.index, ("hp_point", "ep_rate", "forward")
 
 
 @rule
-def judge(match: Match, rules: Rules) -> None:
+def judge(match: Match, rules: Rules, drill: int) -> None:
     blue, red = match.teams[0], match.teams[1]
-    blue_stands, red_stands = blue.units[CRYSTAL].alive, red.units[CRYSTAL].alive
+    blue_stands = blue.units[CRYSTAL].alive and not is_beaten(blue, red, drill)
+    red_stands = red.units[CRYSTAL].alive and not is_beaten(red, blue, drill)
     match.timed_out = blue_stands and red_stands and match.tick * TICK >= rules.time_limit
     match.over = match.timed_out or not (blue_stands and red_stands)
     if blue_stands != red_stands:

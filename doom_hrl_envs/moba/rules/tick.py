@@ -9,6 +9,7 @@ import numpy as np
 from doom_hrl_envs.core.compiled import kernel
 from doom_hrl_envs.moba.jit import rule
 from doom_hrl_envs.moba.rules.combat import run_unit_timers, settle_harm
+from doom_hrl_envs.moba.rules.drills import set_out_drill
 from doom_hrl_envs.moba.rules.economy import collect_bounties, grow
 from doom_hrl_envs.moba.rules.lane import CRYSTAL_X, FOUNTAIN_X, TOWER_X
 from doom_hrl_envs.moba.rules.minions import place_unit, release_slots, run_minions, spawn_wave
@@ -23,7 +24,7 @@ from doom_hrl_envs.moba.state import CRYSTAL, FIRST_MINION, TOWER, Match, Rules
 
 
 @kernel(_nrt=False)
-def start_match(matches: np.ndarray, index: int, rulebook: np.ndarray) -> None:
+def start_match(matches: np.ndarray, index: int, rulebook: np.ndarray, drill: int) -> None:
     """Set out the pieces of a zeroed match whose heroes and random streams are filled in."""
     teams, rules = matches[index].teams, rulebook[0]
     for side in range(2):
@@ -33,6 +34,8 @@ def start_match(matches: np.ndarray, index: int, rulebook: np.ndarray) -> None:
         spawn_hero(team, rules)
         place_unit(team.units[TOWER], TOWER, team.sign * TOWER_X, 0.0, 1.0, rules)
         place_unit(team.units[CRYSTAL], CRYSTAL, team.sign * CRYSTAL_X, 0.0, 1.0, rules)
+    if drill:
+        set_out_drill(matches[index], drill)
     score_terms(teams[0], teams[1])
     for side in range(2):
         look(teams[side], teams[1 - side], rules)
@@ -41,7 +44,7 @@ def start_match(matches: np.ndarray, index: int, rulebook: np.ndarray) -> None:
 
 
 @rule
-def play_tick(match: Match, buttons: np.ndarray, rules: Rules) -> None:
+def play_tick(match: Match, buttons: np.ndarray, rules: Rules, drill: int) -> None:
     """`buttons` has a row per seat. A finished match stays as it is and pays nothing more."""
     teams = match.teams
     if match.over:
@@ -73,5 +76,5 @@ def play_tick(match: Match, buttons: np.ndarray, rules: Rules) -> None:
     for side in range(2):
         look(teams[side], teams[1 - side], rules)
         list_available(teams[side], teams[1 - side])
-    judge(match, rules)
+    judge(match, rules, drill)
     score_terms(teams[0], teams[1])
