@@ -19,10 +19,10 @@ from doom_hrl_envs.doom.sensors.overlay import draw_overlay
 from doom_hrl_envs.doom.vector import DoomVectorEnv
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.tally import Tally
-from doom_hrl_envs.wrappers.offers import DoomEngine, require
+from doom_hrl_envs.wrappers.offers import DoomEngine, HasSubtasks, find, require
 from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.sensing import Box, ModelFile, Senses, Sensing, boxes_of
-from doom_hrl_envs.wrappers.stack import require_single, require_vector
+from doom_hrl_envs.wrappers.stack import TakesParallelEnvs, require_single, require_vector
 
 
 class _Source(Restorable):
@@ -77,14 +77,14 @@ class _Source(Restorable):
         return self._senses.saved(slot)
 
 
-class Awareness(_Source, gym.Wrapper, RecordConstructorArgs):
+class Awareness(TakesParallelEnvs, _Source, gym.Wrapper, RecordConstructorArgs):
     """Tells the agent what is in view. `docs/awareness.md` has the vector's layout.
 
     Adds `obs["awareness"]`, float32 [117] from -1 to 1 (in a quest 156), and the counts of what is
-    in view as `info["awareness"]`.
+    in view as `info["awareness"]`. In the MOBA, the vector is the env's own observation.
 
     Args:
-        env: A Doom env in ViZDoom, with a 4:3 resolution.
+        env: A Doom env in ViZDoom, with a 4:3 resolution; or the MOBA, with no other argument.
         source: "engine" reads its buffers and the map; "learned" estimates from pixels, and
             "learned-v1" does so with the first networks.
         depth: False leaves out rays, hazards and distances.
@@ -104,6 +104,16 @@ class Awareness(_Source, gym.Wrapper, RecordConstructorArgs):
         ...     env.reset(seed=0)[0]["awareness"].shape
         (117,)
     """
+
+    _parallel = "parallel_twins:ParallelAwareness"
+
+    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if isinstance(env, gym.Env) and find(env, HasSubtasks):
+            # Imported late, as the Doom envs start faster without the MOBA.
+            from doom_hrl_envs.wrappers.moba_awareness import MobaAwareness
+
+            return MobaAwareness(env, *arguments, **keywords)
+        return super().__new__(cls, env, *arguments, **keywords)
 
     def _wrap(self, env: gym.Env) -> None:
         RecordConstructorArgs.__init__(self, **plain(vars(self.sensing)))
@@ -184,6 +194,13 @@ class VectorAwareness(_Source, VectorWrapper):
         (2, 117)
         >>> envs.close()
     """
+
+    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if isinstance(env, VectorEnv) and find(env, HasSubtasks):
+            from doom_hrl_envs.wrappers.moba_awareness import VectorMobaAwareness
+
+            return VectorMobaAwareness(env, *arguments, **keywords)
+        return super().__new__(cls)
 
     def _wrap(self, env: VectorEnv) -> None:
         VectorWrapper.__init__(self, require_vector(env, "Awareness"))

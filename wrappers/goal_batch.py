@@ -1,49 +1,45 @@
 """The goals of a batch of envs: how they are written, drawn, checked and met."""
 
 import copy
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.contract import POSE
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.doom.achievements import ACHIEVEMENTS, NOT_YET, features_of
-from doom_hrl_envs.doom.level.builder import level_of
-from doom_hrl_envs.doom.level.walks import places_within
-from doom_hrl_envs.doom.settings import DoomSettings
+from doom_hrl_envs.wrappers.goal_games import GoalGame
 
 KINDS = ("places", "achievements", "both")
 IS_PLACE, PLACE, FLAGS = 0, slice(1, 3), slice(3, None)
-GOAL_SIZE = 3 + len(ACHIEVEMENTS)
 # A place's coordinates count this many map units, and lie within a map's greatest width.
 UNIT, FARTHEST = 512.0, 256.0
 
 
-class HasPoses(Protocol):
-    settings: DoomSettings
-
-    def poses(self) -> tuple[np.ndarray, np.ndarray]: ...
+def goal_size(game: GoalGame) -> int:
+    return FLAGS.start + len(game.achievements)
 
 
 class GoalBatch:
     """Places are ahead and to the left of where each episode began."""
 
     def __init__(
-        self, game: HasPoses, count: int, kinds: str, radius: float, max_distance: float
+        self, game: GoalGame, count: int, kinds: str, radius: float, max_distance: float
     ) -> None:
         self._game, self.kinds = game, checks.one_of("goals", kinds, KINDS)
         self.radius = checks.number("radius", radius, 16, 1024)
         self._max_distance = checks.number("max_distance", max_distance, 2 * self.radius, 10**6)
-        self.desired = np.zeros((count, GOAL_SIZE), np.float32)
+        self._names, self._size = game.achievements, goal_size(game)
+        self.desired = np.zeros((count, self._size), np.float32)
         self.rngs: list[Any] = [None] * count
         self._origins = np.zeros(count, POSE)
 
     def are_met(self, achieved: Any, desired: Any) -> np.ndarray:
         achieved, desired = np.asarray(achieved), np.asarray(desired)
-        if achieved.shape[-1:] != (GOAL_SIZE,) or desired.shape[-1:] != (GOAL_SIZE,):
+        if achieved.shape[-1:] != (self._size,) or desired.shape[-1:] != (self._size,):
             raise InputError(
-                f"goals have the shape [..., {GOAL_SIZE}]; got {achieved.shape} and {desired.shape}"
+                f"goals have the shape [..., {self._size}]; "
+                f"got {achieved.shape} and {desired.shape}"
             )
         distance = UNIT * np.linalg.norm(achieved[..., PLACE] - desired[..., PLACE], axis=-1)
         is_there = (distance <= self.radius) | (desired[..., IS_PLACE] < 0.5)
@@ -61,14 +57,15 @@ class GoalBatch:
         if self.kinds != "achievements":
             goals[:, IS_PLACE], goals[:, PLACE] = 1, standing[:, :2]
         if self.kinds != "places":
-            goals[:, FLAGS] = _flags(info)
+            goals[:, FLAGS] = self._flags(info)
         return goals
 
     def begin(self, mask: np.ndarray, info: dict[str, Any], given: list[Any] | None = None) -> None:
         """Draw the goals of new episodes, and then take any that are `given`."""
-        self._origins[mask], self.desired = self._game.poses()[1][mask], self.desired.copy()
+        self._origins[mask], self.desired = self._game.game.poses()[1][mask], self.desired.copy()
+        done = self._flags(info)
         for slot in np.flatnonzero(mask).tolist():
-            self.desired[slot] = self._drawn(slot, _flags(info)[slot])
+            self.desired[slot] = self._drawn(slot, done[slot])
         self.choose([goal if mask[slot] else None for slot, goal in enumerate(given or ())])
 
     def choose(self, goals: list[Any]) -> None:
@@ -80,10 +77,7 @@ class GoalBatch:
         self.desired = desired
 
     def reachable(self, slot: int, limit: float) -> np.ndarray:
-        pose = self._game.poses()[1][slot]
-        own_level = getattr(self._game, "level", None)
-        level = own_level(pose["map"]) if own_level else level_of(self._map(slot))
-        places = places_within(level, pose["x"], pose["y"], pose["unlocks"], limit)[0]
+        places = self._game.places(slot, limit)
         return _from_world(self._origins[slot], *places.T).astype(np.float32)
 
     def saved(self, slot: int) -> Any:
@@ -94,32 +88,25 @@ class GoalBatch:
         self.desired, self.rngs = np.array(desired), list(rngs)
         self._origins = np.array(list(origins), POSE)
 
-    def _map(self, slot: int) -> Any:
-        return self._game.settings.maps[self._game.poses()[1][slot]["map"]]
-
-    def _offered(self, slot: int) -> list[str]:
-        settings = self._game.settings
-        return features_of(self._map(slot)).offered(settings.skill, settings.monsters > 0)
-
     def _drawn(self, slot: int, done: np.ndarray) -> np.ndarray:
         rng = self.rngs[slot]
         if self.kinds == "achievements" or (self.kinds == "both" and rng.random() < 0.5):
-            names = [name for name in self._offered(slot) if not done[ACHIEVEMENTS.index(name)]]
+            names = [name for name in self._game.offered(slot) if not done[self._names.index(name)]]
             if not names:
-                raise InputError(f"map {self._map(slot).name} offers no achievement as a goal")
-            return _achievement(names[rng.integers(len(names))])
+                raise InputError(f"{self._game.label(slot)} offers no achievement as a goal")
+            return self._achievement(names[rng.integers(len(names))])
         places = self.reachable(slot, self._max_distance)
         distances = np.linalg.norm(places, axis=1)
         away = places[distances >= min(2 * self.radius / UNIT, distances.max())]
-        return _place(away[rng.integers(len(away))])
+        return self._place(away[rng.integers(len(away))])
 
     def _checked(self, slot: int, given: Any) -> np.ndarray:
-        goal = _as_vector(given)
-        names = [name for name, flag in zip(ACHIEVEMENTS, goal[FLAGS], strict=True) if flag]
+        goal = self._as_vector(given)
+        names = [name for name, flag in zip(self._names, goal[FLAGS], strict=True) if flag]
         if {"places": names, "achievements": goal[IS_PLACE]}.get(self.kinds):
             raise InputError(f"with goals={self.kinds!r}, {given!r} cannot be a goal; use 'both'")
         for name in names:
-            checks.one_of(f"a goal on map {self._map(slot).name}", name, self._offered(slot))
+            checks.one_of(f"a goal on {self._game.label(slot)}", name, self._game.offered(slot))
         if goal[IS_PLACE]:
             gap = UNIT * np.linalg.norm(self.reachable(slot, np.inf) - goal[PLACE], axis=1).min()
             if gap > self.radius:
@@ -129,36 +116,32 @@ class GoalBatch:
                 )
         return goal
 
+    def _flags(self, info: dict[str, Any]) -> np.ndarray:
+        return np.column_stack([info["achievements"][name] for name in self._names]) >= 0
+
+    def _place(self, place: np.ndarray) -> np.ndarray:
+        return np.array([1, *place, *[0] * len(self._names)], np.float32)
+
+    def _achievement(self, name: str) -> np.ndarray:
+        return np.eye(self._size, dtype=np.float32)[FLAGS][self._names.index(name)]
+
+    def _as_vector(self, given: Any) -> np.ndarray:
+        if isinstance(given, str):
+            return self._achievement(checks.one_of("an achievement", given, self._names))
+        goal = np.asarray(given)
+        if goal.dtype.kind in "iuf" and np.isfinite(goal).all():
+            if goal.shape == (2,):
+                return self._place(goal)
+            if goal.shape == (self._size,):
+                flags = np.delete(goal, PLACE)
+                if flags.any() and np.isin(flags, (0, 1)).all():
+                    return goal.astype(np.float32)
+        raise InputError(
+            "a goal is an achievement's name, a place (ahead, left), or a vector like "
+            f"obs['desired_goal']; got {given!r}"
+        )
+
 
 def _from_world(origins: Any, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     turned = (x - origins["x"] + 1j * (y - origins["y"])) * np.exp(-1j * origins["angle"]) / UNIT
     return np.column_stack([turned.real, origins["handed"] * turned.imag])
-
-
-def _flags(info: dict[str, Any]) -> np.ndarray:
-    return np.column_stack([info["achievements"][name] for name in ACHIEVEMENTS]) != NOT_YET
-
-
-def _place(place: np.ndarray) -> np.ndarray:
-    return np.array([1, *place, *[0] * len(ACHIEVEMENTS)], np.float32)
-
-
-def _achievement(name: str) -> np.ndarray:
-    return np.eye(GOAL_SIZE, dtype=np.float32)[FLAGS][ACHIEVEMENTS.index(name)]
-
-
-def _as_vector(given: Any) -> np.ndarray:
-    if isinstance(given, str):
-        return _achievement(checks.one_of("an achievement", given, ACHIEVEMENTS))
-    goal = np.asarray(given)
-    if goal.dtype.kind in "iuf" and np.isfinite(goal).all():
-        if goal.shape == (2,):
-            return _place(goal)
-        if goal.shape == (GOAL_SIZE,):
-            flags = np.delete(goal, PLACE)
-            if flags.any() and np.isin(flags, (0, 1)).all():
-                return goal.astype(np.float32)
-    raise InputError(
-        "a goal is an achievement's name, a place (ahead, left), or a vector like "
-        f"obs['desired_goal']; got {given!r}"
-    )

@@ -14,9 +14,11 @@ from doom_hrl_envs.core.batching import as_batch, unbatch, where
 from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.wrappers.autoreset import Episodes, before_autoreset, split_finals, stepped_info
-from doom_hrl_envs.wrappers.goal_batch import FARTHEST, GOAL_SIZE, PLACE, GoalBatch
+from doom_hrl_envs.wrappers.goal_batch import FARTHEST, PLACE, GoalBatch, goal_size
+from doom_hrl_envs.wrappers.goal_games import goal_game
 from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import (
+    TakesParallelEnvs,
     require_arrays,
     require_single,
     require_vector,
@@ -40,31 +42,34 @@ class _HasGoals(Restorable):
         max_distance: float = 512.0,
         terminate: bool = True,
     ) -> None:
+        self._game: Any = env.unwrapped
+        self._offers = goal_game(self._game)
         self._wrap(env, goals=goals, radius=radius, max_distance=max_distance, terminate=terminate)
         require_arrays(env, "GoalConditioned")
-        self._game: Any = env.unwrapped
-        if not hasattr(self._game, "poses"):
-            raise UsageError(
-                "GoalConditioned needs a Doom env or the sketch, single or natively vectorised; "
-                f"got {self._game}"
-            )
         count = getattr(env, "num_envs", 1)
-        self._goals = GoalBatch(self._game, count, goals, radius, max_distance)
+        self._goals = GoalBatch(self._offers, count, goals, radius, max_distance)
         self._terminates = checks.one_of("terminate", terminate, (True, False))
+        if terminate and not getattr(self._game, "can_hold", True):
+            raise UsageError("one player's goal cannot end a match of two; pass terminate=False")
 
     def compute_reward(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
-        """1 where the goal is met and otherwise 0: float32 [...], from goals [..., 16]."""
+        """1 where the goal is met and otherwise 0: float32 [...], from goals [..., size]."""
         return self._goals.are_met(achieved_goal, desired_goal).astype(np.float32)
 
     def compute_terminated(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
-        """Whether meeting the goal ends the episode, or `info` tells of an exit or a death."""
+        """Whether meeting the goal ends the episode, or `info` tells that the game ended."""
         is_met = self._goals.are_met(achieved_goal, desired_goal)
-        return is_met & self._terminates | _has_outcome(info, "exit", "death")
+        return is_met & self._terminates | self._ends(info)[0]
 
     def compute_truncated(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
         """Whether `info` tells of a time-out. It may be one dict, a batched one, or a list."""
         is_met = self._goals.are_met(achieved_goal, desired_goal)
-        return np.zeros_like(is_met) | _has_outcome(info, "timeout")
+        return np.zeros_like(is_met) | self._ends(info)[1]
+
+    def _ends(self, info: Any) -> Any:
+        if isinstance(info, list | tuple | np.ndarray):
+            return np.array([self._ends(one) for one in info], bool).reshape(-1, 2).T
+        return self._offers.ends(info or {})
 
     def _space(self, env: Any) -> Dict:
         inner = single_observation_space(env)
@@ -81,7 +86,7 @@ class _HasGoals(Restorable):
         lows, highs = (
             [getattr(parts[key], end) for key in self._vectors] for end in ("low", "high")
         )
-        low, high = np.zeros(GOAL_SIZE, np.float32), np.ones(GOAL_SIZE, np.float32)
+        low, high = np.zeros(size := goal_size(self._offers), np.float32), np.ones(size, np.float32)
         low[PLACE], high[PLACE] = -FARTHEST, FARTHEST
         own = {"achieved_goal": Box(low, high), "desired_goal": Box(low, high)}
         own["observation"] = Box(
@@ -108,15 +113,15 @@ class _HasGoals(Restorable):
         return f"GoalConditioned({self._goals.kinds!r})"
 
 
-class GoalConditioned(_HasGoals, gym.Wrapper, RecordConstructorArgs):
+class GoalConditioned(TakesParallelEnvs, _HasGoals, gym.Wrapper, RecordConstructorArgs):
     """Pays 1 for meeting a goal, and otherwise 0. `info["is_success"]` says which.
 
     `obs["observation"]` joins the env's vectors and the player's true pose; images keep their keys.
-    `achieved_goal` and `desired_goal` are float32 [16]: whether a place counts, that place as
-    (ahead, left) of the start in units of 512, and a flag for each achievement.
+    `achieved_goal` and `desired_goal` are float32 [16], or [13] in the MOBA: whether a place
+    counts, that place as (ahead, left) of the start in units of 512, and a flag per achievement.
 
     Args:
-        env: A Doom env or the sketch, in any of our wrappers.
+        env: A Doom env, the sketch or the MOBA, in any of our wrappers. A metre is 32 map units.
         goals: "places", "achievements" or "both". One is drawn at each reset, unless
             `options={"goal": ...}` gives what `set_goal` takes.
         radius: In map units: how near to a place counts as being there.
@@ -129,6 +134,8 @@ class GoalConditioned(_HasGoals, gym.Wrapper, RecordConstructorArgs):
         >>> env.compute_reward(obs["achieved_goal"], obs["desired_goal"], {}).item()
         0.0
     """
+
+    _parallel = "parallel_twins:ParallelGoalConditioned"
 
     def _wrap(self, env: gym.Env, **arguments: Any) -> None:
         RecordConstructorArgs.__init__(self, **plain(arguments))
@@ -268,9 +275,3 @@ def _without_masks(info: dict[str, Any]) -> dict[str, Any]:
         for key, part in info.items()
         if key[0] != "_"
     }
-
-
-def _has_outcome(info: Any, *outcomes: str) -> Any:
-    if isinstance(info, list | tuple | np.ndarray):
-        return np.array([_has_outcome(one, *outcomes) for one in info], bool)
-    return np.isin((info or {}).get("outcome", ""), outcomes)

@@ -12,10 +12,15 @@ from doom_hrl_envs.core.specs import plain
 from doom_hrl_envs.wrappers.autoreset import add_step_info
 from doom_hrl_envs.wrappers.intrinsic_reader import IntrinsicReader, Weights
 from doom_hrl_envs.wrappers.saves import Restorable
-from doom_hrl_envs.wrappers.stack import require_arrays, require_single, require_vector
+from doom_hrl_envs.wrappers.stack import (
+    TakesParallelEnvs,
+    require_arrays,
+    require_single,
+    require_vector,
+)
 
 
-class IntrinsicReward(Restorable, gym.Wrapper, RecordConstructorArgs):
+class IntrinsicReward(TakesParallelEnvs, Restorable, gym.Wrapper, RecordConstructorArgs):
     """Adds `info["intrinsic"]`: the unweighted rewards of motion, attack, tool and resource.
 
     In the MOBA they are those of farm, fight, push and retreat.
@@ -33,14 +38,7 @@ class IntrinsicReward(Restorable, gym.Wrapper, RecordConstructorArgs):
     """
 
     adds_intrinsic = True
-
-    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
-        if not hasattr(env, "possible_agents"):
-            return super().__new__(cls)
-        # Imported late, as the Doom envs start faster without PettingZoo.
-        from doom_hrl_envs.wrappers.parallel import ParallelIntrinsicReward
-
-        return ParallelIntrinsicReward(env, *arguments, **keywords)
+    _parallel = "parallel:ParallelIntrinsicReward"
 
     def __init__(self, env: gym.Env, weights: Weights = None) -> None:
         RecordConstructorArgs.__init__(self, weights=plain(weights))

@@ -12,7 +12,7 @@ from doom_hrl_envs.wrappers.option_inputs import WorkerInputs
 from doom_hrl_envs.wrappers.option_runner import OptionRunner, Transitions
 from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.skills import Skill, SkillRunner
-from doom_hrl_envs.wrappers.stack import button_layout, require_single
+from doom_hrl_envs.wrappers.stack import TakesParallelEnvs, button_layout, require_single
 from doom_hrl_envs.wrappers.workers import Worker
 
 _ALL = np.ones(1, bool)
@@ -51,7 +51,7 @@ class RunsOptions(Restorable):
         return self._runner.saved(slot)
 
 
-class _SingleOptions(RunsOptions, gym.Wrapper, RecordConstructorArgs):
+class _SingleOptions(TakesParallelEnvs, RunsOptions, gym.Wrapper, RecordConstructorArgs):
     def _wrap(self, env: gym.Env, members: Sequence[Any], gamma: float, masks: bool) -> None:
         gym.Wrapper.__init__(self, require_single(env, self._name))
         self._begin(members, 1, gamma, masks)
@@ -100,7 +100,7 @@ class CombinedOptions(_SingleOptions):
     part. The reward is the option's, and `info["option"]` describes the option.
 
     Args:
-        env: One with an `action_layout`.
+        env: One with an `action_layout`. On a PettingZoo env, a step is one game step.
         workers: At most 10, each on a subspace of its own.
         gamma: The discount for each game step within an option.
         masks: False lets every worker always start.
@@ -118,6 +118,7 @@ class CombinedOptions(_SingleOptions):
     """
 
     _name, _runner_type = "CombinedOptions", OptionRunner
+    _parallel = "parallel_twins:ParallelCombinedOptions"
 
     def __init__(
         self, env: gym.Env, workers: Sequence[Worker], *, gamma: float = 0.99, masks: bool = True
@@ -149,6 +150,7 @@ class Options(_SingleOptions):
     """
 
     _name, _runner_type = "Options", SkillRunner
+    _parallel = "parallel_twins:ParallelOptions"
 
     def __init__(
         self, env: gym.Env, skills: Sequence[Skill], *, gamma: float = 0.99, masks: bool = True

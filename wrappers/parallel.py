@@ -19,8 +19,6 @@ class ParallelActionView(BaseParallelWrapper):
     """Each agent's `info["action_mask"]` is in the form that its space's `sample` takes."""
 
     def __init__(self, env: ParallelEnv, view: str) -> None:
-        if not isinstance(env, ParallelEnv):
-            raise UsageError(f"ActionView needs a Gymnasium env or a ParallelEnv; got {env!r}")
         super().__init__(env)
         layout = require(env, HasActionLayout, "ActionView").action_layout
         if any(env.action_space(agent) != layout.space() for agent in env.possible_agents):
@@ -40,6 +38,10 @@ class ParallelActionView(BaseParallelWrapper):
         observations, infos = self.env.reset(seed=seed, options=options)
         return observations, self._with_masks(infos)
 
+    def set_state(self, state: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        observations, infos = self.env.set_state(state)
+        return observations, self._with_masks(infos)
+
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, ...]:
         buttons = {agent: self._coding.to_buttons(action) for agent, action in actions.items()}
         *results, infos = self.env.step(buttons)
@@ -52,9 +54,9 @@ class ParallelActionView(BaseParallelWrapper):
 
 
 class ParallelIntrinsicReward(BaseParallelWrapper):
+    adds_intrinsic = True
+
     def __init__(self, env: ParallelEnv, weights: Weights = None) -> None:
-        if not isinstance(env, ParallelEnv):
-            raise UsageError(f"IntrinsicReward needs a Gymnasium env or a ParallelEnv; got {env!r}")
         super().__init__(env)
         require(env, HasSubtasks, "IntrinsicReward")
         self._reader = IntrinsicReader(env)

@@ -1,5 +1,6 @@
 """Checks that a wrapper is in a place where it works, single or vector."""
 
+import pkgutil
 from typing import Any
 
 import gymnasium as gym
@@ -10,6 +11,20 @@ from doom_hrl_envs.core.actions import ActionLayout
 from doom_hrl_envs.core.contract import HasActionLayout
 from doom_hrl_envs.core.errors import UsageError
 from doom_hrl_envs.wrappers.offers import layers, require
+
+
+class TakesParallelEnvs:
+    """Given a PettingZoo env, such a wrapper makes the class that `_parallel` names instead."""
+
+    # As "module:name", since the Doom envs start faster without PettingZoo.
+    _parallel: str
+
+    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if not hasattr(env, "possible_agents"):
+            return super().__new__(cls)
+        if not any(kind.__name__ == "ParallelEnv" for kind in type(env).__mro__):
+            raise UsageError(f"{cls.__name__} needs a Gymnasium env or a ParallelEnv; got {env!r}")
+        return pkgutil.resolve_name(f"{__package__}.{cls._parallel}")(env, *arguments, **keywords)
 
 
 def refuse_inside(env: Any, wrapper: str, *stock_wrappers: str) -> None:

@@ -13,6 +13,7 @@ from doom_hrl_envs.wrappers.action_coding import ActionCoding
 from doom_hrl_envs.wrappers.offers import find
 from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import (
+    TakesParallelEnvs,
     button_layout,
     part_space,
     refuse_inside,
@@ -21,7 +22,7 @@ from doom_hrl_envs.wrappers.stack import (
 )
 
 
-class ActionView(gym.ActionWrapper, RecordConstructorArgs):
+class ActionView(TakesParallelEnvs, gym.ActionWrapper, RecordConstructorArgs):
     """Offers the buttons in another action space, and carries masks through.
 
     Args:
@@ -34,13 +35,7 @@ class ActionView(gym.ActionWrapper, RecordConstructorArgs):
         Discrete(72)
     """
 
-    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
-        if env is None or isinstance(env, gym.Env | VectorEnv):
-            return super().__new__(cls)
-        # Imported late, as the Doom envs start faster without PettingZoo.
-        from doom_hrl_envs.wrappers.parallel import ParallelActionView
-
-        return ParallelActionView(env, *arguments, **keywords)
+    _parallel = "parallel:ParallelActionView"
 
     def __init__(self, env: gym.Env, view: str) -> None:
         RecordConstructorArgs.__init__(self, view=view)

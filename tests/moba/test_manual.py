@@ -45,7 +45,9 @@ def test_the_observation_page_is_the_layout():
     assert (ROOT / "docs/moba-observation.md").read_text().endswith(observation_tables())
 
 
-@pytest.mark.parametrize("page", ["moba", "moba-observation", "moba-rewards", "moba-rules"])
+@pytest.mark.parametrize(
+    "page", ["moba", "moba-hierarchy", "moba-observation", "moba-rewards", "moba-rules"]
+)
 def test_a_pages_python_runs(page):
     exec("\n".join(code_blocks(f"{page}.md", "python")), {})
 
