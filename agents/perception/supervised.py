@@ -53,6 +53,7 @@ class Subject(NamedTuple):
     network: Callable[[Any], nn.Module]
     losses: Callable[[Any, Split], Losses]
     score: Callable[[Any, Split, np.ndarray], dict[str, float]]
+    load: Callable[[nn.Module, Path, str], None] = load_weights
 
 
 def images_of(frames: np.ndarray, network: nn.Module) -> torch.Tensor:
@@ -69,7 +70,7 @@ def fit(subject: Subject, folder: Path, values: Mapping[str, Any], resume: bool)
     with seeded(config.seed):
         network = subject.network(config)
     if config.init and not (folder / LAST).exists():
-        load_weights(network, Path(config.init), subject.algorithm)
+        subject.load(network, Path(config.init), subject.algorithm)
     network.to(choose_device(config.device), memory_format=torch.channels_last)  # type: ignore[call-overload]
     matrices = [
         weights

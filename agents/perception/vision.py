@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import onnx
 import torch
 from torch.nn import functional
 
@@ -41,6 +42,7 @@ from doom_hrl_envs.signals.layout import field
 from doom_hrl_envs.wrappers.perception import outputs
 from doom_hrl_envs.wrappers.perception.detections import KIND
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH
+from doom_hrl_envs.wrappers.perception.networks import WEIGHTS
 from doom_hrl_envs.wrappers.perception.outputs import BODY, ENEMY_KIND, FACE, Outputs
 
 ALGORITHM = "vision"
@@ -178,7 +180,18 @@ def _network(config: VisionConfig) -> VisionNetwork:
     return VisionNetwork()
 
 
-train = functools.partial(fit, Subject(ALGORITHM, VisionConfig, _network, _losses, _score))
+def _load(network: torch.nn.Module, source: Path, algorithm: str) -> None:
+    """From a run or a checkpoint, or from the shipped file by the name `vision`."""
+    if source != Path(ALGORITHM) or source.exists():
+        load_weights(network, source, algorithm)
+        return
+    stored = {one.name: one for one in onnx.load(WEIGHTS / "vision.onnx").graph.initializer}
+    for name, weights in network.state_dict().items():
+        if weights.is_floating_point():
+            weights.copy_(torch.tensor(onnx.numpy_helper.to_array(stored[name])))
+
+
+train = functools.partial(fit, Subject(ALGORITHM, VisionConfig, _network, _losses, _score, _load))
 
 
 def export(source: Path, out: Path) -> None:
@@ -186,4 +199,6 @@ def export(source: Path, out: Path) -> None:
     load_weights(network, source, ALGORITHM)
     frames = {"frames": (torch.zeros(2, HEIGHT, WIDTH, 3, dtype=torch.uint8), "batch")}
     metadata = {"format": outputs.FORMAT, "version": outputs.VERSION}
-    write_atomically(out, onnx_bytes(network.eval(), frames, Outputs._fields, metadata))
+    # Unoptimised, so that training can go on from the file. ONNX Runtime optimises it as it loads.
+    content = onnx_bytes(network.eval(), frames, Outputs._fields, metadata, optimize=False)
+    write_atomically(out, content)
