@@ -20,8 +20,8 @@ from doom_hrl_envs.agents.evaluation.episodes import (
     episode_seed,
 )
 from doom_hrl_envs.agents.evaluation.jobs import match_job
+from doom_hrl_envs.agents.policies.moba_opponent import load_any_opponent
 from doom_hrl_envs.agents.protocol import Agent
-from doom_hrl_envs.benchmarks.evaluation.players import load_any_opponent
 from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.batching import concatenate, map_arrays

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from doom_hrl_envs.agents.algorithms import load_algorithm
+from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.agents.training.fingerprints import (
     PATH_SETTINGS,
     fingerprints,
@@ -23,6 +24,8 @@ from doom_hrl_envs.agents.training.overrides import gather
 from doom_hrl_envs.benchmarks.parallel import run_jobs
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import exclusive_folder, read_json, require_unused, write_json
+from doom_hrl_envs.core.import_paths import is_import_path
+from doom_hrl_envs.moba.catalog import ALL_HEROES
 
 FORMAT, VERSION = "stardoom-sweep", 1
 MAX_RUNS, MAX_INPUT_BYTES = 1000, 2**30
@@ -125,6 +128,8 @@ class _Remote:
             return Path(shutil.make_archive("run", "zip", "run")).read_bytes()
 
     def _copy(self, path: str) -> str:
+        if path not in self._inputs:
+            return path
         home = Path("inputs", str(list(self._inputs).index(path)), Path(path).resolve().name)
         for name, content in self._inputs[path].items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -139,6 +144,8 @@ def _inputs(runs: Mapping[str, _Run]) -> dict[str, dict[str, bytes]]:
     files = {}
     for name in sorted(named):
         if not (path := Path(name).expanduser()).exists():
+            if name.lower() in (*SHIPPED, *ALL_HEROES, "all", "vision") or is_import_path(name):
+                continue
             raise FileNotFoundError(f"there is no file or folder at {path}")
         files[name] = {str(f.relative_to(path)): f for f in (path, *path.rglob("*")) if f.is_file()}
     if sum(f.stat().st_size for own in files.values() for f in own.values()) > MAX_INPUT_BYTES:

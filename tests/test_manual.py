@@ -66,6 +66,7 @@ def test_the_training_pages_name_every_setting():
     from doom_hrl_envs.agents.feudal.training import FeudalConfig
     from doom_hrl_envs.agents.memory.config import MemoryConfig
     from doom_hrl_envs.agents.perception.detector import DetectorConfig
+    from doom_hrl_envs.agents.perception.vision import VisionConfig
     from doom_hrl_envs.agents.ppg.config import PpgConfig
     from doom_hrl_envs.agents.ppo.algorithm import PpoConfig
     from doom_hrl_envs.agents.starnet.config import StarNetConfig
@@ -76,8 +77,9 @@ def test_the_training_pages_name_every_setting():
         (FeudalConfig, ["training", "baselines"]),
         (StarNetConfig, ["training", "starnet"]),
         (MemoryConfig, ["training", "memory-agents"]),
-        (PpgConfig, ["training", "ppg"]),
-        (DetectorConfig, ["perception"]),
+        (PpgConfig, ["training", "ppg", "moba-league"]),
+        (DetectorConfig, ["perception", "detectors"]),
+        (VisionConfig, ["perception"]),
     ):
         text = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
         assert [name for name in config.model_fields if f"`{name}`" not in text] == []

@@ -1,19 +1,35 @@
 """Any agent on the MOBA's other side."""
 
+import os
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from doom_hrl_envs.agents.loading import load_agent, name_of
 from doom_hrl_envs.agents.policies.moba import MobaAgent
 from doom_hrl_envs.agents.protocol import Agent, wrappers_of
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import observation_span
-from doom_hrl_envs.moba.opponents import Opponent
+from doom_hrl_envs.moba.opponents import BOTS, SHIPPED_POLICIES, Opponent
 from doom_hrl_envs.moba.simulator import observation_space
 from doom_hrl_envs.wrappers.vector import ActionView
+
+
+def load_any_opponent(choice: Any) -> Any:
+    """What the MOBA's `opponent` takes, for anything that `load_agent` takes."""
+    if isinstance(choice, str | os.PathLike):
+        text = os.fspath(choice).strip().lower()
+        if text in BOTS + SHIPPED_POLICIES or text.endswith(".onnx"):
+            return choice
+    if isinstance(choice, Opponent):
+        return choice
+    try:
+        return as_opponent(load_agent(choice), name_of(choice))
+    except InputError as error:
+        raise InputError(f"the opponent: {error}") from None
 
 
 def as_opponent(agent: Agent, name: str) -> Opponent:

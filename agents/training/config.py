@@ -11,6 +11,8 @@ from doom_hrl_envs.core.tiers import QUEST_IDS, TIERS
 
 Values = Mapping[str, Any]
 DOOM_AND_SKETCH = (*DOOM_IDS, SKETCH_ID)
+# In the MOBA: the learner as its own opponent, and its past policies.
+SELF, POOL = "self", "pool"
 
 
 class RunConfig(Config):
@@ -111,6 +113,12 @@ class MobaTaskConfig(TaskConfig):
     pool_share: float = setting(0.2, 0, 1)
     pool_size: int = setting(16, 1, 100)
     pool_every: int = setting(1_000_000, 1)
+    pool_priority: float = setting(0.0, 0, 10)
+    opponents: tuple[str, ...] = ()
+    opponent_share: float = setting(0.25, 0, 1)
+    validation_opponent: str = "hard"
+    heroes: tuple[str, ...] = ()
+    opponent_heroes: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _check_league(self) -> Self:
@@ -118,6 +126,12 @@ class MobaTaskConfig(TaskConfig):
             raise ValueError("stage_2_from must be at most stage_3_from")
         if self.bot_share and not self.bots:
             raise ValueError("bots is empty, so bot_share must be 0")
+        if self.opponents and self.bot_share + self.opponent_share > 1 + 1e-9:
+            raise ValueError("bot_share and opponent_share must add up to at most 1")
+        if self.opponents and self.envs * self.opponent_share < len(self.opponents):
+            raise ValueError("opponent_share leaves less than one env for each of the opponents")
+        for name in {SELF, POOL} & {*self.opponents, self.validation_opponent}:
+            raise ValueError(f"{name!r} is taken as an opponent's name; write a folder as ./{name}")
         return self
 
     @property

@@ -1,32 +1,34 @@
-"""The MOBA's training envs: against bots, against the learner itself, and against its past."""
+"""The MOBA's training envs: against bots and fixed agents, the learner itself, and its past."""
 
-import copy
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from doom_hrl_envs.agents.policies.moba_opponent import load_any_opponent
 from doom_hrl_envs.agents.rl.networks import Policy
-from doom_hrl_envs.agents.training.checkpoints import Tensors
-from doom_hrl_envs.agents.training.config import MobaTaskConfig
-from doom_hrl_envs.agents.training.policy_actor import Sampler
+from doom_hrl_envs.agents.training import league_opponents as players
+from doom_hrl_envs.agents.training.config import POOL, SELF, MobaTaskConfig
 from doom_hrl_envs.agents.training.task import Task
 from doom_hrl_envs.core.batching import take
-from doom_hrl_envs.moba.opponents import Bot
+from doom_hrl_envs.moba.opponents import BOTS, load_opponent
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 from doom_hrl_envs.wrappers.vector import RewardCurriculum
-
-SELF, POOL = "self", "pool"
 
 
 def share_matches(config: MobaTaskConfig) -> dict[str, int]:
     """How many matches each opponent plays. A match against itself fills two of `envs`."""
-    per_bot = int(config.envs * config.bot_share / max(len(config.bots), 1))
-    matches: dict[str, int] = dict.fromkeys(config.bots, per_bot)
-    rest = config.envs - sum(matches.values())
+    matches: Counter[str] = Counter()
+    for names, share in (
+        (config.bots, config.bot_share),
+        (config.opponents, config.opponent_share),
+    ):
+        matches.update(dict.fromkeys(names, int(config.envs * share / max(len(names), 1))))
+    rest = config.envs - matches.total()
     against_itself = int(rest * (1 - config.pool_share) / 2)
-    return matches | {POOL: rest - 2 * against_itself, SELF: against_itself}
+    return {**matches, POOL: rest - 2 * against_itself, SELF: against_itself}
 
 
 class League(VectorWrapper):
@@ -37,10 +39,19 @@ class League(VectorWrapper):
 
     env: RewardCurriculum
 
-    def __init__(self, matches: dict[str, int], policy: Policy, task: Task, rewards: str) -> None:
-        count = sum(matches.values())
-        self._bare = MobaVectorEnv(2 * count, self_play=True, autoreset_mode="same_step")
-        super().__init__(RewardCurriculum(self._bare, rewards or None, stage=1))
+    def __init__(
+        self, matches: dict[str, int], policy: Policy, task: Task, pool: players.Pool
+    ) -> None:
+        assert isinstance(task.config, MobaTaskConfig)
+        count, self._config = sum(matches.values()), task.config
+        self._bare = MobaVectorEnv(
+            2 * count,
+            hero=self._config.heroes or None,
+            opponent_hero=self._config.opponent_heroes or None,
+            self_play=True,
+            autoreset_mode="same_step",
+        )
+        super().__init__(RewardCurriculum(self._bare, self._config.rewards or None, stage=1))
         self._opponents = np.repeat(list(matches), list(matches.values())).repeat(2)
         is_second = np.arange(2 * count) % 2 == 1
         self._own = np.flatnonzero(~is_second | (self._opponents == SELF))
@@ -49,8 +60,7 @@ class League(VectorWrapper):
             for name in matches
             if name != SELF and matches[name]
         }
-        self._bots = {name: Bot(name) for name in self._seats.keys() - {POOL}}
-        self._past, self._task = copy.deepcopy(policy).requires_grad_(False), task
+        self._policy, self._task, self._pool = policy, task, pool
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
@@ -61,15 +71,12 @@ class League(VectorWrapper):
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         rng = np.random.default_rng(seed)
         self._views = self.env.reset(seed=int(rng.integers(2**62)))[0]
-        self._streams, self._tick = rng.integers(2**62, size=len(self._views)), 0
-        self._past_player = Sampler(self._past, self._task, len(self._seats.get(POOL, ())), seed)
+        streams = rng.integers(2**62, size=len(self._views))
+        self.players = {
+            name: self._player(name, streams[seats], seed) for name, seats in self._seats.items()
+        }
         self._uses = self._bare.group_masks()[self._own]
         return self._views[self._own], {}
-
-    def set_opponent(self, weights: Tensors) -> None:
-        """This past policy takes over the pool's matches."""
-        self._past.load_state_dict(weights)
-        self._past_player.memory.zero_()
 
     def used_heads(self, choices: np.ndarray) -> np.ndarray:
         return self._uses[np.arange(len(choices)), choices[:, 0]]
@@ -78,19 +85,24 @@ class League(VectorWrapper):
         buttons, own = np.empty(self._bare.action_space.shape or (), np.int8), self._own
         buttons[own] = actions
         for name, seats in self._seats.items():
-            buttons[seats] = self._reply(name, seats)
-        self._tick += 1
+            buttons[seats] = self.players[name].reply(self._views[seats])
         self._views, rewards, terminated, truncated, info = self.env.step(buttons)
         ended, last = terminated | truncated, {}
         if ended.any():
             last = {"final_info": take(info["final_info"] | {"opponent": self._opponents}, own)}
-            self._uses = self._bare.group_masks()[own]
-            self._past_player.forget(ended[self._seats.get(POOL, slice(0))])
+            self._uses, outcomes = self._bare.group_masks()[own], info["final_info"]["outcome"]
+            points = (outcomes == "loss") + (outcomes == "draw") / 2
+            for name, seats in self._seats.items():
+                self.players[name].end(ended[seats], points[seats])
         # The players see the clock, so a draw at the time limit is a true end: nothing follows it.
         return self._views[own], rewards[own], ended[own], np.zeros(len(own), bool), last
 
-    def _reply(self, name: str, seats: np.ndarray) -> np.ndarray:
-        views = self._views[seats]
-        if name == POOL:
-            return self._task.actions(self._past_player.sample(views).choices)
-        return self._bots[name].act(views, self._streams[seats], np.full(len(seats), self._tick))
+    def _player(self, name: str, streams: np.ndarray, seed: int) -> players.Player:
+        if name in BOTS:
+            return players.BotPlayer(name, streams)
+        if name != POOL:
+            return players.FixedPlayer(load_opponent(load_any_opponent(name), True), streams)
+        past = (self._policy, self._task, len(streams), seed)
+        if self._config.pool_priority:
+            return players.PrioritisedPast(*past, self._pool, self._config.pool_priority)
+        return players.SharedPast(*past)

@@ -9,14 +9,17 @@ import numpy as np
 from doom_hrl_envs.agents.evaluation.episodes import Episode, Job
 from doom_hrl_envs.agents.evaluation.jobs import match_job
 from doom_hrl_envs.agents.policies.moba import MobaAgent
+from doom_hrl_envs.agents.policies.moba_opponent import load_any_opponent
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.agents.training.checkpoints import Checkpoint, Tensors
-from doom_hrl_envs.agents.training.config import MobaTaskConfig
-from doom_hrl_envs.agents.training.league import SELF, League, share_matches
+from doom_hrl_envs.agents.training.config import POOL, SELF, MobaTaskConfig
+from doom_hrl_envs.agents.training.league import League, share_matches
+from doom_hrl_envs.agents.training.league_opponents import Pool, SharedPast
 from doom_hrl_envs.agents.training.policy_actor import TorchAgent
 from doom_hrl_envs.agents.training.task import VALIDATION_SEED, Metrics, Progress, Stage, Task
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.moba import opponents
+from doom_hrl_envs.moba.catalog import load_heroes
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import OBSERVATION_SIZE
 from doom_hrl_envs.wrappers.curriculum_schedule import Schedule
@@ -32,34 +35,42 @@ class MobaTask(Task):
     def __init__(self, config: MobaTaskConfig) -> None:
         super().__init__(config)
         self._reward_stage = 0
-        # The step count at which each past policy joined -> its weights
-        self._pool: dict[int, Tensors] = {}
+        self._pool = Pool()
 
     def check(self) -> None:
-        Schedule(self.config.rewards or None, None)
+        config = self.config
+        Schedule(config.rewards or None, None)
+        for name in ("heroes", "opponent_heroes"):
+            load_heroes(name, getattr(config, name) or None)
+        for name in (*config.opponents, config.validation_opponent):
+            opponents.load_opponent(load_any_opponent(name), is_batched=True)
 
     def label(self, stage: Stage) -> str:
         return f"stage {self._reward_stage}" if self._reward_stage else stage.name
 
     def training_envs(self, stage: Stage, policy: Any) -> League:
-        return League(share_matches(self.config), policy, self, self.config.rewards)
+        return League(share_matches(self.config), policy, self, self._pool)
 
     def before_rollout(self, envs: League, policy: Any, progress: Progress) -> None:
-        config, pool, is_first = self.config, self._pool, not self._reward_stage
+        config, pool, is_first = self.config, self._pool.weights, not self._reward_stage
         batch = config.envs * config.rollout
         steps, done = progress.iteration * batch, progress.iteration / progress.stage.iterations
         envs.env.stage = self._reward_stage = config.stage_at(done)
         if steps % config.pool_every < batch:
             # A random one leaves, so that some old ones stay.
             if len(pool) == config.pool_size:
-                del pool[np.random.default_rng(steps).choice(list(pool))]
+                self._pool.remove(np.random.default_rng(steps).choice(list(pool)))
             pool[steps] = copy.deepcopy(policy.state_dict())
-        if is_first or progress.iteration % config.updates_per_opponent == 0:
-            envs.set_opponent(pool[np.random.default_rng([config.seed, steps]).choice(list(pool))])
+        is_due = is_first or progress.iteration % config.updates_per_opponent == 0
+        if is_due and isinstance(past := envs.players.get(POOL), SharedPast):
+            past.take_over(pool[np.random.default_rng([config.seed, steps]).choice(list(pool))])
 
     def validation_job(self, stage: Stage) -> Job:
-        job = match_job("hard", range(stage.validation_episodes), VALIDATION_SEED)
-        return job._replace(labels=[label | {"opponent": "hard"} for label in job.labels], slots=0)
+        config, numbers = self.config, range(stage.validation_episodes)
+        name, heroes = config.validation_opponent, (config.heroes, config.opponent_heroes)
+        choices = (own or None for own in heroes)
+        job = match_job(load_any_opponent(name), numbers, VALIDATION_SEED, *choices)
+        return job._replace(labels=[label | {"opponent": name} for label in job.labels], slots=0)
 
     def metrics(self, episodes: list[Episode]) -> Metrics:
         """Counts are per minute of play. `merit` is the share of points, with half for a draw."""
@@ -93,10 +104,15 @@ class MobaTask(Task):
         return self.onnx_with(policy, "observation", bool(policy.memory_size), metadata)
 
     def state(self, stage: Stage) -> dict[str, Any]:
-        return {"stage": self._reward_stage, "pool": list(self._pool)}
+        state = {"stage": self._reward_stage, "pool": list(self._pool.weights)}
+        records = [[member, *record] for member, record in self._pool.records.items()]
+        return state | ({"pool_records": records} if records else {})
 
     def tensors(self) -> dict[str, Tensors]:
-        return {f"pool-{steps}": weights for steps, weights in self._pool.items()}
+        return {f"pool-{steps}": weights for steps, weights in self._pool.weights.items()}
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self._pool = {steps: checkpoint.part(f"pool-{steps}") for steps in checkpoint.state["pool"]}
+        for steps in checkpoint.state["pool"]:
+            self._pool.weights[steps] = checkpoint.part(f"pool-{steps}")
+        for steps, points, matches in checkpoint.state.get("pool_records", ()):
+            self._pool.records[steps] = (points, matches)

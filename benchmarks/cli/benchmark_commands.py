@@ -24,7 +24,8 @@ from doom_hrl_envs.core.files import check_writable, write_json
 from doom_hrl_envs.core.tiers import ALL_TIERS, PAPER_LEVELS
 
 _LONGEST_STEM = 100
-_PROTOCOLS = ["doom", "ladder", "moba", *(name for name in ALL_TIERS if name not in PAPER_LEVELS)]
+_PROTOCOLS = ["doom", "ladder", "moba", "moba-heroes"]
+_PROTOCOLS += [name for name in ALL_TIERS if name not in PAPER_LEVELS]
 
 
 def benchmark(

@@ -57,6 +57,7 @@ for command in (
     benchmark_commands.tournament,
     training_commands.train,
     training_commands.sweep,
+    training_commands.exploit,
     training_commands.export,
 ):
     app.command()(command)

@@ -1,14 +1,15 @@
-"""`stardoom train`, `sweep` and `export`."""
+"""`stardoom train`, `sweep`, `exploit` and `export`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from doom_hrl_envs.benchmarks.cli.options import Ray, Workers
+from doom_hrl_envs.benchmarks.cli.options import AGENT_HELP, Ray, Workers
 from doom_hrl_envs.benchmarks.evaluation.env_options import given, spelled
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import check_writable
+from doom_hrl_envs.core.registration import MOBA_ID
 
 Algorithm = Annotated[
     str,
@@ -67,6 +68,24 @@ def sweep(
     for name in sweeps.sweep(algorithm, runs, out, workers, ray):
         print(f"finished {out / name}", flush=True)
     print(f"all {len(runs)} runs are in {out}")
+
+
+def exploit(
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    out: Annotated[Path, typer.Option(help="the run folder, which must be new or empty")],
+    matches: Annotated[int, typer.Option(help="that score the result")] = 416,
+    config: Config = None,
+    steps: Steps = None,
+    seed: Annotated[int | None, typer.Option()] = None,
+    flags: Flags = None,
+    resume: Annotated[bool, typer.Option("--resume", help="go on from the checkpoint")] = False,
+) -> None:
+    """Train a new PPG policy against one MOBA agent, and report how often it wins."""
+    from doom_hrl_envs.benchmarks.evaluation import exploiter
+
+    values = _settings(config, flags, MOBA_ID, steps=steps, seed=seed)
+    exploiter.exploit(agent, out, values, matches, resume)
+    print(f"wrote {out / exploiter.RESULT}")
 
 
 def export(

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from doom_hrl_envs.agents.policies.moba_opponent import load_any_opponent
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.benchmarks.demos import moba_keyboard
 from doom_hrl_envs.benchmarks.demos.filming import Shoot
-from doom_hrl_envs.benchmarks.evaluation.players import load_any_opponent
 from doom_hrl_envs.benchmarks.video import write_video
 from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.core.window import Window

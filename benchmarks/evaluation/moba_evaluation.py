@@ -12,16 +12,16 @@ from doom_hrl_envs.agents.evaluation.episodes import play_job
 from doom_hrl_envs.agents.evaluation.jobs import match_job
 from doom_hrl_envs.agents.evaluation.metrics import kd_ratio, match_scores
 from doom_hrl_envs.agents.loading import name_of
+from doom_hrl_envs.agents.policies.moba_opponent import load_any_opponent
 from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.benchmarks.evaluation.option_runs import option_use, print_options
-from doom_hrl_envs.benchmarks.evaluation.players import load_any_opponent
 from doom_hrl_envs.benchmarks.evaluation.statistics import rate_estimate, stratified_estimate
 from doom_hrl_envs.benchmarks.evaluation.traces import Trace
 from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.machine import describe_machine
 from doom_hrl_envs.core.progress import progress_bar
-from doom_hrl_envs.moba.catalog import Hero
+from doom_hrl_envs.moba.catalog import HeroChoice
 from doom_hrl_envs.moba.simulator import Setup
 
 MAX_EPISODES = 1_000_000
@@ -34,8 +34,8 @@ def evaluate(
     episodes: int,
     opponent: Any,
     seed: int,
-    hero: Hero | None = None,
-    opponent_hero: Hero | None = None,
+    hero: HeroChoice = None,
+    opponent_hero: HeroChoice = None,
     prints: bool = True,
 ) -> dict[str, Any]:
     """Play `episodes` matches, and return the JSON file's content. `opponent` is any agent."""

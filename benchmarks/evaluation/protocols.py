@@ -13,6 +13,7 @@ from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.registration import ENVS, MOBA_ID
 from doom_hrl_envs.core.tiers import ALL_TIERS, FREEDOOM, LADDER, PAPER_IDS, QUEST_IDS, TIERS, Tier
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
+from doom_hrl_envs.moba.catalog import ALL_HEROES, HEROES
 
 # By split. The MOBA has no maps, so its validation matches differ by their seeds.
 _SEED, _MATCH_SEEDS = 0, {"test": 0, "validation": 1}
@@ -66,12 +67,13 @@ class DoomProtocol:
 
 @dataclass(frozen=True)
 class MobaProtocol:
-    """`laps` times all 16 pairings on both sides, against each opponent."""
+    """`laps` of 32 matches against each opponent, over the pairings of `heroes` and both sides."""
 
     name: str
     opponents: tuple[str, ...]
     laps: int
     split: str = "test"
+    heroes: tuple[str, ...] = HEROES
     game, budgets = "moba", MOBA_BUDGETS
     has_subgoals = False
 
@@ -79,7 +81,7 @@ class MobaProtocol:
         """One lap each: the batch is fixed, as it can change a network's last bits."""
         for opponent, lap in itertools.product(self.opponents, range(self.laps)):
             numbers = range(lap * MATCH_SLOTS, (lap + 1) * MATCH_SLOTS)
-            job = match_job(opponent, numbers, _MATCH_SEEDS[self.split])
+            job = match_job(opponent, numbers, _MATCH_SEEDS[self.split], self.heroes, self.heroes)
             common = {"split": self.split, "group": opponent}
             yield job._replace(labels=[common | label for label in job.labels])
 
@@ -112,6 +114,8 @@ _ALL: tuple[Protocol, ...] = (
     DoomProtocol("freedoom-quick-v1", (FREEDOOM.env_id,), 1, 0, maps_per_split=4, time_limit=120.0),
     MobaProtocol("moba-v1", ("easy", "normal", "hard", "baseline-3", "ppg"), 4),
     MobaProtocol("moba-quick-v1", ("easy", "normal", "hard"), 1),
+    MobaProtocol("moba-heroes-v1", ("hard",), 25, heroes=ALL_HEROES[:10]),
+    MobaProtocol("moba-heroes-quick-v1", ("hard",), 4, heroes=ALL_HEROES[:10]),
 )
 
 

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from doom_hrl_envs.benchmarks.evaluation.protocols import MobaProtocol
 from doom_hrl_envs.benchmarks.reports import page, table_formats
+from doom_hrl_envs.benchmarks.reports.hero_plots import hero_plot
 from doom_hrl_envs.benchmarks.reports.option_plots import option_plots
 from doom_hrl_envs.benchmarks.reports.plots import Plot
 from doom_hrl_envs.benchmarks.reports.samples import gather
@@ -15,6 +17,7 @@ from doom_hrl_envs.benchmarks.reports.score_plots import score_plots
 from doom_hrl_envs.benchmarks.reports.tables import Table, make_tables
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import check_writable, write_atomically
+from doom_hrl_envs.moba.catalog import HEROES
 
 # Agents with figures of their own, which take a second or two each.
 _MOST_DETAILED = 3
@@ -86,6 +89,8 @@ def report(
     title, tables = f"StarDoom protocol {protocol.name}", make_tables(protocol, entrants)
     plots = list(score_plots(protocol, entrants, tables[0]))
     for number, entrant in enumerate(own[:_MOST_DETAILED], 1):
+        if isinstance(protocol, MobaProtocol) and protocol.heroes != HEROES:
+            plots.append(hero_plot(entrant, protocol.heroes, number))
         plots += option_plots(entrant, number)
     made = Report(title, tables, plots)
     if folder:

@@ -14,6 +14,7 @@ from doom_hrl_envs.agents.starnet.network import MANAGER
 from doom_hrl_envs.agents.training.config import DoomTaskConfig
 from doom_hrl_envs.agents.training.doom_task import DoomTask, TrainingReward, training_reward
 from doom_hrl_envs.agents.training.league import League
+from doom_hrl_envs.agents.training.league_opponents import Pool
 from doom_hrl_envs.agents.training.moba_task import MobaTask
 from doom_hrl_envs.agents.training.task import Progress, Stage
 from doom_hrl_envs.signals import conditions
@@ -21,7 +22,7 @@ from doom_hrl_envs.signals import conditions
 
 def test_a_drawn_match_is_a_true_end():
     task = MobaTask(config := PpgConfig(width=8))
-    league, info = League({"self": 1}, PPG(config, task).policy, task, ""), {}
+    league, info = League({"self": 1}, PPG(config, task).policy, task, Pool()), {}
     league.reset(seed=0)
     while not info:
         _, _, terminated, truncated, info = league.step(np.zeros((2, 26), np.int8))

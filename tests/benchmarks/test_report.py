@@ -4,8 +4,10 @@ import shutil
 from html.parser import HTMLParser
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from doom_hrl_envs.benchmarks import report
 from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS
 from doom_hrl_envs.benchmarks.evaluation.results import read_result, write_result
 from doom_hrl_envs.benchmarks.reports.samples import REFERENCES
@@ -154,3 +156,14 @@ def test_the_ladder_weighs_its_rungs_alike_and_has_a_table_for_each(stardoom):
     latex = Path("report/report.tex").read_text()
     assert r"AMAT (s) $\downarrow$" in latex and r"\label{fig:ladder-v1-curves}" in latex
     assert r"\textbf{100.0}" in latex and r"\textbf{75.0}" not in latex
+
+
+def test_the_heroes_protocol_draws_the_matrix(tmp_path):
+    def outcome(_, label):
+        return "win" if label["hero"] == "gale" and label["opponent_hero"] != "anvil" else "draw"
+
+    file = invented(tmp_path / "a.json", "moba-heroes-quick-v1", "mine", outcome)
+    (panel,) = report(file, None, references=False).figures["heroes-1"].axes
+    cells = np.reshape([int(text.get_text()) for text in panel.texts], (11, 11))
+    assert panel.get_yticklabels()[4].get_text() == "gale" and not cells[:4].any()
+    assert cells[4].tolist() == [100] * 9 + [0, 90] and cells[-1].tolist() == [10] * 9 + [0, 9]
