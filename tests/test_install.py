@@ -43,10 +43,10 @@ def test_every_module_is_installed_under_the_one_name(installed):
     }
     for folder in SOURCES:
         home = target / "doom_hrl_envs" / folder.removeprefix("doom_hrl_envs")
-        for pattern in ("*.py", "*.onnx", "*.yaml", "references/*.json"):
+        for pattern in ("*.py", "*.onnx", "*.safetensors", "*.yaml", "references/*.json*"):
             for module in (checkout / folder).rglob(pattern):
                 assert (home / module.relative_to(checkout / folder)).exists()
-    assert sum(path.stat().st_size for path in target.rglob("*")) < 50e6
+    assert sum(path.stat().st_size for path in target.rglob("*")) < 80e6
 
 
 def test_python_in_a_checkout_takes_all_of_the_code_from_it(installed):

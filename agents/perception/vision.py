@@ -197,6 +197,10 @@ train = functools.partial(fit, Subject(ALGORITHM, VisionConfig, _network, _losse
 def export(source: Path, out: Path) -> None:
     network = VisionNetwork()
     load_weights(network, source, ALGORITHM)
+    for layer in network.modules():
+        # Without a bias, ONNX Runtime would not merge the norm that follows into it.
+        if isinstance(layer, torch.nn.Conv2d) and layer.bias is None:
+            layer.bias = torch.nn.Parameter(torch.zeros(layer.out_channels))
     frames = {"frames": (torch.zeros(2, HEIGHT, WIDTH, 3, dtype=torch.uint8), "batch")}
     metadata = {"format": outputs.FORMAT, "version": outputs.VERSION}
     # Unoptimised, so that training can go on from the file. ONNX Runtime optimises it as it loads.
