@@ -16,7 +16,8 @@ def train(algorithm: str, out: Source, *, resume: bool = False, **settings: Any)
 
     Args:
         algorithm: A name that the command takes, or `module:Class`.
-        out: The run folder, which must be new or empty unless `resume` is set.
+        out: The run folder, which must be new or empty.
+        resume: Go on from the folder's last checkpoint, if it has one.
         settings: Any of the algorithm's. `init` may name a shipped agent.
 
     Returns:

@@ -43,7 +43,7 @@ def test_every_module_is_installed_under_the_one_name(installed):
     }
     for folder in SOURCES:
         home = target / "doom_hrl_envs" / folder.removeprefix("doom_hrl_envs")
-        for pattern in ("*.py", "*.onnx", "*.safetensors", "*.yaml", "references/*.json*"):
+        for pattern in ("*.py", "*.onnx", "weights/*", "*.yaml", "references/*.json*"):
             for module in (checkout / folder).rglob(pattern):
                 assert (home / module.relative_to(checkout / folder)).exists()
     assert sum(path.stat().st_size for path in target.rglob("*")) < 80e6

@@ -125,10 +125,12 @@ def test_the_vision_network_learns_and_its_export_runs_in_the_wrapper(stardoom, 
 
 def test_the_vision_network_trains_only_on_a_data_set_with_its_labels(stardoom, frames):
     words = ["train", "vision", "--steps", 4, "--set", "batch=2", "--set", "validation_frames=2"]
-    old = Path(__file__).parents[1] / "stored/v1/frames"
-    assert "collect it again" in stardoom(*words, "--set", f"data={old}", "--out", "old")[1]
+    manifest = shutil.copytree(frames, Path("old")) / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 1}))
+    assert "collect it again" in stardoom(*words, "--set", "data=old", "--out", "refused")[1]
     assert stardoom(*words, "--set", f"data={frames}", "--out", "run")[0] == 0
-    assert validations("run", "ray_error")[0] > 0
+    assert stardoom(*words, "--set", f"data={frames}", "--init", "vision", "--out", "more")[0] == 0
+    assert validations("more", "ray_error")[0] < 0.25 < validations("run", "ray_error")[0]
 
 
 @given(st.integers(0, 2**32 - 1), st.booleans())

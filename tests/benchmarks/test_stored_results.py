@@ -10,6 +10,7 @@ import pytest
 from doom_hrl_envs.benchmarks import benchmark
 from doom_hrl_envs.benchmarks.evaluation import moba_evaluation as moba
 from doom_hrl_envs.benchmarks.evaluation.doom_evaluation import summarise
+from doom_hrl_envs.benchmarks.evaluation.results import read_result
 from doom_hrl_envs.benchmarks.reports.samples import REFERENCES
 
 
@@ -53,11 +54,11 @@ def test_a_copied_file_is_not_another_run(stardoom):
 
 @pytest.mark.parametrize(
     ("name", "limit"),
-    [("starnet.doom-v1", 300), ("ppo-oracle.quest-v1", 600), ("expert.quest-v1", 600)],
+    [("starnet-v1.doom-v1", 300), ("ppo-oracle.quest-v1", 600), ("expert.quest-v1", 600)],
 )
 def test_evaluate_and_report_give_the_same_intervals(stardoom, name, limit):
-    stardoom("report", path := REFERENCES / f"{name}.json", "--no-references")
-    tested = [one for one in json.loads(path.read_text())["episodes"] if one["split"] == "test"]
+    stardoom("report", path := next(REFERENCES.glob(f"{name}.json*")), "--no-references")
+    tested = [one for one in read_result(path)["episodes"] if one["split"] == "test"]
     summary, row = (
         summarise([one | {"level": one["group"]} for one in tested], limit),
         first_row("scores"),

@@ -123,7 +123,7 @@ def test_the_movement_follows_a_slide_along_a_wall_and_a_stop(make, corridor):
         np.array([48 * field(env.step(FORWARD)[0]["awareness"], "moved") for _ in range(25)])
         for env in (true, learned)
     )
-    assert exact[:, 1].max() > 10 and abs(exact[-1]).max() < 0.5
+    assert exact[:, 1].min() < -10 and abs(exact[-1]).max() < 0.5
     assert abs(guessed[-1]).max() < 1.5
     assert guessed.sum(0) == pytest.approx(exact.sum(0), abs=40)
 
@@ -144,6 +144,7 @@ def test_a_state_from_before_the_vision_network_goes_on(make):
     for name in ("_more", "_eye", "_turned"):
         del state["wrappers"][0][1][0][name]
     other = Awareness(make("Level2"), "learned")
+    other.reset(seed=1)
     assert np.array_equal(other.set_state(state)[0]["awareness"], seen)
     assert other.step(FORWARD)[0]["awareness"] == pytest.approx(
         env.step(FORWARD)[0]["awareness"], abs=0.05

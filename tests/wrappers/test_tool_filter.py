@@ -14,7 +14,7 @@ def kept(*steps):
     reset_timers(tool_timers)
     for kind, distance, *clues in steps:
         found = np.array([[kind, 0, 0, 160, 120, 0.9, 0]], np.float32)
-        has_dropped = drop_false_tools(tool_timers, found, np.float32([distance]), 0, 4, *clues)
+        has_dropped = drop_false_tools(tool_timers, found, np.float32([distance]), 4, *clues)
         assert has_dropped == (found[0, -1] != 0)
         answers.append(not has_dropped)
     return answers
