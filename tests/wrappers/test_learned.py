@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
-from doom_hrl_envs.signals.layout import PRESENT, field
+from doom_hrl_envs.signals.layout import PRESENT, RAY_SLOPES, field
 from doom_hrl_envs.wrappers import Awareness, IntrinsicReward, WallDashGuard, vector
 from doom_hrl_envs.wrappers.perception import detections, odometry
+from doom_hrl_envs.wrappers.perception.collisions import slid
 from doom_hrl_envs.wrappers.perception.networks import WEIGHTS, Networks
 from doom_hrl_envs.wrappers.perception.sensor import LearnedSensor, read_all
 
@@ -126,6 +127,15 @@ def test_the_movement_follows_a_slide_along_a_wall_and_a_stop(make, corridor):
     assert exact[:, 1].min() < -10 and abs(exact[-1]).max() < 0.5
     assert abs(guessed[-1]).max() < 1.5
     assert guessed.sum(0) == pytest.approx(exact.sum(0), abs=40)
+
+
+def test_a_move_slides_along_the_wall_that_the_rays_showed():
+    wall = np.float32(np.log2(30 * np.hypot(1, RAY_SLOPES) / 16) / 7)  # 30 units ahead
+    assert slid(wall, 0.0, 10.0, 5.0) == pytest.approx((10, 5))
+    assert slid(wall, 0.0, 30.0, 8.0) == pytest.approx((14, 8), abs=1)
+    # After a quarter turn to the left, it is on the right.
+    assert slid(wall, np.pi / 2, 8.0, 30.0) == pytest.approx((8, 14), abs=1)
+    assert slid(0 * wall - 0.1, 0.0, 0.0, 0.0) == pytest.approx((0, 0), abs=1e-6)
 
 
 def test_the_first_detector_comes_apart(make, monkeypatch):

@@ -25,7 +25,12 @@ _WEAPON_TOP, _WEAPON_LEFT, _WEAPON_RIGHT, _FURTHEST = 21, 13, 27, 420.0
 _SLIDES, _REFINED, _ITERATIONS = 10, 2, 4
 # Of a point: ahead, right, up, and its value at each level.
 _VALUES = 3
-TUNE = np.array([0.5, 0.02, 0.02, 1.0, 0.06, 0.1, 0.5])
+# A mismatch counts in full once it passes this share of the contrast, and this noise.
+_CONTRAST_SHARE, _NOISE = 0.5, 0.1
+# The guess's pull on a Gauss-Newton step, and the cost of each map unit away from it.
+_PULL, _COST_A_UNIT = 0.06, 0.02 / 30
+# Added to every mean, so that a move that leaves few points in view does not win by chance.
+_BLANK_POINTS, _BLANK_COST = 10, 0.5
 
 
 @kernel
@@ -62,7 +67,6 @@ def align(
     log_depth: np.ndarray,
     turned: float,
     guess: np.ndarray,
-    tune: np.ndarray,
 ) -> tuple[np.ndarray, float]:
     """The (forward, rightward, upward) move in map units that best explains two `contrast`s.
 
@@ -73,25 +77,21 @@ def align(
     starts = _starts(guess)
     costs, system = np.empty(len(starts)), np.empty((3, 4))
     for index, start in enumerate(starts):
-        costs[index] = _cost(before, points, view, start, _COARSE, system, False, tune)
+        costs[index] = _cost(before, points, view, start, _COARSE, system, False)
     best = guess.copy()
-    _refine(before, points, view, best, guess, _FINE, system, tune)
-    least = _cost(before, points, view, best, _FINE, system, False, tune) + _surprise(
-        best, guess, tune
-    )
+    _refine(before, points, view, best, guess, _FINE, system)
+    least = _cost(before, points, view, best, _FINE, system, False) + _surprise(best, guess)
     for _ in range(_REFINED):
         move, costs[costs.argmin()] = starts[costs.argmin()], np.inf
-        _refine(before, points, view, move, guess, _COARSE, system, tune)
-        _refine(before, points, view, move, guess, _FINE, system, tune)
-        cost = _cost(before, points, view, move, _FINE, system, False, tune) + _surprise(
-            move, guess, tune
-        )
+        _refine(before, points, view, move, guess, _COARSE, system)
+        _refine(before, points, view, move, guess, _FINE, system)
+        cost = _cost(before, points, view, move, _FINE, system, False) + _surprise(move, guess)
         if cost < least:
             best, least = move, cost
     level = guess.copy()
     level[2] = best[2]
-    usual = _cost(before, points, view, level, _FINE, system, False, tune)
-    return best, usual - _cost(before, points, view, best, _FINE, system, False, tune)
+    usual = _cost(before, points, view, level, _FINE, system, False)
+    return best, usual - _cost(before, points, view, best, _FINE, system, False)
 
 
 @kernel
@@ -129,9 +129,9 @@ def _starts(guess: np.ndarray) -> np.ndarray:
 
 
 @inner
-def _surprise(move: np.ndarray, guess: np.ndarray, tune: np.ndarray) -> float:
+def _surprise(move: np.ndarray, guess: np.ndarray) -> float:
     """Textures repeat, so of two alignments that fit alike, the nearer to the guess is taken."""
-    return tune[1] * math.hypot(move[0] - guess[0], move[1] - guess[1]) / 30
+    return _COST_A_UNIT * math.hypot(move[0] - guess[0], move[1] - guess[1])
 
 
 @inner
@@ -143,14 +143,13 @@ def _refine(
     guess: np.ndarray,
     level: int,
     system: np.ndarray,
-    tune: np.ndarray,
 ) -> None:
     """Gauss-Newton steps, with a weak pull toward the guess."""
     for _ in range(_ITERATIONS):
-        _cost(before, points, view, move, level, system, True, tune)
+        _cost(before, points, view, move, level, system, True)
         for axis in range(3):
-            system[axis, axis] += tune[2]
-            system[axis, 3] += tune[2] * (guess[axis] - move[axis])
+            system[axis, axis] += _PULL
+            system[axis, 3] += _PULL * (guess[axis] - move[axis])
         for pivot in range(3):
             for row in range(3):
                 factor = system[row, pivot] / system[pivot, pivot] * (row != pivot)
@@ -169,7 +168,6 @@ def _cost(
     level: int,
     system: np.ndarray,
     with_slopes: bool,
-    tune: np.ndarray,
 ) -> float:
     """The mean mismatch, from 0 to 1. `with_slopes` also fills in the normal equations."""
     image, (cos, sin), total, count = before[level], view, 0.0, 0
@@ -193,7 +191,8 @@ def _cost(
         value, wanted = top + (y - row) * by_y, point[_VALUES + level]
         error = wanted - value
         # Monsters and wrong depths must not count for much.
-        weight = 1 / (error * error + tune[0] * (value * value + wanted * wanted) + tune[4] ** 2)
+        scale = _CONTRAST_SHARE * (value * value + wanted * wanted) + _NOISE**2
+        weight = 1 / (error * error + scale)
         total, count = total + error * error * weight, count + 1
         if with_slopes:
             by_x, by_y = (
@@ -210,4 +209,4 @@ def _cost(
             for axis in range(3):
                 for other in range(4):
                     system[axis, other] += weight * slopes[axis] * slopes[other]
-    return (total + 10 * tune[6]) / (count + 10)
+    return (total + _BLANK_POINTS * _BLANK_COST) / (count + _BLANK_POINTS)

@@ -110,6 +110,7 @@ class LearnedSensor:
     def restore(self, saved: dict[str, Any], now: GameState) -> None:
         # A state from before the vision network lacks these two.
         blank = {"_more": np.zeros(1, _MORE), "_eye": np.zeros(1, EYE)}
+        blank["_eye"]["free"] = 1
         blank["_more"]["quest"]["held"][0, : len(saved["_status"][4:])] = saved["_status"][4:]
         vars(self).update(blank | copy.deepcopy(saved), state=now, _contrast=None)
         self.events.fill(0)
@@ -130,17 +131,17 @@ class LearnedSensor:
     def conclude(self, reading: Reading) -> None:
         self._found, self._distances = reading.found, reading.distances
         self._log_depth, self._place = reading.log_depth, 0
-        moved = self._tracked() if reading.moved is None else reading.moved
+        moved = self._tracked(reading.free) if reading.moved is None else reading.moved
         self.vector.fill(0)
         self._more.view(np.float32).fill(0)
         step = (self.odometer, self._status, self._buttons, self._tics, moved)
         _conclude(self._memory, self._more, *step, *reading[:4], *reading[5:-1])
 
-    def _tracked(self) -> np.ndarray:
+    def _tracked(self, free: np.ndarray) -> np.ndarray:
         before = contrast(self._frame_before) if self._contrast is None else self._contrast
         self._contrast = contrast(self._frame)
         is_hurt = self._status[0] < self._memory["percept"]["status"][0, 0]
-        frames = (before, self._contrast, self._log_depth)
+        frames = (before, self._contrast, self._log_depth, free)
         return track(self.odometer, self._eye, *frames, self._turned, self._tics, is_hurt)
 
 

@@ -133,9 +133,9 @@ SHIPPED = (
         seeds=SEEDS[:1],
     ),
     _built_in("doomnet", "pixels", 2, 1, 1, 1, **_TAUGHT),
-    _built_in("starnet", "pixels", 3, 3, 3, 2),
+    _built_in("starnet", "pixels", 3, 3, 1, 1),
     _variant(
-        "ppo-learned", "`ppo-oracle --awareness learned`", "pixels", 3, "ppo-oracle", "learned"
+        "ppo-learned", "`ppo-oracle --awareness learned`", "pixels", 1, "ppo-oracle", "learned"
     ),
     _built_in("feudal", "engine awareness", 2, 1),
     _built_in("doomnet-oracle", "engine awareness", 2, 1, 1, 1),
