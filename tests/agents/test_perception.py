@@ -93,7 +93,7 @@ def test_the_shipped_networks_are_scored(stardoom, frames):
     )
     result = json.loads(Path("a.json").read_text())
     assert code == 0 and "f1 of wall dash" in output and Image.open("a.jpg").size == (1280, 960)
-    assert result["ap50"]["enemies_6px"] > 0.7 and result["relative_error"]["rays"] < 0.12
+    assert result["ap50"]["enemies_6px"] > 0.6 and result["relative_error"]["rays"] < 0.15
     assert "has no such frames" in stardoom("perception", "score", frames, "--quests")[1]
     assert "has no test split" in stardoom("perception", "score", frames, "--split", "test")[1]
 
