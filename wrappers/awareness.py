@@ -108,7 +108,7 @@ class Awareness(TakesParallelEnvs, _Source, gym.Wrapper, RecordConstructorArgs):
     _parallel = "parallel_twins:ParallelAwareness"
 
     def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
-        if isinstance(env, gym.Env) and find(env, HasSubtasks):
+        if isinstance(env, gym.Env) and find(env, HasSubtasks) is not None:
             # Imported late, as the Doom envs start faster without the MOBA.
             from doom_hrl_envs.wrappers.moba_awareness import MobaAwareness
 
@@ -196,7 +196,7 @@ class VectorAwareness(_Source, VectorWrapper):
     """
 
     def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
-        if isinstance(env, VectorEnv) and find(env, HasSubtasks):
+        if isinstance(env, VectorEnv) and find(env, HasSubtasks) is not None:
             from doom_hrl_envs.wrappers.moba_awareness import VectorMobaAwareness
 
             return VectorMobaAwareness(env, *arguments, **keywords)

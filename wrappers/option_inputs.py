@@ -30,7 +30,7 @@ class WorkerInputs:
         source = find(env, HasEvents) if is_changed else None
         self._reader = TallyReader(source) if source else None
         self._intrinsic = None
-        if is_changed and find(env, HasIntrinsic):
+        if is_changed and find(env, HasIntrinsic) is not None:
             self._intrinsic = IntrinsicReader(env, needs_awareness=False)
 
     def info(self, info: dict[str, Any]) -> dict[str, Any]:

@@ -51,8 +51,8 @@ _WEIGHTS = {
     "whole": 0.3,
 }  # fmt: skip
 # By family, and by measure. Aiming turns on a thing's middle.
-_FAMILY_WEIGHTS = np.float32([2.5, 0.7, 0.3, 0.3, 1.5, 2.0, 0.8])
-_MEASURE_WEIGHTS = np.float32([0.25, 0.25, 0.25, 0.25, 0.6, 1.5])
+_FAMILY_WEIGHTS = np.array([2.5, 0.7, 0.3, 0.3, 1.5, 2.0, 0.8], np.float32)
+_MEASURE_WEIGHTS = np.array([0.25, 0.25, 0.25, 0.25, 0.6, 1.5], np.float32)
 # A ray's target is spread over its neighbouring bins, with this deviation.
 _BIN_DEVIATION = 0.6 * BIN_WIDTH
 # Frames that show these replace a share of each batch.

@@ -1,5 +1,6 @@
 """Any agent on the MOBA's other side."""
 
+import importlib
 import os
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from doom_hrl_envs.agents.loading import load_agent, name_of
 from doom_hrl_envs.agents.policies.moba import MobaAgent
 from doom_hrl_envs.agents.protocol import Agent, wrappers_of
 from doom_hrl_envs.core.errors import InputError
@@ -26,8 +26,10 @@ def load_any_opponent(choice: Any) -> Any:
             return choice
     if isinstance(choice, Opponent):
         return choice
+    # By name, as the algorithms are: loading may need the trainer, which takes opponents from here.
+    loading = importlib.import_module("doom_hrl_envs.agents.loading")
     try:
-        return as_opponent(load_agent(choice), name_of(choice))
+        return as_opponent(loading.load_agent(choice), loading.name_of(choice))
     except InputError as error:
         raise InputError(f"the opponent: {error}") from None
 

@@ -135,7 +135,9 @@ class LearnedSensor:
         self.vector.fill(0)
         self._more.view(np.float32).fill(0)
         step = (self.odometer, self._status, self._buttons, self._tics, moved)
-        _conclude(self._memory, self._more, *step, *reading[:4], *reading[5:-1])
+        things = (reading.found, reading.distances, reading.middles, reading.details)
+        ground = (reading.free, reading.hazard, reading.gates, reading.on_hazard)
+        _conclude(self._memory, self._more, *step, *things, *ground, reading.is_blocked)
 
     def _tracked(self, free: np.ndarray) -> np.ndarray:
         before = contrast(self._frame_before) if self._contrast is None else self._contrast
