@@ -96,7 +96,15 @@ finally:
 
 
 def test_a_cluster_gives_the_local_results_though_a_node_dies(python_with_ray, tmp_path):
-    assert {"benchmark", "failure", "sweep"} <= set(python_with_ray(SCRIPT, tmp_path).splitlines())
+    try:
+        printed = python_with_ray(SCRIPT, tmp_path)
+    except AssertionError as error:
+        # Now and then a fatal check in Ray's own C++ ends the driver. Only that gets a second try.
+        if "TaskManager::CompletePendingTask" not in str(error):
+            raise
+        (again := tmp_path / "again").mkdir()
+        printed = python_with_ray(SCRIPT, again)
+    assert {"benchmark", "failure", "sweep"} <= set(printed.splitlines())
 
 
 def test_oblige_makes_the_same_maps_on_a_cluster(python_with_ray, tmp_path):
