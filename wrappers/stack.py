@@ -20,7 +20,7 @@ class TakesParallelEnvs:
     _parallel: str
 
     def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
-        if not hasattr(env, "possible_agents"):
+        if env is None or isinstance(env, gym.Env | VectorEnv):
             return super().__new__(cls)
         if not any(kind.__name__ == "ParallelEnv" for kind in type(env).__mro__):
             raise UsageError(f"{cls.__name__} needs a Gymnasium env or a ParallelEnv; got {env!r}")
