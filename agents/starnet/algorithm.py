@@ -103,8 +103,8 @@ class StarNetAlgorithm(DoomAlgorithm[StarNetConfig]):
             metrics = self._a2c.update_workers(rollout, [role], 0, weight)
             return metrics | {"reward/intrinsic": rollout.steps.intrinsic[..., role].mean().item()}
         is_first = progress.stage == plan_stages(config, config.steps)[0]
+        is_waiting = is_first and progress.iteration < config.critic_warm_up
         for name, weights in self.policy.named_parameters():
-            is_waiting = is_first and progress.iteration < config.critic_warm_up
             weights.requires_grad_(not is_waiting or any(part in name for part in _CRITICS))
         if config.update == "ppo":
             metrics = self._ppo.update(rollout, progress.learning_rate)

@@ -13,7 +13,7 @@ from doom_hrl_envs.agents.training import league_opponents as players
 from doom_hrl_envs.agents.training.config import POOL, SELF, MobaTaskConfig
 from doom_hrl_envs.agents.training.task import Task
 from doom_hrl_envs.core.batching import take
-from doom_hrl_envs.moba.opponents import BOTS, load_opponent
+from doom_hrl_envs.moba.opponents import BOTS, Bot, load_opponent
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 from doom_hrl_envs.wrappers.vector import RewardCurriculum
 
@@ -99,7 +99,7 @@ class League(VectorWrapper):
 
     def _player(self, name: str, streams: np.ndarray, seed: int) -> players.Player:
         if name in BOTS:
-            return players.BotPlayer(name, streams)
+            return players.BotPlayer(Bot(name), streams)
         if name != POOL:
             return players.FixedPlayer(load_opponent(load_any_opponent(name), True), streams)
         past = (self._policy, self._task, len(streams), seed)

@@ -9,7 +9,7 @@ from doom_hrl_envs.agents.rl.networks import Policy
 from doom_hrl_envs.agents.training.checkpoints import Tensors
 from doom_hrl_envs.agents.training.policy_actor import Sampler
 from doom_hrl_envs.agents.training.task import Task
-from doom_hrl_envs.moba.opponents import Bot, Opponent
+from doom_hrl_envs.moba.opponents import Opponent
 
 # What is left of a past policy's record after each new match against it.
 _KEPT = 0.95
@@ -27,18 +27,6 @@ class Player(ABC):
         """These matches ended, with these points for the learner, and new ones have begun."""
 
 
-class BotPlayer(Player):
-    def __init__(self, name: str, streams: np.ndarray) -> None:
-        self._bot, self._streams, self._ticks = Bot(name), streams, np.zeros_like(streams)
-
-    def reply(self, views: np.ndarray) -> np.ndarray:
-        self._ticks += 1
-        return self._bot.act(views, self._streams, self._ticks - 1)
-
-    def end(self, ended: np.ndarray, points: np.ndarray) -> None:
-        """A bot has no memory, and its ticks only pick random numbers."""
-
-
 class FixedPlayer(Player):
     def __init__(self, opponent: Opponent, streams: np.ndarray) -> None:
         self._opponent, self._streams, self._ticks = opponent, streams, np.zeros_like(streams)
@@ -52,6 +40,11 @@ class FixedPlayer(Player):
     def end(self, ended: np.ndarray, points: np.ndarray) -> None:
         self._ticks[ended], self._memory[ended] = 0, 0
         self._streams[ended] = self._rng.integers(2**62, size=ended.sum())
+
+
+class BotPlayer(FixedPlayer):
+    def end(self, ended: np.ndarray, points: np.ndarray) -> None:
+        """A bot has no memory, and its ticks only pick random numbers."""
 
 
 class SharedPast(Player):

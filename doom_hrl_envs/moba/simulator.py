@@ -188,7 +188,7 @@ class Simulator:
 
     def poses(self) -> np.ndarray:
         """Each row's hero as a `POSE`, facing the enemy's base."""
-        sides = self.matches["first_side"][:, None] ^ np.arange(self.seats)
+        sides = self._sides()
         own, heroes = (np.arange(len(sides))[:, None], sides), self.matches["teams"]["units"]
         poses = np.zeros(sides.shape, POSE)
         poses["angle"], poses["handed"] = np.pi * sides, 1
@@ -213,7 +213,7 @@ class Simulator:
 
     def group_masks(self) -> np.ndarray:
         """Which subspaces each choice of `what` uses, [rows, choices, subspaces]."""
-        sides = self.matches["first_side"][:, None] ^ np.arange(self.seats)
+        sides = self._sides()
         skills = self.matches["teams"]["spec"]["skills"][np.arange(len(sides))[:, None], sides]
         skills = skills.reshape(sides.size, -1)
         what = MOBA_ACTIONS.subspaces[0]
@@ -223,6 +223,10 @@ class Simulator:
         used[:, casts, 1] = skills["kind"] != DASH
         used[:, casts, 2:] = skills["range"][..., None] > 0
         return used
+
+    def _sides(self) -> np.ndarray:
+        """Of each played seat, [matches, seats]."""
+        return self.matches["first_side"][:, None] ^ np.arange(self.seats)
 
     def _tick(self) -> tuple[np.ndarray, np.ndarray]:
         """The opponent chooses anew in every tick, so that `frame_skip` does not weaken it."""

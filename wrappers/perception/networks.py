@@ -11,14 +11,13 @@ import numpy as np
 from doom_hrl_envs.core.errors import InputError, MissingModuleError
 from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.threads import run_together
-from doom_hrl_envs.doom.sensors.percept import FAR
 from doom_hrl_envs.signals import layout
-from doom_hrl_envs.signals.layout import HALF_NEAR, RAYS
+from doom_hrl_envs.signals.layout import RAYS
 from doom_hrl_envs.wrappers.perception.depth_model import DepthModel, Estimates
 from doom_hrl_envs.wrappers.perception.detections import FRAME, KIND, LEFT, RIGHT
 from doom_hrl_envs.wrappers.perception.detectors import Detector, load_detector
 from doom_hrl_envs.wrappers.perception.frames import INPUT_SIZE, WIDTH, letterboxed, resampled
-from doom_hrl_envs.wrappers.perception.readings import Reading
+from doom_hrl_envs.wrappers.perception.readings import Reading, hazard_distances
 from doom_hrl_envs.wrappers.perception.vision_model import VisionModel
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -97,8 +96,7 @@ class _VisionDetector:
 
 def _joined(found: np.ndarray, distances: np.ndarray, estimates: Estimates) -> Reading:
     left, right = 2 * found[:, [LEFT, RIGHT]].T.astype(float) / WIDTH - 1
-    nearness = estimates.hazard.astype(float).clip(0.06, 1)
-    hazard = np.where(estimates.hazard_logits > 0, HALF_NEAR / nearness - HALF_NEAR, FAR)
+    hazard = hazard_distances(estimates.hazard_logits, estimates.hazard.astype(float))
     return Reading(
         found=found,
         distances=distances,

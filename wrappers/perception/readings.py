@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from doom_hrl_envs.doom.sensors.percept import FAR
+from doom_hrl_envs.signals.layout import HALF_NEAR
+
 
 class Reading(NamedTuple):
     found: np.ndarray  # a detection's row for each thing; its kind may be a role
@@ -17,3 +20,8 @@ class Reading(NamedTuple):
     on_hazard: bool
     is_blocked: bool  # whether walking forward here is a wall dash
     moved: np.ndarray | None = None  # on the vector's scale; None leaves it to the odometry
+
+
+def hazard_distances(logits: np.ndarray, nearness: np.ndarray) -> np.ndarray:
+    """A `Reading`'s `hazard`, from a network's two outputs for hurting floor."""
+    return np.where(logits > 0, HALF_NEAR / nearness.clip(0.06, 1) - HALF_NEAR, FAR)

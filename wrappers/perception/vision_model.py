@@ -6,7 +6,7 @@ import numpy as np
 
 from doom_hrl_envs.core.compiled import inner, kernel
 from doom_hrl_envs.core.onnx_models import OnnxModel
-from doom_hrl_envs.doom.sensors.percept import FAR, MAX_SIGHTINGS
+from doom_hrl_envs.doom.sensors.percept import MAX_SIGHTINGS
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.wrappers.perception import outputs
 from doom_hrl_envs.wrappers.perception.detections import (
@@ -21,7 +21,7 @@ from doom_hrl_envs.wrappers.perception.detections import (
 )
 from doom_hrl_envs.wrappers.perception.frames import HEIGHT, MAX_MODEL_BYTES, WIDTH
 from doom_hrl_envs.wrappers.perception.outputs import CELL, COLUMNS, ROWS
-from doom_hrl_envs.wrappers.perception.readings import Reading
+from doom_hrl_envs.wrappers.perception.readings import Reading, hazard_distances
 
 _MAX_OVERLAP = 0.4
 _FIRST_KINDS = np.array([family[0] for family in outputs.FAMILIES])
@@ -39,13 +39,11 @@ class VisionModel:
     def read(self, frame: np.ndarray, confidence: float) -> Reading:
         """One frame at a time: a batch is no faster, and could change the last bits."""
         (cells,), (rays,), (whole,) = self._model.run({"frames": frame[None]})
-        nearness = rays[outputs.HAZARD_NEARNESS].clip(0.06, 1)
-        hazard = layout.HALF_NEAR / nearness - layout.HALF_NEAR
         return Reading(
             *things_in(cells, confidence),
             log_depth=cells[outputs.DEPTH] + outputs.LOG_USUAL_DISTANCE,
             free=rays[outputs.FREE],
-            hazard=np.where(rays[outputs.HAS_HAZARD] > 0, hazard, FAR),
+            hazard=hazard_distances(rays[outputs.HAS_HAZARD], rays[outputs.HAZARD_NEARNESS]),
             gates=rays[outputs.IS_GATE] > 0,
             on_hazard=whole[outputs.ON_HAZARD] > 0,
             is_blocked=whole[outputs.IS_BLOCKED] > 0,
