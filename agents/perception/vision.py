@@ -51,12 +51,14 @@ _WEIGHTS = {
     "whole": 0.3,
 }  # fmt: skip
 # By family, and by measure. Aiming turns on a thing's middle.
-_FAMILY_WEIGHTS = np.array([2.5, 0.7, 0.3, 0.3, 1.5, 2.0, 0.8], np.float32)
+_FAMILY_WEIGHTS = np.array([2.5, 1.0, 0.3, 0.8, 1.5, 2.0, 1.2], np.float32)
 _MEASURE_WEIGHTS = np.array([0.25, 0.25, 0.25, 0.25, 0.6, 1.5], np.float32)
 # A ray's target is spread over its neighbouring bins, with this deviation.
 _BIN_DEVIATION = 0.6 * BIN_WIDTH
-# Frames that show these replace a share of each batch.
-_RARE_KINDS, _RARE_SHARE = (layout.KEY, layout.LEVER), 0.04
+# The share of each batch that is drawn among the frames which show a rare kind.
+_RARE_SHARES = {layout.LOCK: 0.08, layout.KEY: 0.03, layout.LEVER: 0.02, layout.PROJECTILE: 0.02}
+# Of a door's keys, and of whether a switch is a lever. A lock shows only in the trim beside a door.
+_FLAG_WEIGHTS = np.array([*[12.0] * outputs.KEYS, 3.0], np.float32)
 _BY_RAY = ("free", "hazard_rays", "gates")
 Errors = dict[str, torch.Tensor]
 
@@ -122,16 +124,16 @@ def _thing_errors(
     flags = functional.binary_cross_entropy_with_logits(
         own[:, outputs.LOCK_KEYS : outputs.DEPTH],
         on_device(np.column_stack([keys, kinds == layout.LEVER]).astype(np.float32)),
-        on_device(np.column_stack([is_known, family == outputs.SWITCHES]).astype(np.float32)),
+        on_device(np.column_stack([is_known, family == outputs.SWITCHES]) * _FLAG_WEIGHTS),
         reduction="none",
     )
     enemies = choice(ENEMY_KIND, outputs.ITEM_KIND, details) * on_device(family == outputs.ENEMIES)
     items = choice(outputs.ITEM_KIND, outputs.LOCK_KEYS, PLACE_IN_FAMILY[kinds])
     # A key is rare, and a quest ends without it.
-    items = items * on_device((family == outputs.ITEMS) * (1 + 3 * (kinds == layout.KEY)))
+    items = items * on_device((family == outputs.ITEMS) * (2 + 2 * (kinds == layout.KEY)))
     return {
         "measures": misses @ on_device(weights),
-        "kinds": (0.3 * enemies + items + 2 * flags.sum(1)) @ on_device(weights),
+        "kinds": (0.3 * enemies + items + flags.sum(1)) @ on_device(weights),
     }
 
 
@@ -154,13 +156,20 @@ def _ray_errors(
 
 
 def _losses(config: VisionConfig, split: Split) -> Losses:
-    rare = np.flatnonzero([np.isin(things[:, KIND], _RARE_KINDS).any() for things in split.things])
+    showing = [
+        np.flatnonzero([kind in own[:, KIND] for own in split.things]) for kind in _RARE_SHARES
+    ]
+    borders = np.cumsum(list(_RARE_SHARES.values()))
 
     def losses(network: VisionNetwork, indices: np.ndarray, progress: float) -> Errors:
         rng = np.random.default_rng(round(progress * 2**32))
-        draws, flips = rng.random((2, len(indices))) < [[_RARE_SHARE], [0.5]]
-        if len(rare):
-            indices = np.where(draws, rng.choice(rare, len(indices)), indices)
+        draws, flips = (
+            borders.searchsorted(rng.random(len(indices))),
+            rng.random(len(indices)) < 0.5,
+        )
+        for place, frames in enumerate(showing):
+            if len(frames):
+                indices = np.where(draws == place, rng.choice(frames, len(indices)), indices)
         errors = _errors(network, split, indices, flips, config.precision)
         return {name: weight * errors[name] for name, weight in _WEIGHTS.items()}
 
