@@ -13,6 +13,7 @@ _ALGORITHMS = {
     "ppo": ("ppo.algorithm:PPO", "agents"),
     "starnet": ("starnet.algorithm:StarNetAlgorithm", "agents"),
     "ppg": ("ppg.algorithm:PPG", "agents"),
+    "starnet-moba": ("starnet_moba.algorithm:MobaStarNet", "agents"),
     "doomnet": ("doomnet.algorithm:DoomNet", "agents"),
     "feudal": ("feudal.training:FeudalAlgorithm", "agents"),
     "frontier": ("memory.algorithms:Frontier", "agents"),

@@ -45,4 +45,9 @@ SHIPPED = {
     "baseline-1": Shipped(_MOBA, ("baseline-1",), "shaped", 6_000_000),
     "baseline-2": Shipped(_MOBA, ("baseline-2",), "shaped", 12_000_000),
     "baseline-3": Shipped(_MOBA, ("baseline-3",), "shaped", 18_000_000),
+    "starnet-moba": Shipped(_MOBA, ("starnet-moba",), "shaped", 6_000_000),
+    # It counts the steps of ppg, from whose weights it started.
+    "champion": Shipped(_MOBA, ("champion",), "shaped", 67_000_000),
+    # Likewise those of its teacher.
+    "ppg-multitask": Shipped(_MOBA, ("ppg-multitask",), "shaped", 48_000_000),
 }

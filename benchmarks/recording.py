@@ -27,7 +27,7 @@ from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.batching import concatenate, map_arrays
 from doom_hrl_envs.core.files import exclusive_folder, require_unused
 from doom_hrl_envs.core.progress import progress_bar
-from doom_hrl_envs.core.registration import MOBA_ID
+from doom_hrl_envs.core.registration import MOBA_IDS
 
 with checks.needs_extra("datasets", "recording"):
     import h5py  # noqa: F401
@@ -102,7 +102,7 @@ def record(
 
 
 def _plans(env: Any, arguments: dict[str, Any], episodes: int, seed: int) -> Sequence[Plan]:
-    if env.spec.id == MOBA_ID:
+    if env.spec.id in MOBA_IDS:
         heroes = arguments.get("hero"), arguments.get("opponent_hero")
         return match_job(None, range(episodes), seed, *heroes).plans
     count = len(env.unwrapped.maps)

@@ -107,7 +107,7 @@ def make():
     with contextlib.ExitStack() as stack:
 
         def build(name="Level1", **arguments):
-            env_id = name if name.endswith("-v0") else f"StarDoom-{name}-v0"
+            env_id = name if name.endswith(("-v0", "-v1")) else f"StarDoom-{name}-v0"
             env = (gym.make_vec if "num_envs" in arguments else gym.make)(env_id, **arguments)
             stack.callback(env.close)
             return env

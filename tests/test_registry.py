@@ -8,7 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from doom_hrl_envs.core.batching import unbatch
-from doom_hrl_envs.core.registration import ENVS, MOBA_ID
+from doom_hrl_envs.core.registration import ENVS, MOBA_IDS
 
 pytestmark = pytest.mark.parametrize("env_id", ENVS)
 
@@ -54,7 +54,7 @@ def test_rendering_gives_a_picture(make, env_id):
 
 @pytest.mark.parametrize("mode", ["next_step", "same_step"])
 def test_the_vector_env_plays_as_single_envs_do(make, env_id, mode):
-    if env_id == MOBA_ID:
+    if env_id in MOBA_IDS:
         pytest.skip("tests/moba compares whole matches")
     envs = make(env_id, num_envs=2, autoreset_mode=mode, time_limit=0.7)
     envs.reset(seed=5)

@@ -71,7 +71,8 @@ class _Moba(GoalGame):
         super().__init__(game)
         self.achievements = subtasks.ACHIEVEMENTS
         self._offered = subtasks.offered_in(game.scenario)
-        ends = (lane.HALF_LENGTH, lane.HALF_WIDTH)
+        has_jungle = "target_monster" in game.action_layout.buttons
+        ends = (lane.HALF_LENGTH, lane.JUNGLE_HALF_WIDTH if has_jungle else lane.HALF_WIDTH)
         metres = np.meshgrid(*(np.arange(-end, end + 0.1, 0.5) for end in ends))
         self._lane = lane.UNITS_A_METRE * np.stack(metres, -1).reshape(-1, 2)
 

@@ -19,7 +19,7 @@ from doom_hrl_envs.signals.memory.layout import KEEP, NO_TARGET, memory_field
 from doom_hrl_envs.signals.memory.picture import draw_memory
 from doom_hrl_envs.signals.memory.steps import BEGIN, STAND
 from doom_hrl_envs.wrappers.autoreset import Episodes, before_autoreset
-from doom_hrl_envs.wrappers.offers import DoomGame, require
+from doom_hrl_envs.wrappers.offers import DoomGame, HasAwareness, find, require
 from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import (
     part_space,
@@ -49,7 +49,9 @@ class _Remembers(Restorable):
         settings = require(env, DoomGame, "SpatialMemory").settings
         self._frame_skip, self._restarts = settings.frame_skip, settings.restarts_on_death
         self._overlay = checks.one_of("overlay", overlay, (True, False))
-        self._memories = Memories(checks.whole_number("num_envs", count, 1, MAX_ENVS), threads)
+        aware, count = find(env, HasAwareness), checks.whole_number("num_envs", count, 1, MAX_ENVS)
+        is_estimated = aware is not None and aware.awareness_source != "engine"
+        self._memories = Memories(count, threads, is_estimated)
         self._tics, self._health = np.zeros(count, np.int64), np.zeros(count)
         space = gym.spaces.Box(-1, 1, (layout.SIZE,), np.float32)
         return gym.spaces.Dict(single_observation_space(env).spaces | {"memory": space})

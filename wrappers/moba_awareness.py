@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from doom_hrl_envs.core.batching import unbatch, with_masks
 from doom_hrl_envs.core.errors import InputError, UsageError
 from doom_hrl_envs.moba.layout import named
-from doom_hrl_envs.moba.simulator import observation_space
+from doom_hrl_envs.moba.versions import VERSIONS
 from doom_hrl_envs.wrappers.autoreset import before_autoreset
 from doom_hrl_envs.wrappers.saves import Restorable
 from doom_hrl_envs.wrappers.stack import (
@@ -27,9 +27,10 @@ def _space(env: Any, source: str, others: dict[str, Any]) -> gym.spaces.Dict:
     if refused := [*(["source"] * (source != "engine")), *(others.keys() - {"screen"})]:
         raise InputError(f"Awareness's {refused[0]} does not apply to the MOBA")
     require_arrays(env, "Awareness")
-    if single_observation_space(env) != observation_space():
+    seen = single_observation_space(env)
+    if seen not in [version.observation_space() for version in VERSIONS]:
         raise UsageError("Awareness needs the MOBA's own observation; put what changes it outside")
-    return gym.spaces.Dict(awareness=observation_space())
+    return gym.spaces.Dict(awareness=seen)
 
 
 def _counts(observations: np.ndarray) -> dict[str, Any]:

@@ -26,7 +26,7 @@ class _Agents(NativeVectorEnv):
         super().__init__(len(self._names), "disabled", None)
         self.single_observation_space = env.observation_space(self._names[0])
         self.single_action_space = self.action_space = env.action_space(self._names[0])
-        for name in ("poses", "scenario", "time_limit"):
+        for name in ("poses", "scenario", "time_limit", "action_layout"):
             if hasattr(env.unwrapped, name):
                 setattr(self, name, getattr(env.unwrapped, name))
 

@@ -19,6 +19,7 @@ Episode = dict[str, Any]
 _FACTS = (
     "hero", "opponent_hero", "side", "opponent", "outcome", "seconds", "kills", "deaths",
     "last_hits", "skill_hits", "combos", "gold", "level", "subgoals", "subgoals_total",
+    "camps", "objectives",
 )  # fmt: skip
 # Where another env's `RecordEpisodeStatistics` reports, apart from any that it has of its own.
 STATISTICS = "stardoom_episode"

@@ -41,8 +41,10 @@ def match_job(
     seed: int,
     hero: HeroChoice = None,
     opponent_hero: HeroChoice = None,
+    *,
+    env: str = MOBA_ID,
 ) -> Job:
     pairings = list(itertools.product(listed(hero), listed(opponent_hero)))
     plans = [Plan(episode_seed(seed, n), match_options(n, pairings)) for n in numbers]
     labels = [plan.options | {"seed": plan.seed} for plan in plans]
-    return Job(MOBA_ID, {"opponent": opponent}, plans, labels, MATCH_SLOTS)
+    return Job(env, {"opponent": opponent}, plans, labels, MATCH_SLOTS)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import onnx
 import torch
 from torch.nn import functional
 
@@ -190,14 +189,9 @@ def _network(config: VisionConfig) -> VisionNetwork:
 
 
 def _load(network: torch.nn.Module, source: Path, algorithm: str) -> None:
-    """From a run or a checkpoint, or from the shipped file by the name `vision`."""
-    if source != Path(ALGORITHM) or source.exists():
-        load_weights(network, source, algorithm)
-        return
-    stored = {one.name: one for one in onnx.load(WEIGHTS / "vision.onnx").graph.initializer}
-    for name, weights in network.state_dict().items():
-        if weights.is_floating_point():
-            weights.copy_(torch.tensor(onnx.numpy_helper.to_array(stored[name])))
+    """From a run or a checkpoint, or from the shipped one by the name `vision`."""
+    is_shipped = source == Path(ALGORITHM) and not source.exists()
+    load_weights(network, WEIGHTS / "vision.safetensors" if is_shipped else source, algorithm)
 
 
 train = functools.partial(fit, Subject(ALGORITHM, VisionConfig, _network, _losses, _score, _load))
@@ -206,12 +200,6 @@ train = functools.partial(fit, Subject(ALGORITHM, VisionConfig, _network, _losse
 def export(source: Path, out: Path) -> None:
     network = VisionNetwork()
     load_weights(network, source, ALGORITHM)
-    for layer in network.modules():
-        # Without a bias, ONNX Runtime would not merge the norm that follows into it.
-        if isinstance(layer, torch.nn.Conv2d) and layer.bias is None:
-            layer.bias = torch.nn.Parameter(torch.zeros(layer.out_channels))
     frames = {"frames": (torch.zeros(2, HEIGHT, WIDTH, 3, dtype=torch.uint8), "batch")}
     metadata = {"format": outputs.FORMAT, "version": outputs.VERSION}
-    # Unoptimised, so that training can go on from the file. ONNX Runtime optimises it as it loads.
-    content = onnx_bytes(network.eval(), frames, Outputs._fields, metadata, optimize=False)
-    write_atomically(out, content)
+    write_atomically(out, onnx_bytes(network.eval(), frames, Outputs._fields, metadata))

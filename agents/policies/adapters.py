@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.aware import AwareAgent
-from doom_hrl_envs.agents.policies.model_inputs import ModelInputs, awareness_version_of, is_moba
+from doom_hrl_envs.agents.policies.model_inputs import ModelInputs, awareness_version_of, moba_id_of
 from doom_hrl_envs.agents.policies.normalisation import normaliser_of
 from doom_hrl_envs.agents.policies.sb3_sampling import is_stock, sample_heads
 from doom_hrl_envs.agents.protocol import Agent, wrappers_of
@@ -17,7 +17,6 @@ from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.batching import unbatch
 from doom_hrl_envs.core.contract import HasActionMasks
 from doom_hrl_envs.core.errors import InputError, UsageError
-from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.wrappers import vector
 from doom_hrl_envs.wrappers.action_coding import VIEWS, ActionCoding
 from doom_hrl_envs.wrappers.offers import find, layers
@@ -105,7 +104,7 @@ class Sb3Agent(FunctionAgent):
         self._seen, self._done = model.observation_space, model.action_space
         self._takes_masks = "action_masks" in inspect.signature(model.policy.predict).parameters
         self._stacks_told: set[int] = set()
-        self.env_id = self.env_id or (MOBA_ID if is_moba(self._seen) else None)
+        self.env_id = self.env_id or moba_id_of(self._seen)
 
     def attach(self, envs: VectorEnv) -> VectorEnv:
         if not self.wrappers:

@@ -9,12 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from doom_hrl_envs.agents.policies.moba import MobaAgent
-from doom_hrl_envs.agents.protocol import Agent, wrappers_of
+from doom_hrl_envs.agents.protocol import Agent, env_of, wrappers_of
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
-from doom_hrl_envs.moba.layout import observation_span
-from doom_hrl_envs.moba.opponents import BOTS, SHIPPED_POLICIES, Opponent
-from doom_hrl_envs.moba.simulator import observation_space
+from doom_hrl_envs.moba.opponents import BUILT_IN, Opponent
+from doom_hrl_envs.moba.versions import BY_ID, Version, version_of
 from doom_hrl_envs.wrappers.vector import ActionView
 
 
@@ -22,7 +20,7 @@ def load_any_opponent(choice: Any) -> Any:
     """What the MOBA's `opponent` takes, for anything that `load_agent` takes."""
     if isinstance(choice, str | os.PathLike):
         text = os.fspath(choice).strip().lower()
-        if text in BOTS + SHIPPED_POLICIES or text.endswith(".onnx"):
+        if text in BUILT_IN or text.endswith(".onnx"):
             return choice
     if isinstance(choice, Opponent):
         return choice
@@ -45,13 +43,14 @@ class _AgentOpponent(Opponent):
 
     def __init__(self, agent: Agent, name: str) -> None:
         self._agent, self._name = agent, name
-        self._take_seats(1)
+        self.version = BY_ID.get(env_of(agent) or "", self.version)
+        self._take_seats(1, self.version)
 
     def act(
         self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
     ) -> np.ndarray:
-        if len(observations) != self._seats.num_envs:
-            self._take_seats(len(observations))
+        if observations.shape != self._seats.observation_space.shape:
+            self._take_seats(len(observations), version_of(observations))
         self._seats.observations = observations
         for slot in np.flatnonzero(ticks == 0).tolist():
             self._agent.begin(slot, int(streams[slot] % 2**32))
@@ -60,10 +59,10 @@ class _AgentOpponent(Opponent):
         outcomes = np.where(is_running, "running", "over").astype(object)
         actions = self._agent.act(observations.copy(), {"outcome": outcomes})
         buttons = self._envs.actions(actions) if self._envs is not self._seats else actions
-        return MOBA_ACTIONS.check(buttons, (len(observations),))
+        return self._seats.action_layout.check(buttons, (len(observations),))
 
-    def _take_seats(self, count: int) -> None:
-        self._seats, self._ticks = _Seats(count), np.full(count, -1)
+    def _take_seats(self, count: int, version: Version) -> None:
+        self._seats, self._ticks = _Seats(count, version), np.full(count, -1)
         self._envs: Any = None if wrappers_of(self._agent) else self._agent.attach(self._seats)
         inner = self._envs.env if isinstance(self._envs, ActionView) else self._envs
         if inner is not self._seats:
@@ -75,17 +74,17 @@ class _AgentOpponent(Opponent):
 class _Seats(VectorEnv):
     """The opponent's side as an agent attaches to it: its spaces and masks."""
 
-    action_layout = MOBA_ACTIONS
     observations: np.ndarray
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, version: Version) -> None:
+        self._version, self.action_layout = version, version.actions
         self.num_envs, self.metadata = count, {"autoreset_mode": AutoresetMode.DISABLED}
-        self.single_observation_space = observation_space()
-        self.single_action_space = MOBA_ACTIONS.space()
+        self.single_observation_space = version.observation_space()
+        self.single_action_space = version.actions.space()
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
 
     def action_masks(self) -> np.ndarray:
-        masks = np.ones((self.num_envs, 2 * BUTTONS), bool)
-        masks[:, 1::2] = self.observations[:, observation_span("buttons")]
+        masks = np.ones((self.num_envs, 2 * self._version.buttons), bool)
+        masks[:, 1::2] = self._version.available(self.observations)
         return masks

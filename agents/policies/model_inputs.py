@@ -9,12 +9,13 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.normalisation import Normaliser
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.moba.layout import OBSERVATION_SIZE
+from doom_hrl_envs.moba.versions import VERSIONS
 from doom_hrl_envs.signals import layout
 
 
-def is_moba(seen: spaces.Space) -> bool:
-    return isinstance(seen, spaces.Box) and seen.shape[:1] == (OBSERVATION_SIZE,) == seen.shape
+def moba_id_of(seen: spaces.Space) -> str | None:
+    """Of the MOBA that has such an observation, if any."""
+    return next((one.env_id for one in VERSIONS if seen.shape == (one.observation_size,)), None)
 
 
 def awareness_version_of(seen: spaces.Space) -> int | None:

@@ -6,9 +6,9 @@ import torch
 from torch import nn
 
 from doom_hrl_envs.agents.rl.gru import unroll_gru
-from doom_hrl_envs.agents.rl.networks import Policy, dense
+from doom_hrl_envs.agents.rl.networks import LEAST_VARIANCE, Policy, dense
 
-_BOUND, _LEAST_VARIANCE = 6.0, 0.01
+_BOUND = 6.0
 
 
 class RunningMeanStd(nn.Module):
@@ -32,22 +32,30 @@ class RunningMeanStd(nn.Module):
         self.mean += share * shift
 
     def scale(self) -> torch.Tensor:
-        return (self.variance + _LEAST_VARIANCE).sqrt()
+        return (self.variance + LEAST_VARIANCE).sqrt()
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         return (rows - self.mean) / self.scale()
 
 
 class ActorCritic(Policy):
-    """A subclass may feed the trunk `pooled` values of its own making, in place of the inputs."""
+    """A subclass may feed the trunk `pooled` values of its own making, in place of the inputs, and
+    have another number of `features` than `width`."""
 
     def __init__(
-        self, inputs: int, sizes: Sequence[int], width: int, memory: bool, pooled: int = 0
+        self,
+        inputs: int,
+        sizes: Sequence[int],
+        width: int,
+        memory: bool,
+        pooled: int = 0,
+        features: int = 0,
     ) -> None:
         super().__init__()
         self.memory_size = width * memory
         self.usual_inputs, self.usual_returns = RunningMeanStd(inputs, 0.0), RunningMeanStd(1, 0.01)
-        self.first, self.second = dense(pooled or inputs, width, 1.4), dense(width, width, 1.4)
+        self.first = dense(pooled or inputs, width, 1.4)
+        self.second = dense(width, features or width, 1.4)
         if memory:
             self.from_input = dense(width, 3 * width)
             self.from_memory = dense(width, 3 * width, bias=False)
@@ -62,18 +70,21 @@ class ActorCritic(Policy):
         return observations
 
     def prepare(self, observations: torch.Tensor) -> torch.Tensor:
-        return self.usual_inputs(self.describe(observations)).clamp(-_BOUND, _BOUND)
+        return self.standardised(observations)
+
+    def standardised(self, described: torch.Tensor) -> torch.Tensor:
+        return self.usual_inputs(described).clamp(-_BOUND, _BOUND)
 
     def unroll(
         self, prepared: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        features, memory = self.trunk(prepared, memory, ends)
+        seen = self.second(self.first(prepared).relu()).relu()
+        features, memory = self.remember(seen, memory, ends)
         return self.actor(features).float(), features, memory
 
-    def trunk(
-        self, inputs: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None
+    def remember(
+        self, seen: torch.Tensor, memory: torch.Tensor, ends: torch.Tensor | None
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        seen = self.second(self.first(inputs).relu()).relu()
         if not self.memory_size:
             return seen, memory
         memories = unroll_gru(self.from_input(seen), memory, self.from_memory.weight, ends)

@@ -31,9 +31,16 @@ def log_likelihood(
 
     Only the heads in `used`, [..., heads], count.
     """
-    starts = torch.tensor([0, *sizes[:-1]], device=log_probs.device).cumsum(0)
-    chosen = log_probs.gather(-1, choices + starts)
+    chosen = of_each_head(log_probs, choices, sizes)
     return (chosen if used is None else chosen * used).sum(-1)
+
+
+def of_each_head(
+    log_probs: torch.Tensor, choices: torch.Tensor, sizes: Sequence[int]
+) -> torch.Tensor:
+    """The log probability of each head's choice, [..., heads]."""
+    starts = torch.tensor([0, *sizes[:-1]], device=log_probs.device).cumsum(0)
+    return log_probs.gather(-1, choices + starts)
 
 
 def entropy(

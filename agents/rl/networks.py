@@ -10,6 +10,8 @@ from doom_hrl_envs.signals import layout
 # Aiming turns on tiny offsets, so a network also gets these magnified.
 _AIMED_AT = [layout.SLICES[name].start + layout.OFFSET for name in ("enemy", "door", "switch")]
 MAGNIFIED, _MAGNIFICATION = len(_AIMED_AT), 12.0
+# Added to a running variance, so that an input which seldom varies is not blown up.
+LEAST_VARIANCE = 0.01
 _LONGEST_ROUTE, _LONGEST_QUEST = 4000.0, 16_000.0
 
 

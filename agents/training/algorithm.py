@@ -33,7 +33,7 @@ from doom_hrl_envs.agents.training.run import (
 )
 from doom_hrl_envs.agents.training.task import Metrics, Progress, Stage, Task
 from doom_hrl_envs.core.files import write_atomically
-from doom_hrl_envs.core.registration import MOBA_ID
+from doom_hrl_envs.core.registration import MOBA_IDS
 from doom_hrl_envs.signals import layout
 
 C = TypeVar("C", bound=TaskConfig)
@@ -44,7 +44,7 @@ def make_task(config: TaskConfig, checkpoint: Path | None = None) -> Task:
     """The task that a config's `env` names, as a checkpoint had it if one is given."""
     state = load_checkpoint(checkpoint).state if checkpoint else {}
     if isinstance(config, MobaTaskConfig) and config.env not in DOOM_AND_SKETCH:
-        return MobaTask(config) if config.env == MOBA_ID else GymTask(config, state.get("shape"))
+        return MobaTask(config) if config.env in MOBA_IDS else GymTask(config, state.get("shape"))
     assert isinstance(config, DoomTaskConfig)
     version = state.get("awareness_version") if checkpoint else layout.VERSION
     return DoomTask(config, layout.check_version(version, checkpoint))

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from doom_hrl_envs.core.config import Config, setting
-from doom_hrl_envs.core.registration import DOOM_IDS, ENVS, MOBA_ID, SKETCH_ID
+from doom_hrl_envs.core.registration import DOOM_IDS, ENVS, MOBA_ID, MOBA_IDS, SKETCH_ID
 from doom_hrl_envs.core.tiers import QUEST_IDS, TIERS
 
 Values = Mapping[str, Any]
@@ -163,7 +163,7 @@ class TrainingConfig(DoomTaskConfig, MobaTaskConfig):
     @classmethod
     def implied(cls, values: Values) -> dict[str, Any]:
         """Each env in ViZDoom is a process, and Gymnasium's own step one by one."""
-        if (env := values.get("env", MOBA_ID)) in (MOBA_ID, SKETCH_ID):
+        if (env := values.get("env", MOBA_ID)) in (*MOBA_IDS, SKETCH_ID):
             return {}
         if env in DOOM_IDS:
             engine = {"envs": 32, "steps": 1_000_000, "validate_every": 250_000}

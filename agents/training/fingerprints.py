@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.core.registration import MOBA_ID
+from doom_hrl_envs.core.registration import MOBA_IDS
 from doom_hrl_envs.core.settings_files import read_settings
 from doom_hrl_envs.doom.maps.map_sets import load_maps
 
@@ -32,7 +32,7 @@ def fingerprints(values: Mapping[str, Any]) -> dict[str, str]:
         # A shipped teacher is a name, and a missing file is refused where it is read.
         if Path(path).expanduser().exists()
     }
-    if values.get("env") == MOBA_ID:
+    if values.get("env") in MOBA_IDS:
         from doom_hrl_envs.moba.data_files import DATA
 
         for path in sorted(DATA.glob("*.toml")):

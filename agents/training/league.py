@@ -15,6 +15,7 @@ from doom_hrl_envs.agents.training.task import Task
 from doom_hrl_envs.core.batching import take
 from doom_hrl_envs.moba.opponents import BOTS, Bot, load_opponent
 from doom_hrl_envs.moba.vector import MobaVectorEnv
+from doom_hrl_envs.moba.versions import BY_ID
 from doom_hrl_envs.wrappers.vector import RewardCurriculum
 
 
@@ -48,6 +49,7 @@ class League(VectorWrapper):
             2 * count,
             hero=self._config.heroes or None,
             opponent_hero=self._config.opponent_heroes or None,
+            version=BY_ID[self._config.env].number,
             self_play=True,
             autoreset_mode="same_step",
         )
@@ -80,6 +82,9 @@ class League(VectorWrapper):
 
     def used_heads(self, choices: np.ndarray) -> np.ndarray:
         return self._uses[np.arange(len(choices)), choices[:, 0]]
+
+    def intrinsic_totals(self) -> np.ndarray:
+        return self._bare.intrinsic_totals()[self._own]
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         buttons, own = np.empty(self._bare.action_space.shape or (), np.int8), self._own

@@ -20,8 +20,7 @@ from doom_hrl_envs.agents.training.task import VALIDATION_SEED, Metrics, Progres
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.moba import opponents
 from doom_hrl_envs.moba.catalog import load_heroes
-from doom_hrl_envs.moba.controls import MOBA_ACTIONS
-from doom_hrl_envs.moba.layout import OBSERVATION_SIZE
+from doom_hrl_envs.moba.versions import BY_ID
 from doom_hrl_envs.wrappers.curriculum_schedule import Schedule
 
 _COUNTS = ("kills", "deaths", "last_hits", "skill_hits", "combos")
@@ -29,11 +28,12 @@ _COUNTS = ("kills", "deaths", "last_hits", "skill_hits", "combos")
 
 class MobaTask(Task):
     config: MobaTaskConfig
-    inputs = OBSERVATION_SIZE
-    sizes = tuple(len(subspace.choices) for subspace in MOBA_ACTIONS.subspaces)
+    policy_version = 1
 
     def __init__(self, config: MobaTaskConfig) -> None:
         super().__init__(config)
+        self.version = BY_ID[config.env]
+        self.inputs, self.sizes = self.version.observation_size, self.version.sizes
         self._reward_stage = 0
         self._pool = Pool()
 
@@ -43,7 +43,7 @@ class MobaTask(Task):
         for name in ("heroes", "opponent_heroes"):
             load_heroes(name, getattr(config, name) or None)
         for name in (*config.opponents, config.validation_opponent):
-            opponents.load_opponent(load_any_opponent(name), is_batched=True)
+            opponents.load_opponent(load_any_opponent(name), True).require_fit(self.version)
 
     def label(self, stage: Stage) -> str:
         return f"stage {self._reward_stage}" if self._reward_stage else stage.name
@@ -69,7 +69,7 @@ class MobaTask(Task):
         config, numbers = self.config, range(stage.validation_episodes)
         name, heroes = config.validation_opponent, (config.heroes, config.opponent_heroes)
         choices = (own or None for own in heroes)
-        job = match_job(load_any_opponent(name), numbers, VALIDATION_SEED, *choices)
+        job = match_job(load_any_opponent(name), numbers, VALIDATION_SEED, *choices, env=config.env)
         return job._replace(labels=[label | {"opponent": name} for label in job.labels], slots=0)
 
     def metrics(self, episodes: list[Episode]) -> Metrics:
@@ -84,13 +84,13 @@ class MobaTask(Task):
         return metrics | {"merit": sum(points) / len(points)}
 
     def masks(self, observations: np.ndarray) -> np.ndarray:
-        return opponents.allowed_choices(observations)
+        return self.version.allowed_choices(observations)
 
     def used_heads(self, envs: League, choices: np.ndarray) -> np.ndarray:
         return envs.used_heads(choices)
 
     def actions(self, choices: np.ndarray) -> np.ndarray:
-        return MOBA_ACTIONS.to_buttons(choices)
+        return self.version.actions.to_buttons(choices)
 
     def agent(self, policy: Any, sensing: dict[str, Any], is_batched: bool) -> Agent:
         if is_batched:
@@ -100,7 +100,7 @@ class MobaTask(Task):
         return MobaAgent(opponents.Policy(model))
 
     def to_onnx(self, policy: Any, sensing: dict[str, Any]) -> bytes:
-        metadata = {opponents.POLICY_VERSION_KEY: 1}
+        metadata = {opponents.POLICY_VERSION_KEY: self.policy_version}
         return self.onnx_with(policy, "observation", bool(policy.memory_size), metadata)
 
     def state(self, stage: Stage) -> dict[str, Any]:

@@ -12,12 +12,8 @@ def onnx_bytes(
     inputs: Mapping[str, tuple[torch.Tensor, str]],
     outputs: Sequence[str],
     metadata: Mapping[str, object],
-    optimize: bool = True,
 ) -> bytes:
-    """Each input has an example, and the name of its first axis, whose length may vary.
-
-    Without `optimize`, the file keeps every weight as it is, under its own name.
-    """
+    """Each input has an example, and the name of its first axis, whose length may vary."""
     axes = {axis: torch.export.Dim(axis) for _, axis in inputs.values()}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
@@ -28,7 +24,6 @@ def onnx_bytes(
             output_names=list(outputs),
             dynamic_shapes=tuple({0: axes[axis]} for _, axis in inputs.values()),
             dynamo=True,
-            optimize=optimize,
             verbose=False,
         )
     assert program is not None

@@ -6,10 +6,11 @@ import onnx
 import torch
 
 from doom_hrl_envs.agents.policies.aware import WEIGHTS
-from doom_hrl_envs.agents.rl.networks import MAGNIFIED
+from doom_hrl_envs.agents.rl.networks import LEAST_VARIANCE, MAGNIFIED
 from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.core.errors import InputError
+from doom_hrl_envs.moba.opponents import SHIPPED_POLICIES
 
 # The agents whose networks each algorithm can take up.
 _FITTING = {
@@ -19,7 +20,11 @@ _FITTING = {
     "starnet-memory": ("ppo-oracle", "starnet-memory", "starnet-memory-oracle"),
     "ppo-memory": ("ppo-oracle", "ppo-memory-oracle"),
     "sol": ("ppo-oracle", "sol-oracle"),
+    "ppg": ("ppg", "champion", "ppg-multitask", "baseline-1", "baseline-2", "baseline-3"),
+    "starnet-moba": ("starnet-moba",),
 }
+# About as many as the statistics in a MOBA policy's file have seen.
+_UPDATES_SEEN = 1000
 
 
 def is_shipped(init: str) -> bool:
@@ -41,15 +46,18 @@ def load_shipped(network: torch.nn.Module, agent: str, algorithm: str) -> None:
     if agent not in (fitting := _FITTING.get(algorithm, ())):
         choices = ", ".join(("a run folder", "a checkpoint", *fitting))
         raise InputError(f"{algorithm} cannot start from {agent}; init may be {choices}")
-    own = dict(network.named_parameters())
+    own, is_of_moba = network.state_dict(), agent in SHIPPED_POLICIES
     for name, weight in _weights_of(SHIPPED[agent].arguments[0]).items():
+        if name not in own and is_of_moba:
+            raise InputError(f"{agent} has {name}, which this network lacks; keep its settings")
         if name not in own:
             raise InputError(f"{agent} reads the spatial memory; set spatial_memory = true")
-        if name.endswith("first.weight") and own[name].shape[1] > weight.shape[1]:
+        is_wider = name.endswith("first.weight") and own[name].shape[1] > weight.shape[1]
+        if is_wider and not is_of_moba:
             added = weight.new_zeros(len(weight), own[name].shape[1] - weight.shape[1])
             weight = torch.cat([weight[:, :-MAGNIFIED], added, weight[:, -MAGNIFIED:]], 1)
         if weight.shape != own[name].shape:
-            raise InputError(f"{agent} has another shape of {name}; keep its width and heads")
+            raise InputError(f"{agent} has another shape of {name}; keep its env, width and heads")
         own[name].copy_(weight)
 
 
@@ -57,7 +65,7 @@ def _weights_of(stem: str) -> dict[str, torch.Tensor]:
     if (checkpoint := WEIGHTS / f"{stem}.safetensors").exists():
         return load_checkpoint(checkpoint).part("policy")
     # The exporter turns some matrices over and renames them; the biases beside them tell which.
-    graph = onnx.load(WEIGHTS / f"{stem}.onnx").graph
+    graph = onnx.load(SHIPPED_POLICIES.get(stem, WEIGHTS / f"{stem}.onnx")).graph
     stored = {one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in graph.initializer}
     weights = {name: stored[name] for name in stored if name.endswith((".weight", ".bias"))}
     products = {node.output[0]: node.input[1] for node in graph.node if node.op_type == "MatMul"}
@@ -68,4 +76,12 @@ def _weights_of(stem: str) -> dict[str, torch.Tensor]:
     if stem == "starnet-v1":  # two weights with no bias beside them
         weights["motion.from_goal.weight"] = stored["val_542"].T
         weights["motion.snail.blocks.5.lag_bias"] = stored["index_1"][0].flip(0)
+    if stem in SHIPPED_POLICIES:  # likewise, and the inputs' statistics
+        weights |= {
+            "own.weight": stored["val_382"].T,
+            "enemy.weight": stored["val_393"].T,
+            "usual_inputs.mean": stored["usual_inputs.mean"],
+            "usual_inputs.variance": stored["sqrt_1"].square() - LEAST_VARIANCE,
+            "usual_inputs.count": torch.tensor(_UPDATES_SEEN),
+        }
     return weights

@@ -124,6 +124,7 @@ def report(
 def tournament(
     agents: Annotated[list[str], typer.Argument(help=f"each {AGENT_HELP}")],
     matches: Annotated[int, typer.Option(help="for each pair; 32 cover all heroes and sides")] = 96,
+    env: Annotated[str | None, typer.Option(help="by default, the first that all can play")] = None,
     seed: Seed = 0,
     json: Json = None,
     workers: Workers = None,
@@ -133,7 +134,7 @@ def tournament(
 
     if json:
         check_writable(json)
-    result = tournament.tournament(agents, matches, seed, workers)
+    result = tournament.tournament(agents, matches, seed, workers, env)
     tournament.print_tournament(result)
     if json:
         write_json(json, result)

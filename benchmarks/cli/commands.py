@@ -37,7 +37,7 @@ from doom_hrl_envs.benchmarks.evaluation.env_options import options_for
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError, StarDoomError
 from doom_hrl_envs.core.files import check_writable, write_json
-from doom_hrl_envs.core.registration import MOBA_ID
+from doom_hrl_envs.core.registration import MOBA_IDS
 
 _USUAL_ENV = "StarDoom-Level3-v0"
 # Every command that takes one of these passes it on under its name.
@@ -134,10 +134,10 @@ def play(
 
     env = env_for(None, env, arguments) or _USUAL_ENV
     options = options_for(env, arguments, "test")
-    if env == MOBA_ID:
+    if env in MOBA_IDS:
         from doom_hrl_envs.benchmarks.demos import moba_demos
 
-        moba_demos.play(seed=seed, **options)
+        moba_demos.play(env, seed=seed, **options)
     else:
         from doom_hrl_envs.benchmarks.demos import doom_keyboard
 
@@ -213,7 +213,7 @@ def choices(
     for path in filter(None, (out, json)):
         check_writable(path)
     player = load_agent(agent, **flags)
-    if (env := env_for(player, env, arguments)) == MOBA_ID:
+    if (env := env_for(player, env, arguments)) in MOBA_IDS:
         raise InputError("choices plots Doom's situations; in the MOBA, evaluate lists the options")
     result = count_choices(player, agent, seed, env, **options_for(_USUAL_ENV, arguments, "test"))
     draw_choices(result["situations"], out)

@@ -76,3 +76,18 @@ def score(
     perception.print_score(result)
     if json:
         write_json(json, result)
+
+
+@app.command()
+def quantise(
+    network: Annotated[Path, typer.Argument(help="a vision network, from `stardoom export`")],
+    data: Annotated[Path, typer.Argument(help="a folder from `collect`")],
+    out: Annotated[Path, typer.Option(help="the .onnx file to write")],
+) -> None:
+    """Turn a vision network's layers into 8-bit integers, which run about twice as fast."""
+    check_writable(out)
+    with checks.needs_extra("agents", "quantising"):
+        from doom_hrl_envs.agents.perception.quantise import quantise
+
+        quantise(network, data, out)
+    print(f"wrote {out}")

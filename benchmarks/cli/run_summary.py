@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from doom_hrl_envs.benchmarks.evaluation.run_logs import read_log
-from doom_hrl_envs.core.registration import ENVS, MOBA_ID, SKETCH_ID
+from doom_hrl_envs.core.registration import ENVS, MOBA_IDS, SKETCH_ID
 
 _SCORES = ("pass_rate", "amat", "subgoal_share", "win_rate", "kd")
 
@@ -32,7 +32,7 @@ def run_summary(folder: Path, algorithm: str) -> Iterator[str]:
         yield f"  stardoom export {run} --out network.onnx"
     else:
         where = f" --env {env}" if env not in ("", SKETCH_ID) else ""
-        where += " --split validation" * (env != MOBA_ID)
+        where += " --split validation" * (env not in MOBA_IDS)
         yield f"  stardoom evaluate {run}{where}"
         yield f"  stardoom demo --agent {run}{where}"
     if env is not None:

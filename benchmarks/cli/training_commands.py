@@ -9,7 +9,6 @@ from doom_hrl_envs.benchmarks.cli.options import AGENT_HELP, Ray, Workers
 from doom_hrl_envs.benchmarks.evaluation.env_options import given, spelled
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import check_writable
-from doom_hrl_envs.core.registration import MOBA_ID
 
 Algorithm = Annotated[
     str,
@@ -83,7 +82,7 @@ def exploit(
     """Train a new PPG policy against one MOBA agent, and report how often it wins."""
     from doom_hrl_envs.benchmarks.evaluation import exploiter
 
-    values = _settings(config, flags, MOBA_ID, steps=steps, seed=seed)
+    values = _settings(config, flags, None, steps=steps, seed=seed)
     exploiter.exploit(agent, out, values, matches, resume)
     print(f"wrote {out / exploiter.RESULT}")
 

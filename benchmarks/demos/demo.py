@@ -8,10 +8,11 @@ from doom_hrl_envs.agents.loading import load_agent
 from doom_hrl_envs.benchmarks.evaluation.env_options import given, options_for
 from doom_hrl_envs.benchmarks.evaluation.players import env_for
 from doom_hrl_envs.core.files import check_writable
-from doom_hrl_envs.core.registration import MOBA_ID, SKETCH_ID
+from doom_hrl_envs.core.registration import MOBA_IDS, SKETCH_ID
 
 # A test map that starnet nearly always finishes.
 _DEMO_ENV, _DEMO_MAP = "StarDoom-Level3-v0", "level3-320016"
+_USUAL_AGENTS = dict.fromkeys(MOBA_IDS, "hard") | {SKETCH_ID: "starnet-oracle"}
 
 
 def demo(
@@ -50,7 +51,7 @@ def film(
     flags = {key: arguments.pop(key, None) for key in ("awareness", "view", "wrappers", "manager")}
     if agent is None:
         usual = env_for(None, env, arguments)
-        agent = {MOBA_ID: "hard", SKETCH_ID: "starnet-oracle"}.get(usual or "", "starnet")
+        agent = _USUAL_AGENTS.get(usual or "", "starnet")
     check_writable(out)
     player = load_agent(agent, **flags)
     env = env_for(player, env, arguments)
@@ -58,10 +59,10 @@ def film(
     if not (env or chooses_map) and usual_split == "test":
         arguments["map"] = _DEMO_MAP
     options = options_for(env := env or _DEMO_ENV, arguments, usual_split)
-    if env == MOBA_ID:
+    if env in MOBA_IDS:
         from doom_hrl_envs.benchmarks.demos import moba_demos
 
-        return moba_demos.demo(player, out=out, seed=seed, **options)
+        return moba_demos.demo(player, env, out=out, seed=seed, **options)
     from doom_hrl_envs.benchmarks.demos import doom_video
 
     options |= {"game_map": options.pop("map", 0), "overlay": options.get("overlay")}

@@ -12,20 +12,22 @@ from doom_hrl_envs.agents.protocol import Agent
 from doom_hrl_envs.benchmarks.demos import moba_keyboard
 from doom_hrl_envs.benchmarks.demos.filming import Shoot
 from doom_hrl_envs.benchmarks.video import write_video
-from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.core.window import Window
 from doom_hrl_envs.moba.catalog import Hero
 from doom_hrl_envs.moba.drawing import draw_match
 from doom_hrl_envs.moba.opponents import load_opponent
+from doom_hrl_envs.moba.rulebook import load_rules
 from doom_hrl_envs.moba.screen import FRAMES_PER_STEP, RENDER_FPS
 from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed
 from doom_hrl_envs.moba.state import OUTCOMES
+from doom_hrl_envs.moba.versions import BY_ID
 
 DEMO_SPEED, VERDICT_SECONDS = 4, 2
 
 
 def demo(
     agent: Agent,
+    env: str,
     *,
     out: Path,
     opponent: Any,
@@ -37,7 +39,7 @@ def demo(
     arguments: dict[str, Any] = {"hero": hero, "opponent_hero": opponent_hero, "side": "blue"}
     arguments |= {"opponent": load_any_opponent(opponent)}
     fps = RENDER_FPS * DEMO_SPEED
-    with Shoot(agent, MOBA_ID, arguments) as shoot, write_video(out, fps) as add_frame:
+    with Shoot(agent, env, arguments) as shoot, write_video(out, fps) as add_frame:
 
         def film() -> None:
             image = Image.fromarray(shoot.camera.render()[0])
@@ -51,21 +53,27 @@ def demo(
 
 
 def play(
-    *, opponent: str, seed: int | None, hero: Hero | None = None, opponent_hero: Hero | None = None
+    env: str,
+    *,
+    opponent: str,
+    seed: int | None,
+    hero: Hero | None = None,
+    opponent_hero: Hero | None = None,
 ) -> None:
     """A person plays blue for one match, and sees only what blue sees."""
-    game = Simulator(1, load_opponent(load_any_opponent(opponent), is_batched=False))
+    other = load_opponent(load_any_opponent(opponent), is_batched=False)
+    game = Simulator(1, other, rulebook=load_rules(version=BY_ID[env].number))
     game.start(0, match_seed(seed, np.random.default_rng()), Setup.of(hero, opponent_hero, "blue"))
     observations, reports = game.look()
-    match, fps = game.matches[0], RENDER_FPS * FRAMES_PER_STEP
+    (match, extras), fps = game.scene(0), RENDER_FPS * FRAMES_PER_STEP
     with contextlib.closing(Window("StarMOBA", fps)) as window:
-        print(moba_keyboard.HELP)
+        print(moba_keyboard.HELP + moba_keyboard.NEW_HELP * (extras is not None))
         while not window.closed and not match["over"]:
             action = moba_keyboard.keys_to_action(window.keys(), observations[0])
             observations, reports = game.step(action)
             for frame in range(FRAMES_PER_STEP):
-                window.show(draw_match(match, 0, (frame + 1) / FRAMES_PER_STEP))
-        ending = draw_match(match)
+                window.show(draw_match(match, extras, 0, (frame + 1) / FRAMES_PER_STEP))
+        ending = draw_match(match, extras)
         for _ in range(fps * VERDICT_SECONDS):
             window.show(ending)
     last = reports[0]

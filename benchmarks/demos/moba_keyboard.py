@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from doom_hrl_envs.moba import MOBA_ACTIONS, named
+from doom_hrl_envs.moba import named
+from doom_hrl_envs.moba.controls import BUILDS
+from doom_hrl_envs.moba.versions import version_of
 
 HELP = """\
 W A S D or arrows  move
@@ -12,6 +14,9 @@ T                  attack the tower or crystal
 1 2 3 or J K L     skills, at the enemy hero; with shift, the way you are moving
 H, R               heal, recall
 escape             quit"""
+NEW_HELP = """
+G                  attack the nearest monster; with a skill, aim at it
+Z X C V            buy from your own build, or for attack, magic or defence"""
 
 # A person plays blue, whose forward is the screen's right.
 _WAYS = {
@@ -30,11 +35,11 @@ _DEEDS = {
 
 
 def keys_to_action(keys: set[str], observation: np.ndarray) -> np.ndarray:
-    view = named(observation)
+    view, layout = named(observation), version_of(observation).actions
     ways = [way for way, bound in _WAYS.items() if keys & bound]
     buttons = [f"move_{way}" for way in ways]
     # The game lets `attack` win a conflict; a person who holds it still means a tapped skill.
-    is_available = dict(zip(MOBA_ACTIONS.buttons, view["buttons"]["available"], strict=True))
+    is_available = dict(zip(layout.buttons, view["buttons"]["available"], strict=False))
     deeds = [deed for deed, bound in _DEEDS.items() if keys & bound and is_available[deed]]
     minions = view["enemy_minions"]
     if deeds:
@@ -48,4 +53,10 @@ def keys_to_action(keys: set[str], observation: np.ndarray) -> np.ndarray:
         buttons += ["attack", "target_building"]
     elif "space" in keys:
         buttons.append("attack")
-    return MOBA_ACTIONS.press(*buttons)
+    if "target_monster" in layout.buttons:
+        buttons += [
+            f"build_{name}" for key, name in zip("zxcv", BUILDS, strict=True) if key in keys
+        ]
+        if "g" in keys:
+            buttons += ["target_monster", *([] if deeds else ["attack"])]
+    return layout.press(*buttons)

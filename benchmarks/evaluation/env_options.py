@@ -4,7 +4,7 @@ from typing import Any
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.core.registration import ENVS, MOBA_ID
+from doom_hrl_envs.core.registration import ENVS, MOBA_IDS
 
 
 def known_env(name: str) -> str:
@@ -26,8 +26,8 @@ def options_for(env_id: str, options: dict[str, Any], usual_split: str | None) -
     """The options of the env's own game, with defaults. Those of the other game are refused."""
     own = given(options)
     for name in own:
-        if (name in ("opponent", "hero", "opponent_hero")) != (env_id == MOBA_ID):
+        if (name in ("opponent", "hero", "opponent_hero")) != (env_id in MOBA_IDS):
             raise InputError(f"--{name.replace('_', '-')} does not apply to {env_id}")
     if isinstance(own.get("map"), str) and own["map"].isdecimal():
         own["map"] = int(own["map"])
-    return ({"opponent": "normal"} if env_id == MOBA_ID else {"split": usual_split}) | own
+    return ({"opponent": "normal"} if env_id in MOBA_IDS else {"split": usual_split}) | own

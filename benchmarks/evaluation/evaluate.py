@@ -8,7 +8,7 @@ from doom_hrl_envs.benchmarks.evaluation.display import Result
 from doom_hrl_envs.benchmarks.evaluation.env_options import known_env, options_for
 from doom_hrl_envs.benchmarks.evaluation.players import env_for
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.core.registration import MOBA_ID
+from doom_hrl_envs.core.registration import MOBA_IDS
 from doom_hrl_envs.core.tiers import PAPER_IDS
 
 _MATCHES = 96
@@ -74,17 +74,18 @@ def evaluate_loaded(
         named = [implied]
     has_own_maps = arguments.get("maps") or arguments.get("level")
     env_ids = [known_env(one) for one in named or (PAPER_IDS[:1] if has_own_maps else PAPER_IDS)]
-    if MOBA_ID in env_ids and len(env_ids) > 1:
-        raise InputError(f"evaluate {MOBA_ID} on its own")
+    moba = next((one for one in env_ids if one in MOBA_IDS), None)
+    if moba and len(env_ids) > 1:
+        raise InputError(f"evaluate {moba} on its own")
     options: Any = options_for(env_ids[0], arguments, usual_split) | {"seed": seed}
-    if env_ids == [MOBA_ID]:
+    if moba:
         from doom_hrl_envs.benchmarks.evaluation import moba_evaluation
 
         if workers not in (None, 1):
-            raise InputError(f"--workers does not apply to {MOBA_ID}")
+            raise InputError(f"--workers does not apply to {moba}")
         count = _MATCHES if episodes is None else episodes
         return Result(
-            moba_evaluation.evaluate(agent, name, episodes=count, prints=False, **options)
+            moba_evaluation.evaluate(agent, name, env=moba, episodes=count, prints=False, **options)
         )
     from doom_hrl_envs.benchmarks.evaluation import doom_evaluation
 
@@ -93,7 +94,7 @@ def evaluate_loaded(
 
 
 def print_result(result: Result) -> None:
-    if result.get("env") == MOBA_ID:
+    if result.get("env") in MOBA_IDS:
         from doom_hrl_envs.benchmarks.evaluation.moba_evaluation import print_evaluation
     else:
         from doom_hrl_envs.benchmarks.evaluation.doom_evaluation import print_evaluation

@@ -21,6 +21,7 @@ from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.machine import describe_machine
 from doom_hrl_envs.core.progress import progress_bar
+from doom_hrl_envs.core.registration import MOBA_ID
 from doom_hrl_envs.moba.catalog import HeroChoice
 from doom_hrl_envs.moba.simulator import Setup
 
@@ -36,19 +37,22 @@ def evaluate(
     seed: int,
     hero: HeroChoice = None,
     opponent_hero: HeroChoice = None,
+    env: str = MOBA_ID,
     prints: bool = True,
 ) -> dict[str, Any]:
     """Play `episodes` matches, and return the JSON file's content. `opponent` is any agent."""
     checks.whole_number("episodes", episodes, 1, MAX_EPISODES)
     checks.whole_number("seed", seed, 0)
     Setup.of(hero, opponent_hero, None)  # refuses a wrong hero before any match is played
-    job = match_job(load_any_opponent(opponent), range(episodes), seed, hero, opponent_hero)
+    job = match_job(
+        load_any_opponent(opponent), range(episodes), seed, hero, opponent_hero, env=env
+    )
     with progress_bar("matches", episodes) as bar, repeatable(seed):
         matches = play_job(agent, job, lambda envs: Trace(envs, agent), lambda: bar(advance=1))
     result = {
         "format": "stardoom-moba-evaluation",
         "version": 1,
-        "env": "StarMOBA-1v1-v0",
+        "env": env,
         "agent": agent_name,
         "opponent": name_of(opponent),
         "seed": seed,
@@ -95,7 +99,8 @@ def summarise(matches: Sequence[dict[str, Any]]) -> dict[str, Any]:
         "kd_interval": kd_interval,
         **{
             f"mean_{key}": float(np.mean([match[key] for match in matches]))
-            for key in ("seconds", "last_hits", "combos")
+            for key in ("seconds", "last_hits", "combos", "camps", "objectives")
+            if key in matches[0]
         },
     }
 

@@ -10,7 +10,7 @@ from doom_hrl_envs.agents.evaluation.episodes import Episode, Job, plan_maps
 from doom_hrl_envs.agents.evaluation.jobs import MATCH_SLOTS, match_job
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.core.registration import ENVS, MOBA_ID
+from doom_hrl_envs.core.registration import ENVS, MOBA_ID, MOBA_V1_ID
 from doom_hrl_envs.core.tiers import ALL_TIERS, FREEDOOM, LADDER, PAPER_IDS, QUEST_IDS, TIERS, Tier
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
 from doom_hrl_envs.moba.catalog import ALL_HEROES, HEROES
@@ -74,6 +74,7 @@ class MobaProtocol:
     laps: int
     split: str = "test"
     heroes: tuple[str, ...] = HEROES
+    env: str = MOBA_ID
     game, budgets = "moba", MOBA_BUDGETS
     has_subgoals = False
 
@@ -81,7 +82,8 @@ class MobaProtocol:
         """One lap each: the batch is fixed, as it can change a network's last bits."""
         for opponent, lap in itertools.product(self.opponents, range(self.laps)):
             numbers = range(lap * MATCH_SLOTS, (lap + 1) * MATCH_SLOTS)
-            job = match_job(opponent, numbers, _MATCH_SEEDS[self.split], self.heroes, self.heroes)
+            seed = _MATCH_SEEDS[self.split]
+            job = match_job(opponent, numbers, seed, self.heroes, self.heroes, env=self.env)
             common = {"split": self.split, "group": opponent}
             yield job._replace(labels=[common | label for label in job.labels])
 
@@ -116,6 +118,10 @@ _ALL: tuple[Protocol, ...] = (
     MobaProtocol("moba-quick-v1", ("easy", "normal", "hard"), 1),
     MobaProtocol("moba-heroes-v1", ("hard",), 25, heroes=ALL_HEROES[:10]),
     MobaProtocol("moba-heroes-quick-v1", ("hard",), 4, heroes=ALL_HEROES[:10]),
+    MobaProtocol("moba-v2", ("normal", "hard", "ppg-multitask", "champion"), 4, env=MOBA_V1_ID),
+    MobaProtocol("moba-quick-v2", ("easy", "normal", "hard"), 1, env=MOBA_V1_ID),
+    MobaProtocol("moba-heroes-v2", ("hard",), 25, heroes=ALL_HEROES[:10], env=MOBA_V1_ID),
+    MobaProtocol("moba-heroes-quick-v2", ("hard",), 4, heroes=ALL_HEROES[:10], env=MOBA_V1_ID),
 )
 
 
@@ -151,7 +157,7 @@ def find_protocol(name: str, quick: bool = False, split: str | None = None) -> P
 def protocol_of(env_id: str | None) -> str:
     """The name of the protocol for an agent that implies this env."""
     own = (name for name, tier in ALL_TIERS.items() if tier.env_id == env_id not in PAPER_IDS)
-    return "moba" if env_id == MOBA_ID else next(own, "doom")
+    return {MOBA_ID: "moba", MOBA_V1_ID: "moba-v2"}.get(env_id or "") or next(own, "doom")
 
 
 @functools.cache

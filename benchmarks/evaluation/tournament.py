@@ -14,6 +14,8 @@ from doom_hrl_envs.agents.evaluation.episodes import Episode, play_job
 from doom_hrl_envs.agents.evaluation.jobs import match_job
 from doom_hrl_envs.agents.loading import load_agent
 from doom_hrl_envs.agents.policies.moba_opponent import as_opponent
+from doom_hrl_envs.agents.protocol import Agent, env_of
+from doom_hrl_envs.benchmarks.evaluation.env_options import spelled
 from doom_hrl_envs.benchmarks.evaluation.statistics import elo_ratings
 from doom_hrl_envs.benchmarks.evaluation.worker import repeatable
 from doom_hrl_envs.benchmarks.parallel import run_jobs
@@ -21,6 +23,7 @@ from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.machine import describe_machine
 from doom_hrl_envs.core.progress import progress_bar
+from doom_hrl_envs.core.registration import MOBA_ID, MOBA_IDS
 
 FORMAT, VERSION = "stardoom-moba-tournament", 1
 MAX_AGENTS, MAX_MATCHES, _RESAMPLES, _MEAN_RATING = 64, 100_000, 1000, 1000
@@ -28,14 +31,20 @@ _OUTCOMES = ("win", "draw", "loss")
 
 
 def tournament(
-    names: Sequence[str], matches: int, seed: int, workers: int | None
+    names: Sequence[str], matches: int, seed: int, workers: int | None, env: str | None = None
 ) -> dict[str, Any]:
-    """Each pair plays `matches`, over the hero pairings and sides in turn."""
+    """Each pair plays `matches`, over the hero pairings and sides in turn.
+
+    `env` is by default the first version that all can play.
+    """
     checks.whole_number("the number of agents", len(names), 2, MAX_AGENTS)
     checks.whole_number("matches", matches, 1, MAX_MATCHES)
     if len(set(names)) < len(names):
         raise InputError("name each agent once")
-    jobs = {pair: (*pair, matches, seed) for pair in _pairs(names)}
+    agents = {name: load_agent(name) for name in names}
+    needed = [own for agent in agents.values() if (own := env_of(agent)) and own in MOBA_IDS]
+    env = checks.one_of("--env", spelled(env or max(needed, default=MOBA_ID)), MOBA_IDS)
+    jobs = {pair: (*pair, matches, seed, env) for pair in _pairs(agents)}
     played = {}
     with progress_bar("pairs", len(jobs)) as bar:
         for pair, episodes in run_jobs(_play_pair, jobs, workers):
@@ -49,6 +58,7 @@ def tournament(
     return {
         "format": FORMAT,
         "version": VERSION,
+        "env": env,
         "seed": seed,
         "machine": describe_machine(),
         "ratings": rate(names, pairs),
@@ -100,23 +110,22 @@ def print_tournament(result: dict[str, Any]) -> None:
         print("a pair with a clean sweep shows only that its gap is at least so wide")
 
 
-def _pairs(names: Sequence[str]) -> list[tuple[str, str]]:
+def _pairs(agents: dict[str, Agent]) -> list[tuple[str, str]]:
     """(player, opponent). An agent with wrappers of its own can only be the player."""
     refusals: dict[str, InputError] = {}
-    for name in names:
-        agent = load_agent(name)
+    for name, agent in agents.items():
         try:
             as_opponent(agent, name)
         except InputError as error:
             refusals[name] = error
     if len(refusals) > 1:
         raise InputError("; ".join(f"{name}: {error}" for name, error in refusals.items()))
-    pairs = itertools.combinations(names, 2)
+    pairs = itertools.combinations(agents, 2)
     return [(b, a) if b in refusals else (a, b) for a, b in pairs]
 
 
-def _play_pair(job: tuple[str, str, int, int]) -> list[Episode]:
-    first, second, matches, seed = job
+def _play_pair(job: tuple[str, str, int, int, str]) -> list[Episode]:
+    first, second, matches, seed, env = job
     agent, opponent = load_agent(first), as_opponent(load_agent(second), second)
     with repeatable(seed):
-        return play_job(agent, match_job(opponent, range(matches), seed))
+        return play_job(agent, match_job(opponent, range(matches), seed, env=env))

@@ -25,6 +25,8 @@ MIRRORS = [(hero, hero) for hero in HEROES]
 LADDER = (("easy", "random"), ("normal", "easy"), ("hard", "normal"))
 # The habits that `hard` gives up, one at a time.
 HANDICAPS = ("skills", "last_hit", "dodge", "retreat", "combos")
+NEW_HANDICAPS = ("camps", "objective")
+_MEANS = ("kills", "deaths", "last_hits", "combos", "level", "camps", "objectives")
 BATCH = 64
 FORMAT = "stardoom-moba-balance"
 # Far from the seeds on which the game's numbers were tuned.
@@ -38,10 +40,13 @@ def duel(
     count: int,
     seed: int,
     scenario: str | None = None,
+    *,
+    version: int = 0,
 ) -> np.ndarray:
     """`bot`'s last report of each match."""
     setups = [Setup.of(**match_options(n, pairings)) for n in range(2 * len(pairings))]
-    game = Simulator(min(BATCH, count), opponent, rulebook=load_rules(scenario=scenario))
+    rulebook = load_rules(scenario=scenario, version=version)
+    game = Simulator(min(BATCH, count), opponent, rulebook=rulebook)
     playing = np.arange(len(game.matches))
     streams, upcoming = np.zeros_like(playing), len(playing)
     results: dict[int, np.void] = {}
@@ -72,24 +77,24 @@ def summarise(reports: np.ndarray) -> dict[str, Any]:
         **{name: np.mean(reports["outcome"] == code) for name, code in outcomes.items()},
         **{f"minutes_p{p}": np.percentile(minutes, p) for p in (10, 50, 90)},
         "share_4_to_10_minutes": np.mean((minutes >= 4) & (minutes <= 10)),
-        **{key: reports[key].mean() for key in ("kills", "deaths", "last_hits", "combos", "level")},
+        **{key: reports[key].mean() for key in _MEANS if key in (reports.dtype.names or ())},
     }
     return {"matches": len(reports)} | {k: round(float(v), 4) for k, v in metrics.items()}
 
 
-def ladder(count: int, seed: int) -> dict[str, Any]:
+def ladder(count: int, seed: int, version: int) -> dict[str, Any]:
     return {
         f"{better} over {worse}": summarise(
-            duel(Bot(better), Bot(worse), ALL_PAIRINGS, count, seed)
+            duel(Bot(better), Bot(worse), ALL_PAIRINGS, count, seed, version=version)
         )
         for better, worse in LADDER
     }
 
 
-def fairness(count: int, seed: int) -> dict[str, Any]:
+def fairness(count: int, seed: int, version: int) -> dict[str, Any]:
     metrics = {}
     for name in ("easy", "normal", "hard"):
-        reports = duel(Bot(name), Bot(name), MIRRORS, count, seed)
+        reports = duel(Bot(name), Bot(name), MIRRORS, count, seed, version=version)
         metrics[name] = summarise(reports) | {
             "decided": float(np.mean(reports["outcome"] != DRAW)),
             "blue_share_of_decided": _blue_share(reports),
@@ -103,10 +108,10 @@ def _blue_share(reports: np.ndarray) -> float:
     return round(float(blue_won.mean()), 4)
 
 
-def balance(count: int, seed: int) -> dict[str, Any]:
+def balance(count: int, seed: int, version: int) -> dict[str, Any]:
     """Each hero's share of wins against the others. A draw is not a win."""
     pairings = list(itertools.combinations(ALL_HEROES, 2))
-    reports = duel(Bot("hard"), Bot("hard"), pairings, count * len(pairings), seed)
+    reports = duel(Bot("hard"), Bot("hard"), pairings, count * len(pairings), seed, version=version)
     wins: dict[str, dict[str, float]] = {hero: {} for hero in ALL_HEROES}
     for number, (first, second) in enumerate(pairings):
         outcomes = reports["outcome"][number :: len(pairings)]
@@ -119,19 +124,21 @@ def balance(count: int, seed: int) -> dict[str, Any]:
     }
 
 
-def depth(count: int, seed: int) -> dict[str, Any]:
+def depth(count: int, seed: int, version: int) -> dict[str, Any]:
     metrics = {}
-    for habit in HANDICAPS:
+    for habit in NEW_HANDICAPS if version else HANDICAPS:
         bot = Bot("hard")
         bot.habits[habit] = 0
-        metrics[f"{habit} off"] = summarise(duel(bot, Bot("hard"), ALL_PAIRINGS, count, seed))
+        metrics[f"{habit} off"] = summarise(
+            duel(bot, Bot("hard"), ALL_PAIRINGS, count, seed, version=version)
+        )
     return metrics
 
 
-def drills(count: int, seed: int) -> dict[str, Any]:
+def drills(count: int, seed: int, version: int) -> dict[str, Any]:
     return {
         f"{name} in {drill}": summarise(
-            duel(Bot(name), Bot("normal"), ALL_PAIRINGS, count, seed, drill)
+            duel(Bot(name), Bot("normal"), ALL_PAIRINGS, count, seed, drill, version=version)
         )
         for drill in ("last_hit", "duel", "siege")
         for name in BOTS
@@ -151,14 +158,15 @@ STUDIES = {
 def main(
     out: Annotated[Path, typer.Argument(help="the JSON file to write")],
     only: Annotated[str | None, typer.Option(help=f"redo one of {', '.join(STUDIES)}")] = None,
+    version: Annotated[int, typer.Option(help="of the game")] = 0,
 ) -> None:
-    """Play 20,120 matches between the bots."""
+    """Play about 20,000 matches between the bots."""
     results: dict[str, Any] = {"format": FORMAT, "version": 1, "first_seed": FIRST_SEED}
     if only and out.exists():
         results = read_json(out, FORMAT, 1)
     for name in [checks.one_of("--only", only, STUDIES)] if only else STUDIES:
         study, count = STUDIES[name]
-        results[name] = study(count, FIRST_SEED)
+        results[name] = study(count, FIRST_SEED, version)
         for label, row in results[name].items():
             print(f"{name}, {label}: {row}", flush=True)
     write_json(out, results)

@@ -1,5 +1,6 @@
 """The table of environment ids."""
 
+import warnings
 from typing import Any
 
 import gymnasium as gym
@@ -8,7 +9,11 @@ from doom_hrl_envs.core.tiers import ALL_TIERS, PAPER_LEVELS, Tier
 
 _DOOM = ("doom.env:DoomEnv", "doom.vector:DoomVectorEnv")
 _SKETCH = ("sketch.env:SketchEnv", "sketch.vector:SketchVectorEnv")
-SKETCH_ID, MOBA_ID = "StarDoom-Sketch-v0", "StarMOBA-1v1-v0"
+_MOBA = ("moba.env:MobaEnv", "moba.vector:MobaVectorEnv")
+SKETCH_ID = "StarDoom-Sketch-v0"
+# By version. The first is the one that commands take when none is named.
+MOBA_IDS = ("StarMOBA-1v1-v0", "StarMOBA-1v1-v1")
+MOBA_ID, MOBA_V1_ID = MOBA_IDS
 
 
 def _arguments_of(tier: Tier) -> dict[str, Any]:
@@ -25,13 +30,16 @@ ENVS: dict[str, tuple[tuple[str, str], dict[str, Any]]] = {
         for name in ("attack", "tool", "resource")
     },
     SKETCH_ID: (_SKETCH, {"level": PAPER_LEVELS}),
-    MOBA_ID: (("moba.env:MobaEnv", "moba.vector:MobaVectorEnv"), {}),
+    MOBA_ID: (_MOBA, {}),
+    MOBA_V1_ID: (_MOBA, {"version": 1}),
 }
 # Those that run in ViZDoom.
 DOOM_IDS = tuple(env_id for env_id, (classes, _) in ENVS.items() if classes == _DOOM)
 
 
 def register_envs() -> None:
+    # Gymnasium takes any earlier version for outdated, but this one is a game in its own right.
+    warnings.filterwarnings("ignore", f".*{MOBA_ID} is out of date", DeprecationWarning)
     for env_id, ((single, vector), kwargs) in ENVS.items():
         if env_id not in gym.registry:
             gym.register(

@@ -23,9 +23,18 @@ MOBA_ACTIONS = ActionLayout(
         ),
     )
 )
+BUILDS = ("own", "attack", "magic", "defence")
+MOBA_ACTIONS_V1 = ActionLayout(
+    (
+        *MOBA_ACTIONS.subspaces[:-1],
+        Subspace("target", ((*MOBA_ACTIONS.subspaces[-1].buttons, "target_monster"),)),
+        Subspace("build", (tuple(f"build_{name}" for name in BUILDS),)),
+    )
+)
 
-_at = MOBA_ACTIONS.buttons.index
+_at = MOBA_ACTIONS_V1.buttons.index
 BUTTONS = len(MOBA_ACTIONS.buttons)
+NEW_BUTTONS = len(MOBA_ACTIONS_V1.buttons) - BUTTONS
 NOTHING = -1
 ATTACK, SKILL, HEAL, RECALL = _at("attack"), _at("skill_1"), _at("heal"), _at("recall")
 # Each is the first of four buttons: forward, back, left, right.
@@ -33,3 +42,4 @@ MOVE, AIM = _at("move_forward"), _at("aim_forward")
 AIM_DISTANCE = _at("aim_2m")
 TARGET_HERO, TARGET_BUILDING = _at("target_hero"), _at("target_building")
 TARGET_MINION, TARGET_SELF = _at("target_minion_1"), _at("target_self")
+TARGET_MONSTER, BUILD = _at("target_monster"), _at("build_own")

@@ -10,14 +10,17 @@ from doom_hrl_envs.moba import state
 from doom_hrl_envs.moba.rules import lane
 from doom_hrl_envs.moba.state import CRYSTAL, HERO, TICK, TOWER
 
-WIDTH, HEIGHT, SCALE = 1088, 400, 17.5  # pixels, and pixels per metre
-FIELD_TOP, FIELD_BOTTOM = 44, 300
+WIDTH, SCALE = 1088, 17.5  # pixels, and pixels per metre
+FIELD_TOP, PANEL_HEIGHT = 44, 100
+# By version. The field is drawn at the greater height, and cut to its own.
+FIELD_HEIGHTS = (256, 448)
 
 Colour = tuple[int, int, int]
 INK, DIM, PANEL, BLACK = (235, 235, 230), (130, 135, 140), (22, 25, 31), (8, 8, 10)
 GRASS, LANE, BUSH = (42, 62, 46), (86, 80, 64), (24, 104, 52)
 HEALTH, MANA, GOLD = (90, 220, 110), (90, 150, 255), (250, 205, 80)
 TEAMS = ((80, 160, 255), (255, 95, 85))
+MONSTERS = ((200, 160, 90), (190, 110, 240))
 SHOTS = ((170, 235, 255), (255, 200, 130))
 ROLE_CORNERS = dict(zip(state.ROLES, (3, 24, 6, 4), strict=True))
 
@@ -28,7 +31,7 @@ def _font(size: int) -> Any:
 
 
 def _pixel(x: float, y: float) -> tuple[float, float]:
-    return WIDTH / 2 + x * SCALE, (FIELD_TOP + FIELD_BOTTOM) / 2 - y * SCALE
+    return WIDTH / 2 + x * SCALE, FIELD_HEIGHTS[-1] / 2 - y * SCALE
 
 
 def _disc(pen: ImageDraw.ImageDraw, x: float, y: float, metres: float, **style: Any) -> None:
@@ -46,7 +49,7 @@ def _bar(
 
 @functools.cache
 def _ground() -> Image.Image:
-    image = Image.new("RGB", (WIDTH, HEIGHT), GRASS)
+    image = Image.new("RGB", (WIDTH, FIELD_HEIGHTS[-1]), GRASS)
     pen = ImageDraw.Draw(image, "RGBA")
     pen.rounded_rectangle((*_pixel(-29, 2.6), *_pixel(29, -2.6)), 40, fill=LANE)
     for sign, colour in zip((1, -1), TEAMS, strict=True):
@@ -91,10 +94,8 @@ def _draw_shots(
         x, y, colour = shot["x"], shot["y"], SHOTS[side]
         if not shot["active"] or skill["kind"] == state.DASH:
             continue
-        if watchers is not None:
-            gaps = np.hypot(watchers["x"] - x, watchers["y"] - y)
-            if not (gaps <= watchers["sight"]).any():
-                continue
+        if watchers is not None and not _is_watched(watchers, shot):
+            continue
         if skill["kind"] == state.AREA:
             _disc(pen, x, y, skill["radius"], fill=(*colour, 70), outline=colour, width=2)
             continue
@@ -103,6 +104,36 @@ def _draw_shots(
         tail = _pixel(x - shot["heading_x"] * 1.5, y - shot["heading_y"] * 1.5)
         pen.line((tail, _pixel(x, y)), (*colour, 140), 4)
         _disc(pen, x, y, skill["radius"], fill=colour)
+
+
+def _draw_jungle(
+    pen: ImageDraw.ImageDraw,
+    teams: np.ndarray,
+    extras: np.void,
+    viewer: int | None,
+    progress: float,
+) -> None:
+    for index, (monster, wait) in enumerate(zip(extras["monsters"], extras["waits"], strict=True)):
+        colour, (x, y) = MONSTERS[index == state.OBJECTIVE], _pixel(monster["x"], monster["y"])
+        size = monster["radius"] * SCALE
+        pen.circle((x, y), size + 10, (*BLACK, 60), (*colour, 120))
+        if not monster["alive"]:
+            pen.text((x, y), f"{np.ceil(wait):.0f}", colour, _font(14), "mm")
+            continue
+        pen.regular_polygon((x, y, size), 5, 0, colour, BLACK)
+        if viewer is not None and not _is_watched(teams[viewer]["units"], monster):
+            continue
+        share = monster["health"] / monster["max_health"]
+        _bar(pen, (x - size, y - size - 6, 2 * size, 3), share, HEALTH)
+        for side, (team, own) in enumerate(zip(teams, extras["teams"], strict=True)):
+            hero = team["units"][HERO]
+            if own["prey"] == index and hero["fired"] and (viewer in (None, side) or hero["seen"]):
+                pen.line((_pixel(*_place(hero, progress)), (x, y)), (*SHOTS[side], 200), 3)
+
+
+def _is_watched(units: np.ndarray, thing: np.void) -> bool:
+    gaps = np.hypot(units["x"] - thing["x"], units["y"] - thing["y"])
+    return bool((units["alive"] & (gaps <= units["sight"])).any())
 
 
 def _draw_field(
@@ -126,14 +157,16 @@ def _draw_field(
                 _draw_unit(pen, unit, side, progress)
     for side, team in enumerate(teams):
         hero, foes, is_open = team["units"][HERO], teams[1 - side]["units"], viewer in (None, side)
-        _draw_shots(pen, team, side, progress, None if is_open else foes[foes["alive"]])
+        _draw_shots(pen, team, side, progress, None if is_open else foes)
         if hero["alive"] and (is_open or hero["seen"]):
             _draw_hero(pen, team, side, progress)
 
 
-def _draw_panel(pen: ImageDraw.ImageDraw, team: np.void, side: int, is_open: bool) -> None:
+def _draw_panel(
+    pen: ImageDraw.ImageDraw, team: np.void, side: int, top: int, is_open: bool
+) -> None:
     hero, spec = team["units"][HERO], team["spec"]
-    left, top = 20 + side * (WIDTH // 2 + 10), FIELD_BOTTOM + 12
+    left = 20 + side * (WIDTH // 2 + 10)
     title = f"{spec['name'].decode()}, {state.ROLES[spec['role']]}"
     if not hero["alive"]:
         title += f" (back in {team['respawn']:.0f} s)"
@@ -157,24 +190,43 @@ def _draw_panel(pen: ImageDraw.ImageDraw, team: np.void, side: int, is_open: boo
         pen.text((x + 23, top + 26), text, DIM if is_locked else INK, _font(16), "mm")
 
 
-def draw_match(match: np.void, viewer: int | None = None, progress: float = 1.0) -> np.ndarray:
+def _draw_spoils(pen: ImageDraw.ImageDraw, own: np.void, side: int, is_player: bool) -> None:
+    text = f"camps {own['camps']}    objectives {own['objectives']}"
+    if own["boosted_waves"]:
+        text += f"    strong waves {own['boosted_waves']}"
+    if is_player and own["available"][-1]:
+        text = "buy: Z own, X attack, C magic, V defence"
+    pen.text((20 + side * (WIDTH - 40), 22), text, GOLD, _font(14), "rm" if side else "lm")
+
+
+def draw_match(
+    match: np.void, extras: np.void | None = None, viewer: int | None = None, progress: float = 1.0
+) -> np.ndarray:
     """An RGB picture, blue on the left.
 
     `viewer` is the side whose sight limits it, or None for all. `progress` is the share of the
     last tick's movement to show.
     """
-    image = _ground().copy()
-    pen, teams = ImageDraw.Draw(image, "RGBA"), match["teams"]
+    field, teams, height = _ground().copy(), match["teams"], FIELD_HEIGHTS[extras is not None]
+    pen = ImageDraw.Draw(field, "RGBA")
+    if extras is not None:
+        _draw_jungle(pen, teams, extras, viewer, progress)
     _draw_field(pen, teams, viewer, progress)
+    image, cut = Image.new("RGB", (WIDTH, FIELD_TOP + height + PANEL_HEIGHT)), field.height - height
+    image.paste(field, (0, FIELD_TOP - cut // 2))
+    pen, bottom = ImageDraw.Draw(image, "RGBA"), FIELD_TOP + height
     pen.rectangle((0, 0, WIDTH, FIELD_TOP), PANEL)
-    pen.rectangle((0, FIELD_BOTTOM, WIDTH, HEIGHT), PANEL)
+    pen.rectangle((0, bottom, *image.size), PANEL)
     minutes, seconds = divmod(int(match["tick"] * TICK), 60)
     pen.text((WIDTH / 2, 22), f"{minutes}:{seconds:02}", INK, _font(20), "mm")
     for side, team in enumerate(teams):
         score = f"kills {team['kills']}    deaths {team['deaths']}"
         pen.text((WIDTH / 2 + (side - 0.5) * 240, 22), score, TEAMS[side], _font(18), "mm")
-        _draw_panel(pen, team, side, viewer in (None, side))
+        _draw_panel(pen, team, side, bottom + 12, viewer in (None, side))
+        if extras is not None:
+            _draw_spoils(pen, extras["teams"][side], side, viewer == side)
     if match["over"]:
         verdict = {state.WIN: "Blue wins", state.LOSS: "Red wins"}.get(teams[0]["outcome"], "Draw")
-        pen.text(_pixel(0, 0), verdict, INK, _font(48), "mm", stroke_width=3, stroke_fill=BLACK)
+        middle = (WIDTH / 2, FIELD_TOP + height / 2)
+        pen.text(middle, verdict, INK, _font(48), "mm", stroke_width=3, stroke_fill=BLACK)
     return np.array(image)

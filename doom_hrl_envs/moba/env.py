@@ -8,17 +8,16 @@ from gymnasium.error import ResetNeeded
 
 from doom_hrl_envs.core.specs import PlainSpec
 from doom_hrl_envs.moba.catalog import HeroChoice
-from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
 from doom_hrl_envs.moba.report import single_info
 from doom_hrl_envs.moba.rulebook import Changes, load_rules
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
-from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
+from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed
 
 
 class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
-    """One side of a 1v1 MOBA against an opponent: `StarMOBA-1v1-v0`.
+    """One side of a 1v1 MOBA against an opponent: `StarMOBA-1v1-v0` and `-v1`.
 
     ## Description
     Push one lane with waves of minions, and destroy the enemy's tower and then its crystal.
@@ -45,9 +44,12 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     - `time_limit` (900, or the drill's): seconds until a draw.
     - `frame_skip` (1): ticks of 0.25 s for which an action is held.
     - `rules`: changes to the numbers of `data/game.toml`, as a dict.
+    - `version` (0, or the id's): of the game.
     - `render_mode`: "rgb_array" or "human".
 
     ## Version History
+    - v1: adds jungle camps, an objective and a choice of item builds, and says what each skill
+      does. It has the 31 buttons of `MOBA_ACTIONS_V1` and 550 values, which begin with v0's.
     - v0: the first version.
 
     Example:
@@ -56,7 +58,6 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
-    action_layout = MOBA_ACTIONS
 
     def __init__(
         self,
@@ -69,17 +70,20 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
         time_limit: float | None = None,
         frame_skip: int = 1,
         rules: Changes = None,
+        version: int = 0,
         render_mode: str | None = None,
     ) -> None:
         self._setup = Setup.of(hero, opponent_hero, side)
         other = load_opponent(opponent, is_batched=False)
-        self._game = Simulator(1, other, 1, load_rules(rules, time_limit, scenario), frame_skip)
+        rulebook = load_rules(rules, time_limit, scenario, version)
+        self._game = Simulator(1, other, 1, rulebook, frame_skip)
+        self.action_layout = rulebook.version.actions
         self.scenario, self.time_limit = self._game.scenario, self._game.time_limit
         self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         self._screen = Screen(render_mode)
         self.render_mode = render_mode
-        self.action_space = MOBA_ACTIONS.space()
-        self.observation_space = observation_space()
+        self.action_space = self.action_layout.space()
+        self.observation_space = rulebook.version.observation_space()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -94,7 +98,7 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self._game.require_start().matches[0]["over"]:
             raise ResetNeeded("the match is over; call reset() before step()")
-        observations, reports = self._game.step(MOBA_ACTIONS.check(action))
+        observations, reports = self._game.step(self.action_layout.check(action))
         observation, info = self._present(observations, reports)
         ending = reports[0]
         terminated, truncated = bool(ending["terminated"]), bool(ending["truncated"])
@@ -105,7 +109,7 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
         return self._game.require_start().action_masks()[0]
 
     def group_masks(self) -> np.ndarray:
-        """Which subspaces each choice of `what` uses in this match, [7, 5]."""
+        """Which subspaces each choice of `what` uses in this match, [7, subspaces]."""
         return self._game.require_start().group_masks()[0]
 
     def take_reports(self) -> list[np.ndarray]:
@@ -130,7 +134,7 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
         return self._present(*self._game.look())
 
     def render(self) -> Any:
-        return self._screen.render(self._game.require_start().matches[0])
+        return self._screen.render(*self._game.require_start().scene(0))
 
     def close(self) -> None:
         self._screen.close()
@@ -138,5 +142,5 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     def _present(
         self, observations: np.ndarray, reports: np.ndarray
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        self._screen.show(self._game.matches[0])
+        self._screen.show(*self._game.scene(0))
         return observations[0], single_info(reports[0], self._game.hero_names()[0])

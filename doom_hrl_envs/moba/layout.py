@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from doom_hrl_envs.core.errors import InputError
-from doom_hrl_envs.moba.controls import BUTTONS, LISTED_MINIONS
-from doom_hrl_envs.moba.state import ROLES, SKILL_KINDS, SKILLS
+from doom_hrl_envs.moba.controls import BUILDS, BUTTONS, LISTED_MINIONS, NEW_BUTTONS
+from doom_hrl_envs.moba.state import MONSTERS, PASSIVES, ROLES, SKILL_KINDS, SKILLS
 
 # What 1.0 stands for, and the bound at which values are clipped.
 METRES, SECONDS, POINTS, DEFENCE, COUNT, BOUND = 10.0, 10.0, 1000.0, 100.0, 10.0, 10.0
@@ -129,24 +129,84 @@ BLOCKS = (
 )
 
 
+_TRAITS = (
+    Field("passive", f"one-hot: {', '.join(PASSIVES)}", len(PASSIVES)),
+    Field("amount", "of the passive"),
+    Field("boosted_waves", "waves that the objective will still strengthen, in 10s"),
+)
+_EFFECTS = (
+    Field("kind", f"one-hot: {', '.join(SKILL_KINDS)}", len(SKILL_KINDS)),
+    Field("level", "that unlocks it, in 10s"),
+    Field("period", "its whole cooldown, in 10 s"),
+    Field("range", "in 10 m"),
+    Field("radius", "in 10 m"),
+    Field("delay", "seconds until it lands or starts"),
+    Field("pace", "seconds that it takes for 10 m; 0 for an area"),
+    Field("blockable", "1 if it stops at the first unit it hits"),
+    Field("magic", "1 if resistance lessens it, and not armour"),
+    Field("damage", "at level 1 and before the next two, in 1,000s"),
+    Field("attack_ratio", "damage for each point of attack"),
+    Field("power_ratio", "damage for each point of power"),
+    Field("execute", "damage for each point of health that its target lacks"),
+    Field("stun", "seconds"),
+    Field("slow", "share of its target's speed"),
+    Field("shield", "share of its caster's health"),
+    Field("haste", "share that it adds to its caster's attack speed"),
+)
+_MONSTER = (
+    *_PLACE,
+    Field("alive", "1 if it is there"),
+    Field("wait", "minutes until it comes"),
+    Field("is_target", "1 if `target_monster` stands for it"),
+    Field("targets_hero", "1 if it is striking back at our hero"),
+    Field("visible", "1 if we see it; if not, the fields below are 0"),
+    Field("health_share", "of its maximum"),
+    Field("killable", "1 if our next attack would take it"),
+)
+_SHOP = (
+    Field("waited", "share of the time for a choice of build that has passed"),
+    Field("power", "our hero's, in 1,000s"),
+)
+_OFFER = (
+    Field("health", "in 1,000s"),
+    *(Field(name, "in 100s") for name in ("attack", "power", "armour", "resistance")),
+    Field("attack_speed", "attacks a second"),
+    Field("speed", "in m/s"),
+)
+# Version 1 has these after the others.
+NEW_BLOCKS = (
+    Block("new_buttons", "the mask goes on", (Field("available", "as above", NEW_BUTTONS),)),
+    Block("traits", "our side's, then the enemy's", _TRAITS, 2),
+    Block("effects", "what each skill does; ours, then the enemy's", _EFFECTS, 2 * SKILLS),
+    Block("monsters", "our camps, the enemy's, and the objective", _MONSTER, MONSTERS),
+    Block("shop", "what a choice of build may turn on", _SHOP),
+    Block("offers", f"what each build's next item adds: {', '.join(BUILDS)}", _OFFER, len(BUILDS)),
+)
+
+
 def _shape(count: int) -> tuple[int, ...]:
     return () if count == 1 else (count,)
 
 
-OBSERVATION = np.dtype(
-    [
-        (block.name, [(f.name, "f4", _shape(f.size)) for f in block.fields], _shape(block.rows))
-        for block in BLOCKS
-    ]
-)
+def _dtype(blocks: tuple[Block, ...]) -> np.dtype:
+    return np.dtype(
+        [
+            (block.name, [(f.name, "f4", _shape(f.size)) for f in block.fields], _shape(block.rows))
+            for block in blocks
+        ]
+    )
+
+
+OBSERVATION, OBSERVATION_V1 = _dtype(BLOCKS), _dtype(BLOCKS + NEW_BLOCKS)
 OBSERVATION_SIZE = OBSERVATION.itemsize // 4
+_BY_SIZE = {dtype.itemsize // 4: dtype for dtype in (OBSERVATION, OBSERVATION_V1)}
 
 
 def named(observation: np.ndarray) -> np.ndarray:
     """An observation's values by field name.
 
     Args:
-        observation: One or a batch, [..., 339].
+        observation: One or a batch, [..., 339], or in version 1 [..., 550].
 
     Returns:
         A structured array, [...], with the blocks and fields of `docs/moba-observation.md`.
@@ -156,13 +216,14 @@ def named(observation: np.ndarray) -> np.ndarray:
         (5, 2)
     """
     flat = np.ascontiguousarray(observation, dtype=np.float32)
-    if flat.shape[-1] != OBSERVATION_SIZE:
-        raise InputError(f"an observation has {OBSERVATION_SIZE} values, got shape {flat.shape}")
-    return flat.view(OBSERVATION)[..., 0]
+    if flat.shape[-1] not in _BY_SIZE:
+        sizes = " or ".join(map(str, _BY_SIZE))
+        raise InputError(f"an observation has {sizes} values, got shape {flat.shape}")
+    return flat.view(_BY_SIZE[flat.shape[-1]])[..., 0]
 
 
 def observation_span(block: str) -> slice:
-    """Where a block lies in the flat observation.
+    """Where a block lies in the flat observation, which is the same in every version that has it.
 
     Args:
         block: Its name, such as "heroes".
@@ -174,7 +235,7 @@ def observation_span(block: str) -> slice:
         >>> np.zeros(339)[observation_span("buttons")].shape
         (26,)
     """
-    fields: Any = OBSERVATION.fields
+    fields: Any = OBSERVATION_V1.fields
     if block not in fields:
         raise InputError(f"unknown observation block {block!r}; choose from {', '.join(fields)}")
     dtype, offset = fields[block][:2]

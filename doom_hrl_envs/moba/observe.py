@@ -1,4 +1,4 @@
-"""Fills observations. Multiplying by `team.sign` gives both sides the same view."""
+"""Fills observations."""
 
 from typing import Any
 
@@ -6,18 +6,19 @@ import numpy as np
 
 from doom_hrl_envs.moba.controls import BUTTONS, LISTED_MINIONS
 from doom_hrl_envs.moba.jit import rule
-from doom_hrl_envs.moba.layout import (
-    BOUND,
-    COUNT,
-    DEFENCE,
-    METRES,
-    OBSERVATION_SIZE,
-    POINTS,
-    SECONDS,
+from doom_hrl_envs.moba.layout import BOUND
+from doom_hrl_envs.moba.observe_places import (
+    PER_COUNT,
+    PER_DEFENCE,
+    PER_METRE,
+    PER_POINT,
+    PER_SECOND,
+    see_place,
 )
+from doom_hrl_envs.moba.observe_v1 import see_extras
 from doom_hrl_envs.moba.rules.combat import escorts, front_building, mitigated, next_attack
 from doom_hrl_envs.moba.rules.economy import level_cost
-from doom_hrl_envs.moba.rules.lane import in_bush, length
+from doom_hrl_envs.moba.rules.lane import in_bush
 from doom_hrl_envs.moba.rules.movement import distance, in_reach
 from doom_hrl_envs.moba.rules.skills import skill_damage
 from doom_hrl_envs.moba.rules.vision import in_sight
@@ -32,22 +33,12 @@ from doom_hrl_envs.moba.state import (
     SKILLS,
     TICK,
     TOWER,
+    Extras,
     Match,
     Rules,
     Team,
     Unit,
 )
-
-# Multiplying is several times faster than dividing, and this file does little else.
-PER_METRE, PER_POINT, PER_SECOND = 1 / METRES, 1 / POINTS, 1 / SECONDS
-PER_DEFENCE, PER_COUNT = 1 / DEFENCE, 1 / COUNT
-
-
-@rule
-def see_place(out: Any, team: Team, x: float, y: float) -> None:
-    hero, scale = team.units[HERO], team.sign * PER_METRE
-    dx, dy = (x - hero.x) * scale, (y - hero.y) * scale
-    out.dx, out.dy, out.distance = dx, dy, length(dx, dy)
 
 
 @rule
@@ -174,10 +165,14 @@ def see(out: Any, team: Team, foe: Team, tick: int, rules: Rules) -> None:
 
 
 @rule
-def observe(values: np.ndarray, fields: Any, match: Match, side: int, rules: Rules) -> None:
+def observe(
+    values: np.ndarray, fields: Any, match: Match, side: int, rules: Rules, extras: Extras
+) -> None:
     """`values` and `fields` are the flat and the named form of the same memory."""
-    for index in range(OBSERVATION_SIZE):
+    for index in range(len(values)):
         values[index] = 0
     see(fields, match.teams[side], match.teams[1 - side], match.tick, rules)
-    for index in range(OBSERVATION_SIZE):
+    if extras is not None:
+        see_extras(fields, match.teams[side], match.teams[1 - side], extras)
+    for index in range(len(values)):
         values[index] = min(max(values[index], np.float32(-BOUND)), np.float32(BOUND))

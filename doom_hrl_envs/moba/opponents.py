@@ -11,22 +11,16 @@ import numpy as np
 from doom_hrl_envs.core.compiled import kernel
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.onnx_models import OnnxModel
-from doom_hrl_envs.moba.bots.script import BOTS, load_habits, play_bots
-from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
+from doom_hrl_envs.moba import workers
+from doom_hrl_envs.moba.bots.script import BOTS, load_habits, play_bots, play_bots_v1
 from doom_hrl_envs.moba.jit import chance
-from doom_hrl_envs.moba.layout import OBSERVATION, OBSERVATION_SIZE, observation_span
+from doom_hrl_envs.moba.versions import BY_SIZE, VERSIONS, Version, version_of
 
 MAX_POLICY_BYTES = 256 * 2**20
 POLICY_VERSION_KEY = "stardoom_policy_version"
 _WEIGHTS = Path(__file__).with_name("weights")
-SHIPPED_POLICIES = tuple(sorted(path.stem for path in _WEIGHTS.glob("*.onnx")))
-_SIZES = [len(subspace.choices) for subspace in MOBA_ACTIONS.subspaces]
-_LOGITS, _BORDERS = sum(_SIZES), np.cumsum(_SIZES)[:-1]
-# The buttons behind each logit: its own head makes that choice, and the others none.
-_PRESSES = MOBA_ACTIONS.to_buttons(
-    np.eye(len(_SIZES), dtype=int).repeat(_SIZES, 0)
-    * np.concatenate([np.arange(size) for size in _SIZES])[:, None]
-).astype(np.float32)
+SHIPPED_POLICIES = {path.stem: path for path in sorted(_WEIGHTS.glob("*.onnx"))}
+BUILT_IN = (*BOTS, *SHIPPED_POLICIES)
 
 
 class Opponent(ABC):
@@ -35,6 +29,12 @@ class Opponent(ABC):
     memory_size = 0
     # Whether parts of the batch may be played separately, on several threads.
     is_divisible = False
+    # The game that it was made for. It plays any later one too.
+    version = VERSIONS[0]
+
+    def require_fit(self, version: Version) -> None:
+        if self.version.number > version.number:
+            raise InputError(f"a policy for {self.version.env_id} cannot play {version.env_id}")
 
     @abstractmethod
     def act(
@@ -52,8 +52,10 @@ class Bot(Opponent):
     def act(
         self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: Any = None
     ) -> np.ndarray:
-        buttons = np.zeros((len(observations), BUTTONS), np.int8)
-        play_bots(observations.view(OBSERVATION)[:, 0], self.habits, streams, ticks, buttons)
+        version = version_of(observations)
+        buttons = np.zeros((len(observations), version.buttons), np.int8)
+        play = play_bots_v1 if version.number else play_bots
+        play(observations.view(version.observation)[:, 0], self.habits, streams, ticks, buttons)
         return buttons
 
 
@@ -65,9 +67,9 @@ class Function(Opponent):
         self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
     ) -> np.ndarray:
         given = (observations if self.is_batched else observations[0]).copy()
-        action = self.function(given)
+        action, version = self.function(given), version_of(observations)
         try:
-            return MOBA_ACTIONS.check(action, given.shape[:-1]).reshape(-1, BUTTONS)
+            return version.actions.check(action, given.shape[:-1]).reshape(-1, version.buttons)
         except ValueError as error:
             raise InputError(f"the opponent's {error}") from None
 
@@ -80,16 +82,24 @@ def _draw_uniform(streams: np.ndarray, ticks: np.ndarray, out: np.ndarray) -> No
 
 
 class Policy(Opponent):
-    """An ONNX network from `observation` to the `logits` of the multi-discrete view."""
+    """An ONNX network from `observation` to the `logits` of the multi-discrete view.
+
+    In a file of version 2, a manager's logits over `workers.OPTIONS` follow them.
+    """
 
     def __init__(self, model: OnnxModel) -> None:
         self._model, path = model, model.path
-        version = model.metadata.get(POLICY_VERSION_KEY, "1")
-        if version != "1":
-            raise InputError(f"{path} has {POLICY_VERSION_KEY} {version}; we read only 1")
+        kind = model.metadata.get(POLICY_VERSION_KEY, "1")
+        if kind not in ("1", "2"):
+            raise InputError(f"{path} has {POLICY_VERSION_KEY} {kind}; we read only 1 and 2")
         inputs = {name: shape[1:] for name, shape in model.inputs.items()}
         outputs = {name: shape[1:] for name, shape in model.outputs.items()}
-        needed_in, needed_out = {"observation": [OBSERVATION_SIZE]}, {"logits": [_LOGITS]}
+        self.has_manager = kind == "2"
+        match inputs.get("observation"):
+            case [int(size)] if size in BY_SIZE:
+                self.version = BY_SIZE[size]
+        needed_in = {"observation": [self.version.observation_size]}
+        needed_out = {"logits": [sum(self.version.sizes) + self.has_manager * len(workers.OPTIONS)]}
         match inputs.get("memory"):
             case [int(size)]:
                 self.memory_size = size
@@ -103,16 +113,44 @@ class Policy(Opponent):
     def act(
         self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
     ) -> np.ndarray:
-        logits = self.logits(observations, memory)
+        return self.buttons_of(self.choose(observations, streams, ticks, memory))
+
+    def choose(
+        self, observations: np.ndarray, streams: np.ndarray, ticks: np.ndarray, memory: np.ndarray
+    ) -> np.ndarray:
+        """One sample of each head, [matches, heads]."""
+        logits = self._logits(observations, memory)
         uniform = np.empty(logits.shape)
         _draw_uniform(streams, ticks, uniform)
         # The largest logit after Gumbel noise is a sample of the softmax.
-        heads = split_heads(logits - np.log(-np.log(uniform + 1e-300)))
-        return MOBA_ACTIONS.to_buttons(np.stack([head.argmax(1) for head in heads], 1))
+        heads = self._split(logits - np.log(-np.log(uniform + 1e-300)), observations)
+        return np.stack([head.argmax(1) for head in heads], 1)
 
-    def logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        """Minus infinity for a choice that is not allowed. Advances `memory` in place."""
-        feed = {"observation": observations}
+    def heads(self, observations: np.ndarray, memory: np.ndarray) -> list[np.ndarray]:
+        """Their logits, which are minus infinity where masked. Advances `memory` in place."""
+        return self._split(self._logits(observations, memory), observations)
+
+    def buttons_of(self, choices: np.ndarray) -> np.ndarray:
+        choices = workers.carried_out(choices) if self.has_manager else choices
+        played = next(one for one in VERSIONS if len(one.sizes) == choices.shape[1])
+        return played.actions.to_buttons(choices)
+
+    def _split(self, logits: np.ndarray, observations: np.ndarray) -> list[np.ndarray]:
+        """As the heads of the game that is played. A choice that is newer is never made."""
+        *heads, manager = np.split(logits, np.cumsum(self.version.sizes), 1)
+        if (played := version_of(observations)) != self.version:
+            heads += [np.zeros_like(logits[:, :1])] * (len(played.sizes) - len(heads))
+            heads = [
+                np.pad(head, ((0, 0), (0, size - head.shape[1])), constant_values=-np.inf)
+                for head, size in zip(heads, played.sizes, strict=True)
+            ]
+        return heads + [manager] * self.has_manager
+
+    def _logits(self, observations: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        self.require_fit(version_of(observations))
+        feed = {
+            "observation": np.ascontiguousarray(observations[:, : self.version.observation_size])
+        }
         if self.memory_size:
             logits, memory[:] = self._model.run(
                 feed | {"memory": memory}, ["logits", "next_memory"]
@@ -121,16 +159,9 @@ class Policy(Opponent):
             (logits,) = self._model.run(feed, ["logits"])
         if np.isnan(logits).any():
             raise InputError(f"{self._model.path} gave NaN logits")
-        return np.where(allowed_choices(observations), logits, -np.inf)
-
-
-def split_heads(logits: np.ndarray) -> list[np.ndarray]:
-    return np.split(logits, _BORDERS, 1)
-
-
-def allowed_choices(observations: np.ndarray) -> np.ndarray:
-    """The mask of the multi-discrete view, [N, 39], from the observations' `buttons` block."""
-    return (1 - observations[:, observation_span("buttons")]) @ _PRESSES.T == 0
+        allowed = self.version.allowed_choices(observations)
+        logits[:, : allowed.shape[1]][~allowed] = -np.inf
+        return logits
 
 
 OpponentChoice: TypeAlias = str | os.PathLike[str] | Callable[[np.ndarray], Any] | Opponent
@@ -142,12 +173,12 @@ def load_opponent(choice: OpponentChoice, is_batched: bool) -> Opponent:
     if isinstance(choice, str) and choice.strip().lower() in BOTS:
         return Bot(choice)
     if isinstance(choice, str) and choice.strip().lower() in SHIPPED_POLICIES:
-        choice = _WEIGHTS / f"{choice.strip().lower()}.onnx"
+        choice = SHIPPED_POLICIES[choice.strip().lower()]
     if isinstance(choice, str | os.PathLike) and Path(choice).suffix.lower() == ".onnx":
         return Policy(OnnxModel.read(Path(choice).expanduser(), "policy", MAX_POLICY_BYTES))
     if callable(choice):
         return Function(choice, is_batched)
     raise InputError(
-        f"opponent must be one of {', '.join(map(repr, BOTS + SHIPPED_POLICIES))}, the path of an "
+        f"opponent must be one of {', '.join(map(repr, BUILT_IN))}, the path of an "
         f".onnx policy, or a function from observation to action; got {choice!r}"
     )

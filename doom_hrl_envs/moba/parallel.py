@@ -12,13 +12,12 @@ from pettingzoo import ParallelEnv
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
-from doom_hrl_envs.moba.controls import MOBA_ACTIONS
-from doom_hrl_envs.moba.layout import BOUND, OBSERVATION_SIZE
+from doom_hrl_envs.moba.layout import BOUND
 from doom_hrl_envs.moba.report import single_info
 from doom_hrl_envs.moba.rulebook import Changes, load_rules
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS, RENDER_MODES, Screen
-from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed, observation_space
+from doom_hrl_envs.moba.simulator import Setup, Simulator, match_seed
 from doom_hrl_envs.moba.state import SIDES
 
 Observations = dict[str, np.ndarray]
@@ -45,7 +44,7 @@ class MobaParallelEnv(ParallelEnv):
         blue_hero: As `MobaEnv`'s `hero`.
         red_hero: The same.
         scenario: "duel" for that drill.
-        time_limit: As in `MobaEnv`, as are `frame_skip` and `rules`.
+        time_limit: As in `MobaEnv`, as are `frame_skip`, `rules` and `version`.
         render_mode: "rgb_array" or "human".
 
     Example:
@@ -59,7 +58,6 @@ class MobaParallelEnv(ParallelEnv):
         "render_modes": RENDER_MODES,
         "render_fps": RENDER_FPS,
     }
-    action_layout = MOBA_ACTIONS
 
     def __init__(
         self,
@@ -70,22 +68,28 @@ class MobaParallelEnv(ParallelEnv):
         time_limit: float | None = None,
         frame_skip: int = 1,
         rules: Changes = None,
+        version: int = 0,
         render_mode: str | None = None,
     ) -> None:
         heroes = load_heroes("blue_hero", blue_hero), load_heroes("red_hero", red_hero)
         self._setup = Setup(*heroes, SIDES[:1])
-        self._game = Simulator(1, None, 1, load_rules(rules, time_limit, scenario), frame_skip)
+        rulebook = load_rules(rules, time_limit, scenario, version)
+        self._game, played = Simulator(1, None, 1, rulebook, frame_skip), rulebook.version
+        self.action_layout = played.actions
         self.scenario, self.time_limit = self._game.scenario, self._game.time_limit
-        self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
+        self.metadata = self.metadata | {
+            "name": played.env_id,
+            "render_fps": RENDER_FPS / frame_skip,
+        }
         # Made by the first seed, so that copies of an unseeded env draw different matches.
         self._generator: np.random.Generator | None = None
         self._screen = Screen(render_mode)
         self.render_mode = render_mode
         self.possible_agents = list(SIDES)
         self.agents: list[str] = []
-        self.observation_spaces = {agent: observation_space() for agent in SIDES}
-        self.action_spaces = {agent: _Buttons(len(MOBA_ACTIONS.buttons)) for agent in SIDES}
-        self.state_space = spaces.Box(-BOUND, BOUND, (2 * OBSERVATION_SIZE,), np.float32)
+        self.observation_spaces = {agent: played.observation_space() for agent in SIDES}
+        self.action_spaces = {agent: _Buttons(played.buttons) for agent in SIDES}
+        self.state_space = spaces.Box(-BOUND, BOUND, (2 * played.observation_size,), np.float32)
 
     def observation_space(self, agent: str) -> spaces.Box:
         return self.observation_spaces[checks.one_of("agent", agent, SIDES)]
@@ -112,7 +116,7 @@ class MobaParallelEnv(ParallelEnv):
         if not isinstance(actions, Mapping) or set(actions) != set(SIDES):
             got = list(actions) if isinstance(actions, Mapping) else type(actions).__name__
             raise InputError(f"actions must be a dict with the keys 'blue' and 'red'; got {got}")
-        buttons = np.stack([MOBA_ACTIONS.check(actions[agent]) for agent in self._seating()])
+        buttons = np.stack([self.action_layout.check(actions[agent]) for agent in self._seating()])
         rows, reports = self._game.step(buttons)
         observations, infos = self._present(rows, reports)
         return (
@@ -133,7 +137,7 @@ class MobaParallelEnv(ParallelEnv):
         return self._by_agent(self._game.require_start().action_masks())
 
     def group_masks(self) -> dict[str, np.ndarray]:
-        """For each agent, which subspaces each choice of `what` uses, [7, 5]."""
+        """For each agent, which subspaces each choice of `what` uses, [7, subspaces]."""
         return self._by_agent(self._game.require_start().group_masks())
 
     def intrinsic_totals(self) -> np.ndarray:
@@ -154,7 +158,7 @@ class MobaParallelEnv(ParallelEnv):
         return self._present(*self._game.look())
 
     def render(self) -> np.ndarray | None:
-        return self._screen.render(self._game.require_start().matches[0])
+        return self._screen.render(*self._game.require_start().scene(0))
 
     def close(self) -> None:
         self._screen.close()
@@ -169,7 +173,7 @@ class MobaParallelEnv(ParallelEnv):
     def _present(self, observations: np.ndarray, reports: np.ndarray) -> tuple[Observations, Infos]:
         match = self._game.matches[0]
         self.agents = [] if match["over"] else list(SIDES)
-        self._screen.show(match)
+        self._screen.show(*self._game.scene(0))
         self._views = observations.copy()
         # As `MultiBinary.sample` takes it: 0 keeps a button up, and 2 leaves it free.
         masks = 2 * self._game.action_masks()[:, 1::2].astype(np.int8)

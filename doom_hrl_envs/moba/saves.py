@@ -12,7 +12,7 @@ import numpy as np
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import check_format
 from doom_hrl_envs.moba.simulator import Simulator
-from doom_hrl_envs.moba.state import MATCH
+from doom_hrl_envs.moba.state import EXTRAS, MATCH
 from doom_hrl_envs.moba.subtasks import NOT_YET
 
 FORMAT, VERSION = "stardoom-moba-state", 1
@@ -22,6 +22,8 @@ _LAYOUT = hashlib.sha256(repr(MATCH.descr).encode()).digest()
 
 def _game_digest(game: Simulator) -> str:
     rules = game.rulebook.tobytes() + b"+" * game.drill
+    if game.new_numbers is not None:
+        rules += repr(EXTRAS.descr).encode() + game.new_numbers.tobytes()
     return hashlib.sha256(_LAYOUT + rules).hexdigest()[:16]
 
 
@@ -48,41 +50,54 @@ def _unpack(state: dict[str, Any], key: str, most: int) -> bytes:
     return data
 
 
-def save_match(game: Simulator, index: int) -> dict[str, Any]:
+def _records(game: Simulator) -> dict[str, np.ndarray]:
+    return {"match": game.matches} | ({} if game.extras is None else {"extras": game.extras})
+
+
+def _pack_record(source: np.ndarray) -> str:
     # The padding between fields may hold anything, and equal matches must give equal states.
-    match = np.zeros(1, MATCH)
-    _copy_fields(game.matches[index : index + 1], match)
+    record = np.zeros(1, source.dtype)
+    _copy_fields(source, record)
+    return _pack(record.view(np.uint8))
+
+
+def save_match(game: Simulator, index: int) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
         "game": _game_digest(game),
-        "match": _pack(match.view(np.uint8)),
+        **{key: _pack_record(own[index : index + 1]) for key, own in _records(game).items()},
         "opponent_memory": _pack(game.memory[index]),
         "achieved": game.achieved[index].tolist(),
     }
 
 
-def _read_state(game: Simulator, state: dict[str, Any]) -> tuple[bytes, bytes, Any]:
+def _read_state(game: Simulator, state: dict[str, Any]) -> tuple[list[bytes], bytes, Any]:
     check_format(state, FORMAT, VERSION, Path("the state"))
     if state.get("game") != _game_digest(game):
-        raise InputError("the state was saved under other rules, or another time_limit or scenario")
-    match = _unpack(state, "match", MATCH.itemsize)
-    if len(match) != MATCH.itemsize:
-        raise InputError("the state's 'match' is damaged: it has the wrong length")
+        raise InputError(
+            "the state was saved under other rules, or another version, time_limit or scenario"
+        )
+    records = []
+    for key, own in _records(game).items():
+        records.append(_unpack(state, key, own.itemsize))
+        if len(records[-1]) != own.itemsize:
+            raise InputError(f"the state's {key!r} is damaged: it has the wrong length")
     # An older state has none, so what was achieved by then dates from the restore.
     achieved = np.array(state.get("achieved", np.full_like(game.achieved[0], NOT_YET)), object)
     is_whole = all(type(tick) is int and NOT_YET <= tick < 2**31 for tick in achieved.flat)
     if achieved.shape != game.achieved[0].shape or not is_whole:
         raise InputError("the state's 'achieved' is damaged")
-    return match, _unpack(state, "opponent_memory", MAX_MEMORY_BYTES), achieved
+    return records, _unpack(state, "opponent_memory", MAX_MEMORY_BYTES), achieved
 
 
 def restore_matches(game: Simulator, states: Sequence[dict[str, Any]]) -> None:
     """All or nothing. An opponent whose memory has another size starts with a blank one."""
     parts = [_read_state(game, state) for state in states]
-    for index, (match, memory, achieved) in enumerate(parts):
+    for index, (records, memory, achieved) in enumerate(parts):
         game.achieved[index] = achieved
-        game.matches[index : index + 1].view(np.uint8)[:] = np.frombuffer(match, np.uint8)
+        for own, record in zip(_records(game).values(), records, strict=True):
+            own[index : index + 1].view(np.uint8)[:] = np.frombuffer(record, np.uint8)
         fits = len(memory) == game.memory[index].nbytes
         game.memory[index] = np.frombuffer(memory, np.float32) if fits else 0
         game.adopt(index)

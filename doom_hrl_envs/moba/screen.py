@@ -22,12 +22,12 @@ class Screen:
         self.mode = checks.one_of("render_mode", render_mode, (None, *RENDER_MODES))
         self._window: Window | None = None
 
-    def render(self, match: np.void) -> np.ndarray | None:
+    def render(self, match: np.void, extras: np.void | None) -> np.ndarray | None:
         if self.mode == "human":
-            self.show(match)
-        return draw_match(match) if self.mode == "rgb_array" else None
+            self.show(match, extras)
+        return draw_match(match, extras) if self.mode == "rgb_array" else None
 
-    def show(self, match: np.void) -> None:
+    def show(self, match: np.void, extras: np.void | None) -> None:
         """Update the window, in `human` mode only."""
         if self.mode != "human":
             return
@@ -36,7 +36,7 @@ class Screen:
 
             self._window = Window("StarMOBA", RENDER_FPS * FRAMES_PER_STEP)
         for frame in range(FRAMES_PER_STEP):
-            self._window.show(draw_match(match, progress=(frame + 1) / FRAMES_PER_STEP))
+            self._window.show(draw_match(match, extras, progress=(frame + 1) / FRAMES_PER_STEP))
 
     def close(self) -> None:
         if self._window is not None:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from doom_hrl_envs.core import checks
@@ -17,25 +16,19 @@ from doom_hrl_envs.core.machine import core_count
 from doom_hrl_envs.core.threads import share_out
 from doom_hrl_envs.moba.advance import advance
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
-from doom_hrl_envs.moba.controls import BUTTONS, MOBA_ACTIONS
-from doom_hrl_envs.moba.layout import BOUND, OBSERVATION, OBSERVATION_SIZE
 from doom_hrl_envs.moba.opponents import Opponent
-from doom_hrl_envs.moba.report import REPORT
+from doom_hrl_envs.moba.report import REPORTS
 from doom_hrl_envs.moba.rulebook import Rulebook, load_rules
 from doom_hrl_envs.moba.rules import drills
 from doom_hrl_envs.moba.rules.lane import UNITS_A_METRE
 from doom_hrl_envs.moba.rules.tick import start_match
-from doom_hrl_envs.moba.state import DASH, HERO, MATCH, SIDES
+from doom_hrl_envs.moba.state import DASH, EXTRAS, HERO, MATCH, SIDES
 from doom_hrl_envs.moba.subtasks import ACHIEVEMENT_COUNT, DEFAULT_WEIGHTS, NOT_YET
 
 # Below this many matches each, threads cost more than they save.
 MATCHES_PER_THREAD = 128
 MAX_SEED = 2**63 - 1
 MAX_FRAME_SKIP, _LONGEST_REPEAT = 64, 256
-
-
-def observation_space() -> spaces.Box:
-    return spaces.Box(-BOUND, BOUND, (OBSERVATION_SIZE,), np.float32)
 
 
 class _Options(Config):
@@ -90,7 +83,11 @@ class Simulator:
         frame_skip: int = 1,
     ) -> None:
         rulebook = rulebook or load_rules()
-        self.rulebook, self.drill = rulebook if opponent else rulebook.for_both_sides()
+        rulebook = rulebook if opponent else rulebook.for_both_sides()
+        self.rulebook, self.drill, self.version, self.new_numbers = rulebook
+        if opponent:
+            opponent.require_fit(self.version)
+        self.extras = np.zeros(count, EXTRAS) if self.version.number else None
         self.frame_skip = checks.whole_number("frame_skip", frame_skip, 1, MAX_FRAME_SKIP)
         self.matches = np.zeros(count, MATCH)
         self.opponent = opponent
@@ -102,9 +99,9 @@ class Simulator:
         # Summed over all matches so far, so that a reader misses no step.
         self._intrinsic = np.zeros((count, self.seats, len(DEFAULT_WEIGHTS)))
         self._names = np.empty((count, self.seats, 2), object)
-        self._masks = np.ones((count, self.seats, 2 * BUTTONS), bool)
-        self._buttons = np.zeros((count, 2, BUTTONS), np.int8)
-        self._opponent_views = np.zeros((count, 1, OBSERVATION_SIZE), np.float32)
+        self._masks = np.ones((count, self.seats, 2 * self.version.buttons), bool)
+        self._buttons = np.zeros((count, 2, self.version.buttons), np.int8)
+        self._opponent_views = np.zeros((count, 1, self.version.observation_size), np.float32)
         self._opponent_streams = np.zeros(count, np.int64)
         if threads is None:
             most = min(numba.config.NUMBA_NUM_THREADS, core_count())
@@ -122,7 +119,10 @@ class Simulator:
         for seat, (pool, draw) in enumerate(zip(setup, (hero, opponent_hero), strict=False)):
             team = match["teams"][seat ^ first]
             team["spec"], team["stream"] = pool[draw % len(pool)], streams[seat]
-        start_match(self.matches, index, self.rulebook, self.drill)
+        if self.extras is not None:
+            self.extras[index : index + 1].view(np.uint8)[:] = 0
+            self.extras["rules"][index : index + 1] = self.new_numbers
+        start_match(self.matches, self.extras, index, self.rulebook, self.drill)
         self.memory[index], self.achieved[index] = 0, NOT_YET
         self.adopt(index)
 
@@ -138,6 +138,10 @@ class Simulator:
         if not self.started.all():
             raise ResetNeeded("there is no match yet; call reset() first")
         return self
+
+    def scene(self, index: int) -> tuple[np.void, np.void | None]:
+        """All that a picture of a match needs."""
+        return self.matches[index], None if self.extras is None else self.extras[index]
 
     def team(self, index: int, seat: int) -> np.void:
         match = self.matches[index]
@@ -158,7 +162,7 @@ class Simulator:
         )
         if len(paused):
             memory, self.matches["over"][paused] = self.memory[paused], True
-        self._buttons[:, : self.seats] = buttons.reshape(-1, self.seats, BUTTONS)
+        self._buttons[:, : self.seats] = buttons.reshape(-1, self.seats, self.version.buttons)
         observations, reports = self._tick()
         for _ in range(self.frame_skip - 1):
             before, (observations, reports) = reports, self._tick()
@@ -209,19 +213,20 @@ class Simulator:
         return self._names.reshape(-1, 2)
 
     def action_masks(self) -> np.ndarray:
-        return self._masks.reshape(-1, 2 * BUTTONS).copy()
+        return self._masks.reshape(-1, 2 * self.version.buttons).copy()
 
     def group_masks(self) -> np.ndarray:
         """Which subspaces each choice of `what` uses, [rows, choices, subspaces]."""
         sides = self._sides()
         skills = self.matches["teams"]["spec"]["skills"][np.arange(len(sides))[:, None], sides]
         skills = skills.reshape(sides.size, -1)
-        what = MOBA_ACTIONS.subspaces[0]
-        used = np.zeros((sides.size, len(what.choices), len(MOBA_ACTIONS.subspaces)), bool)
+        what = self.version.actions.subspaces[0]
+        used = np.zeros((sides.size, len(what.choices), len(self.version.actions.subspaces)), bool)
         nothing, attack, casts, heal = 0, 1, slice(2, 5), 5
         used[:, :, 0] = used[:, nothing, 1] = used[:, heal, 1] = used[:, attack, 4] = True
         used[:, casts, 1] = skills["kind"] != DASH
-        used[:, casts, 2:] = skills["range"][..., None] > 0
+        used[:, casts, 2:5] = skills["range"][..., None] > 0
+        used[:, :, 5:] = True
         return used
 
     def _sides(self) -> np.ndarray:
@@ -245,24 +250,25 @@ class Simulator:
     def _rows(self, observations: np.ndarray, reports: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.frame_skip > 1:
             reports["achievements"] = self.steps_of(reports["achievements"])
-        return observations.reshape(-1, OBSERVATION_SIZE), reports.reshape(-1)
+        return observations.reshape(-1, self.version.observation_size), reports.reshape(-1)
 
     def _blank(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        rows = (count, self.seats)
-        return np.empty((*rows, OBSERVATION_SIZE), np.float32), np.empty(rows, REPORT)
+        rows, size = (count, self.seats), self.version.observation_size
+        return np.empty((*rows, size), np.float32), np.empty(rows, REPORTS[self.version.number])
 
     def _advance(
         self, part: slice, ticks: int, observations: np.ndarray, reports: np.ndarray
     ) -> None:
-        views = self._opponent_views[part]
+        views, fields = self._opponent_views[part], self.version.observation
         advance(
             self.matches[part],
+            None if self.extras is None else self.extras[part],
             self.rulebook,
             self.drill,
             ticks,
             self._buttons[part],
             (observations, views),
-            (observations.view(OBSERVATION), views.view(OBSERVATION)),
+            (observations.view(fields), views.view(fields)),
             reports,
             self._masks[part],
             self._intrinsic[part],

@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from doom_hrl_envs.moba.controls import BUTTONS, LISTED_MINIONS
+from doom_hrl_envs.moba.controls import BUILDS, BUTTONS, LISTED_MINIONS, NEW_BUTTONS
 
 # One decision is one tick. A power of two keeps every timer exact.
 TICK = 0.25
@@ -35,6 +35,11 @@ Match: TypeAlias = Any
 Rules: TypeAlias = Any
 Skill: TypeAlias = Any
 Shot: TypeAlias = Any
+Stats: TypeAlias = Any
+Item: TypeAlias = Any
+# None in version 0, where numba leaves out whatever depends on it.
+Extras: TypeAlias = Any
+TeamExtras: TypeAlias = Any
 
 
 def record(*others: tuple, floats: str = "", ints: str = "", flags: str = "") -> np.dtype:
@@ -101,3 +106,28 @@ TEAM = record(
 )
 # Teams are indexed by side. Callers count seats: seat 0 plays `first_side`, seat 1 the other.
 MATCH = record(("teams", TEAM, (2,)), flags="over timed_out", ints="seed tick first_side")
+
+# What version 1 adds to a match. Its monsters are blue's two camps, red's two, and the objective.
+MONSTERS, OBJECTIVE, BUILD_LENGTH = 5, 4, 2
+MONSTER_KINDS = ("camp", "objective")
+MONSTER_SPEC = record(floats="health attack armour period radius gold experience first respawn")
+ITEM = record(("stats", STATS), floats="cost")
+EXTRA_RULES = record(
+    ("monsters", MONSTER_SPEC, (len(MONSTER_KINDS),)),
+    ("builds", ITEM, ((len(BUILDS) - 1) * BUILD_LENGTH,)),
+    ints="boosted_waves",
+    floats="monster_range anger_seconds boost shop_seconds",
+)
+TEAM_EXTRAS = record(
+    ("harm", "f8", (MONSTERS,)),
+    ("anger", "f8", (MONSTERS,)),  # for how long each monster will still strike at the hero
+    ("available", "u1", (NEW_BUTTONS,)),
+    ints="nearest prey boosted_waves camps objectives",
+    floats="shop_time",
+)
+EXTRAS = record(
+    ("monsters", UNIT, (MONSTERS,)),
+    ("waits", "f8", (MONSTERS,)),
+    ("teams", TEAM_EXTRAS, (2,)),
+    ("rules", EXTRA_RULES),
+)

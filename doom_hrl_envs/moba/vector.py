@@ -11,14 +11,13 @@ from doom_hrl_envs.core import batching, checks
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.vector_env import NativeVectorEnv
 from doom_hrl_envs.moba.catalog import HeroChoice
-from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.drawing import draw_match
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
 from doom_hrl_envs.moba.report import info_columns
 from doom_hrl_envs.moba.rulebook import Changes, load_rules
 from doom_hrl_envs.moba.saves import restore_matches, save_match
 from doom_hrl_envs.moba.screen import RENDER_FPS
-from doom_hrl_envs.moba.simulator import MAX_SEED, Setup, Simulator, match_seed, observation_space
+from doom_hrl_envs.moba.simulator import MAX_SEED, Setup, Simulator, match_seed
 
 MAX_ENVS = 65_536
 
@@ -35,7 +34,6 @@ class MobaVectorEnv(NativeVectorEnv):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
-    action_layout = MOBA_ACTIONS
 
     def __init__(
         self,
@@ -49,6 +47,7 @@ class MobaVectorEnv(NativeVectorEnv):
         time_limit: float | None = None,
         frame_skip: int = 1,
         rules: Changes = None,
+        version: int = 0,
         self_play: bool = False,
         threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -70,14 +69,15 @@ class MobaVectorEnv(NativeVectorEnv):
         # One side of a match cannot stand still while the other moves.
         self.can_hold = not self_play
         self._setup = Setup.of(hero, opponent_hero, side)
-        count, rulebook = self.num_envs // (1 + self_play), load_rules(rules, time_limit, scenario)
+        rulebook = load_rules(rules, time_limit, scenario, version)
+        count, self.action_layout = self.num_envs // (1 + self_play), rulebook.version.actions
         self._game = Simulator(count, other, threads, rulebook, frame_skip)
         self._final_poses: np.ndarray | None = None
         self.scenario, self.time_limit = self._game.scenario, self._game.time_limit
         self.metadata = self.metadata | {"render_fps": RENDER_FPS / frame_skip}
         self.render_mode = checks.one_of("render_mode", render_mode, (None, "rgb_array"))
-        self.single_action_space = MOBA_ACTIONS.space()
-        self.single_observation_space = observation_space()
+        self.single_action_space = self.action_layout.space()
+        self.single_observation_space = rulebook.version.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
@@ -112,7 +112,7 @@ class MobaVectorEnv(NativeVectorEnv):
         self, actions: Any
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         game = self._game.require_start()
-        buttons = MOBA_ACTIONS.check(actions, (self.num_envs,))
+        buttons = self.action_layout.check(actions, (self.num_envs,))
         was_over, is_last = self._begin_step()
         observations, reports = game.step(
             buttons, self.held if self.can_hold and self.held.any() else None
@@ -140,7 +140,7 @@ class MobaVectorEnv(NativeVectorEnv):
         return self._game.require_start().action_masks()
 
     def group_masks(self) -> np.ndarray:
-        """Which subspaces each choice of `what` uses in the present matches, [envs, 7, 5]."""
+        """Which subspaces each choice of `what` uses in these matches, [envs, 7, subspaces]."""
         return self._game.require_start().group_masks()
 
     def take_reports(self) -> list[np.ndarray]:
@@ -177,7 +177,8 @@ class MobaVectorEnv(NativeVectorEnv):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        frames = [draw_match(match) for match in self._game.require_start().matches]
+        game = self._game.require_start()
+        frames = [draw_match(*game.scene(index)) for index in range(len(game.matches))]
         return tuple(frame for frame in frames for _ in range(self._game.seats))
 
     def _per_match(self, name: str, value: Any) -> list[Any]:

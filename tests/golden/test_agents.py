@@ -8,10 +8,8 @@ from gymnasium.vector import VectorWrapper
 
 from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.agents.shipped import SHIPPED
-from doom_hrl_envs.core.registration import MOBA_ID
 
 STORED = Path(__file__).parents[1] / "stored"
-MOBA_AGENTS = ("easy", "normal", "hard", "ppg", "baseline-1", "baseline-2", "baseline-3")
 STORED_AGENTS = (
     "v1/ppo.onnx", "v1/sweep/seed=1", "v1/starnet", "v1/doomnet.onnx",
     "v1/doomnet.safetensors", "v1/feudal.safetensors", "v1/ppg.onnx", "v1/ppg",
@@ -25,8 +23,9 @@ class Buttons(VectorWrapper):
 
 
 def play(make, name, is_moba):
-    bare = Buttons(make(MOBA_ID if is_moba else "Level3", num_envs=1))
-    agent, bare.pressed = load_agent(name), []
+    agent = load_agent(name)
+    bare = Buttons(make(agent.env_id if is_moba else "Level3", num_envs=1))
+    bare.pressed = []
     envs = agent.attach(bare)
     observations, infos = envs.reset(seed=7)
     agent.begin(0, 7)
@@ -37,7 +36,7 @@ def play(make, name, is_moba):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped(make, golden, digest, name):
-    found = digest(play(make, name, name in MOBA_AGENTS))
+    found = digest(play(make, name, SHIPPED[name].factory.endswith("MobaAgent")))
     assert found == golden(found)
 
 

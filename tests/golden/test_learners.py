@@ -30,6 +30,8 @@ RUNS = {
     "doomnet on awareness": f"doomnet {DOOM} observe=awareness",
     "doomnet on pixels": f"doomnet {ENGINE} episode_seconds=1 teacher=doomnet-oracle",
     "ppg": f"ppg {PPG} pool_every=256",
+    "ppg in version 1": f"ppg {PPG} env=StarMOBA-1v1-v1 attention=full",
+    "starnet-moba": f"starnet-moba {PPG}",
     "ppg in the sketch": f"ppg {PPG} env=StarDoom-Sketch-v0",
     "ppg on cartpole": f"ppg {PPG} env=CartPole-v1",
     "depth": f"depth {FRAMES}",

@@ -6,7 +6,7 @@ from gymnasium import spaces
 
 from doom_hrl_envs import wrappers
 from doom_hrl_envs.agents import scripted_workers
-from doom_hrl_envs.core.registration import ENVS, MOBA_ID
+from doom_hrl_envs.core.registration import ENVS, MOBA_ID, MOBA_IDS
 from doom_hrl_envs.moba import MobaParallelEnv
 
 # Mostly forward, so that a player meets walls, doors and monsters.
@@ -56,7 +56,7 @@ def as_first_released(info):
 
 
 def build(make, env_id, form, stack=(), **arguments):
-    if env_id != MOBA_ID:
+    if env_id not in MOBA_IDS:
         arguments = {"time_limit": 5} | arguments
     if form != "single":
         arguments |= {"num_envs": 2, "autoreset_mode": form}
@@ -75,7 +75,7 @@ def test_first_episode(make, golden, digest, env_id):
 @pytest.mark.parametrize("form", ["single", "next_step", "same_step"])
 @pytest.mark.parametrize("env_id", ENVS)
 def test_id(make, golden, digest, env_id, form):
-    found = digest(trajectory(build(make, env_id, form), 2500 if env_id == MOBA_ID else 100))
+    found = digest(trajectory(build(make, env_id, form), 2500 if env_id in MOBA_IDS else 100))
     assert found == golden(found)
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from doom_hrl_envs.moba import MOBA_ACTIONS, named
+from doom_hrl_envs.moba.rulebook import load_rules
 from doom_hrl_envs.moba.simulator import Setup, Simulator
 from doom_hrl_envs.moba.state import HERO, TERMS, TICK, UNIT_KINDS
 
@@ -9,14 +10,15 @@ from doom_hrl_envs.moba.state import HERO, TERMS, TICK, UNIT_KINDS
 class Scene:
     """A match with no waves and no regeneration, whose pieces a test puts where it needs them."""
 
-    def __init__(self, blue="kestrel", red="kestrel", **rules):
-        self.game = Simulator(1, None)
+    def __init__(self, blue="kestrel", red="kestrel", version=0, **rules):
+        self.game = Simulator(1, None, rulebook=load_rules(version=version))
+        self.layout = self.game.version.actions
         self.rules = self.game.rulebook[0]
         quiet = dict.fromkeys(("health_regeneration", "mana_regeneration", "gold_per_second"), 0)
         for name, value in ({"first_wave": 1e5} | quiet | rules).items():
             self.rules[name] = value
         self.game.start(0, 0, Setup.of(blue, red, "blue"))
-        self.match = self.game.matches[0]
+        self.match, self.extras = self.game.scene(0)
         self.blue, self.red = self.match["teams"]
         self.hero, self.enemy = self.blue["units"][HERO], self.red["units"][HERO]
 
@@ -38,7 +40,7 @@ class Scene:
         return unit
 
     def step(self, blue="", red="", times=1):
-        buttons = np.stack([MOBA_ACTIONS.press(*side.split()) for side in (blue, red)])
+        buttons = np.stack([self.layout.press(*side.split()) for side in (blue, red)])
         for _ in range(times):
             self.observations, self.reports = self.game.step(buttons)
         return self
@@ -56,7 +58,7 @@ class Scene:
         return named(self.observations[0])
 
     def can(self, button):
-        return self.game.action_masks()[0, 2 * MOBA_ACTIONS.buttons.index(button) + 1]
+        return self.game.action_masks()[0, 2 * self.layout.buttons.index(button) + 1]
 
     def term(self, name, side=0):
         return self.reports[side]["terms"][TERMS.index(name)]

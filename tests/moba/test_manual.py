@@ -10,7 +10,7 @@ import pytest
 
 from doom_hrl_envs.benchmarks.studies.balance import duel
 from doom_hrl_envs.moba.catalog import HEROES, STAT_LIMITS, Skill, read_hero
-from doom_hrl_envs.moba.layout import BLOCKS, observation_span
+from doom_hrl_envs.moba.layout import BLOCKS, NEW_BLOCKS, observation_span
 from doom_hrl_envs.moba.opponents import Bot
 from doom_hrl_envs.moba.state import WIN
 from doom_hrl_envs.wrappers.curriculum_schedule import Schedule
@@ -26,10 +26,10 @@ def code_blocks(page, language):
 
 def observation_tables():
     lines = []
-    for block in BLOCKS:
+    for block in BLOCKS + NEW_BLOCKS:
         span, size = observation_span(block.name), sum(field.size for field in block.fields)
         shape = f"{block.rows} rows of {size}" if block.rows > 1 else f"{size} values"
-        lines += [f"## `{block.name}`", ""]
+        lines += [f"## `{block.name}`" + ", in version 1" * (block in NEW_BLOCKS), ""]
         lines += [f"`[{span.start}:{span.stop}]`, {shape}: {block.meaning}.", ""]
         lines += ["| offset | field | meaning |", "|---|---|---|"]
         offset = 0
@@ -46,7 +46,7 @@ def test_the_observation_page_is_the_layout():
 
 
 @pytest.mark.parametrize(
-    "page", ["moba", "moba-hierarchy", "moba-observation", "moba-rewards", "moba-rules"]
+    "page", ["moba", "moba-hierarchy", "moba-observation", "moba-rewards", "moba-rules", "moba-v1"]
 )
 def test_a_pages_python_runs(page):
     exec("\n".join(code_blocks(f"{page}.md", "python")), {})

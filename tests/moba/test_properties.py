@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from doom_hrl_envs.core.registration import MOBA_IDS
 from doom_hrl_envs.moba import MOBA_ACTIONS, MobaParallelEnv, named
 from doom_hrl_envs.moba.layout import BOUND
 from doom_hrl_envs.moba.opponents import Bot
@@ -11,8 +12,6 @@ from doom_hrl_envs.moba.rules import lane
 from doom_hrl_envs.moba.simulator import Setup, Simulator
 from doom_hrl_envs.moba.state import FIRST_MINION, HERO, TERMS
 from doom_hrl_envs.moba.vector import MobaVectorEnv
-
-ID = "StarMOBA-1v1-v0"
 
 
 def started(count, side=None):
@@ -152,16 +151,18 @@ def test_shared_terms_are_zero_sum(mixed_actions):
 
 
 @pytest.mark.parametrize("mode", ["next_step", "same_step"])
-def test_batched_equals_single_across_resets(mode, random_actions):
+@pytest.mark.parametrize("version", [0, 1])
+def test_batched_equals_single_across_resets(version, mode, random_actions):
+    env_id = MOBA_IDS[version]
     enum = gym.vector.AutoresetMode[mode.upper()]
-    batched = gym.make_vec(ID, 3, opponent="hard", autoreset_mode=mode, threads=2)
+    batched = gym.make_vec(env_id, 3, opponent="hard", autoreset_mode=mode, threads=2)
     singles = gym.vector.SyncVectorEnv(
-        [lambda: gym.make(ID, opponent="hard").unwrapped] * 3, autoreset_mode=enum
+        [lambda: gym.make(env_id, opponent="hard").unwrapped] * 3, autoreset_mode=enum
     )
     assert np.array_equal(batched.reset(seed=4)[0], singles.reset(seed=4)[0])
     rng, endings = np.random.default_rng(7), 0
     while endings < 4:
-        actions = random_actions(rng, 3)
+        actions = np.hstack([random_actions(rng, 3), rng.integers(2, size=(3, 5 * version))])
         (*ours, info), (*theirs, expected) = batched.step(actions), singles.step(actions)
         assert all(map(np.array_equal, ours, theirs))
         assert info.keys() == expected.keys()

@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.benchmarks.evaluation.statistics import (
-    elo_ratings,
     nested_interval,
     rate_estimate,
 )
 from doom_hrl_envs.benchmarks.reports.charts import Chart, svg_of
 from doom_hrl_envs.benchmarks.reports.table_formats import markdown_table
 from doom_hrl_envs.benchmarks.studies.poster import runs
-from doom_hrl_envs.benchmarks.studies.poster.matches import LADDER
 
 _POSTER = {
     "baseline-1": "90% | 3.62", "baseline-2": "68% | 2.16", "baseline-3": "12% | 0.75",
@@ -20,12 +18,11 @@ _POSTER = {
     "hard": " | ",
 }  # fmt: skip
 _ARM_LABELS = {"both": "yes | yes", "ppg": "yes | no", "staged": "no | yes", "neither": "no | no"}
-_ANCHOR, _ANCHOR_RATING = "normal", 1000
 
 
 def tables(result: dict[str, Any]) -> dict[str, str]:
     """Each table in Markdown, by name. The ablation has the arms whose seeds are all scored."""
-    makers = {"shipped": _shipped, "ablation": _ablation, "elo": _elo, "stages": _stages}
+    makers = {"shipped": _shipped, "ablation": _ablation, "draws": _draws, "stages": _stages}
     made = {name: [row.split(" | ") for row in make(result)] for name, make in makers.items()}
     return {name: markdown_table(rows) for name, rows in made.items() if len(rows) > 1}
 
@@ -85,17 +82,21 @@ def _ablation(result: dict[str, Any]) -> list[str]:
     return rows
 
 
-def _elo(result: dict[str, Any]) -> list[str]:
-    points = np.zeros((len(LADDER), len(LADDER)))
-    for first, second in zip(*np.tril_indices(len(LADDER), -1), strict=True):
-        wins, draws, _ = _matches(result["cells"][f"{LADDER[first]} against {LADDER[second]}"]).T
-        points[first, second] = (wins + draws / 2).sum()
-        points[second, first] = len(wins) - points[first, second]
-    ratings = elo_ratings(points)
-    ratings += _ANCHOR_RATING - ratings[LADDER.index(_ANCHOR)]
-    order = np.argsort(-ratings)
-    header = "player | " + " | ".join(f"`{LADDER[index]}`" for index in order)
-    return [header, "Elo | " + " | ".join(f"{round(ratings[index], -1):.0f}" for index in order)]
+def _draws(result: dict[str, Any]) -> list[str]:
+    """Of all the ablation's matches together."""
+    rows = ["outcome | matches | minutes | level | its tower's health | the enemy's"]
+    rows[0] += " | orders to attack a building, a minute"
+    cells = [result["cells"].get(f"{name} against baseline-1", {}) for name in runs.ARM_RUNS]
+    for outcome in ("win", "draw", "loss"):
+        if own := [one for cell in cells if (one := cell.get("by_outcome", {}).get(outcome))]:
+            counts = [one["matches"] for one in own]
+            mean = {key: np.average([one[key] for one in own], weights=counts) for key in own[0]}
+            rows.append(
+                f"{outcome} | {sum(counts):,} | {mean['seconds'] / 60:.1f} | {mean['level']:.1f} | "
+                f"{mean['own_tower']:.0%} | {mean['enemy_tower']:.0%} | "
+                f"{mean['building_attacks_a_minute']:.1f}"
+            )
+    return rows
 
 
 def _stages(result: dict[str, Any]) -> list[str]:

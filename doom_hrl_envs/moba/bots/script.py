@@ -11,6 +11,7 @@ from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.compiled import kernel
 from doom_hrl_envs.moba import controls as c
 from doom_hrl_envs.moba.bots import senses as sense
+from doom_hrl_envs.moba.bots.jungler import hunt
 from doom_hrl_envs.moba.bots.senses import HERO_RADIUS, M, View, point
 from doom_hrl_envs.moba.data_files import fill, read_data
 from doom_hrl_envs.moba.jit import chance, rule
@@ -19,7 +20,8 @@ from doom_hrl_envs.moba.state import DASH, NOBODY, SKILLS, record
 
 BOTS = ("random", "easy", "normal", "hard")
 HABITS = record(
-    floats="random attention skills boldness last_hit dodge caution retreat lead combos"
+    floats="""random attention skills boldness last_hit dodge caution retreat lead combos
+    camps objective"""
 )
 Habits: TypeAlias = Any
 
@@ -30,7 +32,8 @@ _ATTEND, _CAST, _TIME, _DODGE, _MOOD, _LANE, _BUTTON = range(16, 23)
 def load_habits(name: str) -> np.ndarray:
     """A bot's habits as an array of one record, the form that `play_bots` takes."""
     habits = np.zeros(1, HABITS)
-    fill(habits, read_data("bots")[checks.named("bot", name, BOTS)])
+    name = checks.named("bot", name, BOTS)
+    fill(habits, read_data("bots")[name] | read_data("v1")["bots"][name])
     return habits
 
 
@@ -258,15 +261,34 @@ def think(view: View, habits: Habits, stream: int, tick: int, out: np.ndarray) -
         take_position(view, habits, lane, out)
 
 
+@rule
+def press_at_random(stream: int, tick: int, out: np.ndarray) -> None:
+    for button in range(len(out)):
+        out[button] = chance(stream, tick, _BUTTON + button) < 0.5
+
+
 @kernel(_nrt=False)
 def play_bots(
     views: np.ndarray, habits: np.ndarray, streams: np.ndarray, ticks: np.ndarray, out: np.ndarray
 ) -> None:
     """Fill the zeroed `out`, [n, buttons], from named observations, [n]."""
     for index in range(len(views)):
-        stream, tick = streams[index], ticks[index]
         if habits[0].random:
-            for button in range(c.BUTTONS):
-                out[index, button] = chance(stream, tick, _BUTTON + button) < 0.5
+            press_at_random(streams[index], ticks[index], out[index])
         else:
-            think(views[index], habits[0], stream, tick, out[index])
+            think(views[index], habits[0], streams[index], ticks[index], out[index])
+
+
+@kernel(_nrt=False)
+def play_bots_v1(
+    views: np.ndarray, habits: np.ndarray, streams: np.ndarray, ticks: np.ndarray, out: np.ndarray
+) -> None:
+    """Likewise. A bot keeps to its hero's own build."""
+    for index in range(len(views)):
+        view, stream, tick = views[index], streams[index], ticks[index]
+        if habits[0].random:
+            press_at_random(stream, tick, out[index])
+            continue
+        out[index, c.BUILD] = 1
+        if not hunt(view, habits[0], stream, tick, out[index]):
+            think(view, habits[0], stream, tick, out[index])

@@ -102,6 +102,11 @@ def hero_attack(team: Team, foe: Team, slot: int, rules: Rules) -> None:
     if HERO < slot < FIRST_MINION and escorts(team, target, rules) == 0:
         damage *= rules.unescorted_damage
     harm_by_hero(team, target, damage)
+    note_attack(team, rules)
+
+
+@rule
+def note_attack(team: Team, rules: Rules) -> None:
     team.charge = (team.charge + 1) % 3 if team.spec.passive == RHYTHM else 0
     team.revealed = rules.reveal_seconds
 

@@ -25,6 +25,11 @@ def collect_bounties(team: Team, foe: Team, rules: Rules) -> None:
     team.gold_due = 0.0
     team.gold += gold
     team.purse += gold
+    earn_experience(team, experience)
+
+
+@rule
+def earn_experience(team: Team, experience: float) -> None:
     if team.level < MAX_LEVEL:
         team.experience += experience
         team.level_progress += experience
@@ -37,15 +42,17 @@ def level_cost(level: int, rules: Rules) -> float:
 
 
 @rule
-def grow(team: Team, rules: Rules) -> None:
-    """Take every level and buy every item that has been earned."""
+def level_up(team: Team, rules: Rules) -> None:
     while team.level < MAX_LEVEL and team.level_progress >= level_cost(team.level, rules):
         team.level_progress -= level_cost(team.level, rules)
         team.level += 1
+
+
+@rule
+def buy_own_items(team: Team) -> None:
     while team.items < team.spec.path_length and team.purse >= team.spec.item_costs[team.items]:
         team.purse -= team.spec.item_costs[team.items]
         team.items += 1
-    refresh_stats(team)
 
 
 @rule

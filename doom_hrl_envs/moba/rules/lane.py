@@ -9,6 +9,9 @@ FOUNTAIN_X, FOUNTAIN_RADIUS = -28.0, 3.0
 CRYSTAL_X, TOWER_X, WAVE_X = -21.0, -11.0, -19.0
 PACK_X, PACK_Y, PACK_RADIUS = -14.0, -4.0, 1.2
 BUSH_X, BUSH_Y, BUSH_RADIUS = -2.0, 4.6, 1.9
+# Version 1 is wider, with the camps and the objective's two pits beside the lane.
+JUNGLE_HALF_WIDTH, PIT_Y = 12.0, 10.0
+CAMP_PLACES = ((-9.0, 9.5), (-11.0, -9.5))
 # For the wrappers that measure in Doom's map units.
 UNITS_A_METRE = 32
 

@@ -8,6 +8,7 @@ from doom_hrl_envs.moba.rules.combat import (
     mitigated,
     nearest_target,
 )
+from doom_hrl_envs.moba.rules.jungle import own_part
 from doom_hrl_envs.moba.rules.lane import WAVE_X
 from doom_hrl_envs.moba.rules.movement import walk, within
 from doom_hrl_envs.moba.state import (
@@ -20,6 +21,7 @@ from doom_hrl_envs.moba.state import (
     TICK,
     TOWER,
     UNIT_SLOTS,
+    Extras,
     Rules,
     Team,
     Unit,
@@ -49,13 +51,17 @@ def place_unit(unit: Unit, kind: int, x: float, y: float, strength: float, rules
 
 
 @rule
-def spawn_wave(team: Team, tick: int, rules: Rules) -> None:
+def spawn_wave(team: Team, tick: int, rules: Rules, extras: Extras) -> None:
     """Send a wave if one is due. A minion that finds no free slot stays home."""
     since_first = tick * TICK - rules.first_wave
     if since_first < 0 or since_first % rules.wave_period != 0:
         return
     has_siege = (since_first / rules.wave_period + 1) % rules.siege_every == 0
     strength = 1 + rules.minion_growth * tick * TICK / 60
+    if extras is not None:
+        own = own_part(extras, team)
+        strength *= 1 + extras.rules.boost * (own.boosted_waves > 0)
+        own.boosted_waves = max(own.boosted_waves - 1, 0)
     slot = FIRST_MINION
     for place in range(len(FORMATION) - 1 + has_siege):
         while slot < UNIT_SLOTS and team.units[slot].alive:

@@ -1,7 +1,7 @@
 """Units first choose a velocity and then all move at once, so that no side moves first."""
 
 from doom_hrl_envs.moba.jit import rule
-from doom_hrl_envs.moba.rules.lane import HALF_LENGTH, HALF_WIDTH, length
+from doom_hrl_envs.moba.rules.lane import HALF_LENGTH, length
 from doom_hrl_envs.moba.state import TICK, Team, Unit
 
 
@@ -38,11 +38,11 @@ def halt_units(team: Team) -> None:
 
 
 @rule
-def move_units(team: Team) -> None:
+def move_units(team: Team, half_width: float) -> None:
     for slot in range(team.slots_used):
         unit = team.units[slot]
         x, y = unit.x + unit.vx * TICK, unit.y + unit.vy * TICK
-        if abs(x) > HALF_LENGTH or abs(y) > HALF_WIDTH:
-            x, y = min(max(x, -HALF_LENGTH), HALF_LENGTH), min(max(y, -HALF_WIDTH), HALF_WIDTH)
+        if abs(x) > HALF_LENGTH or abs(y) > half_width:
+            x, y = min(max(x, -HALF_LENGTH), HALF_LENGTH), min(max(y, -half_width), half_width)
             unit.vx, unit.vy = (x - unit.x) / TICK, (y - unit.y) / TICK
         unit.x, unit.y = x, y

@@ -2,6 +2,7 @@
 
 from doom_hrl_envs.moba.jit import rule
 from doom_hrl_envs.moba.rules.combat import harm_by_hero, mitigated, run_down
+from doom_hrl_envs.moba.rules.jungle import harm_monster
 from doom_hrl_envs.moba.rules.lane import length
 from doom_hrl_envs.moba.state import (
     AREA,
@@ -9,11 +10,14 @@ from doom_hrl_envs.moba.state import (
     EMPOWER,
     FIRST_MINION,
     HERO,
+    MONSTERS,
     NOBODY,
     PROJECTILE,
     SIPHON,
     SKILLS,
     TICK,
+    UNIT_SLOTS,
+    Extras,
     Rules,
     Shot,
     Skill,
@@ -95,10 +99,15 @@ def steer_dash(team: Team) -> None:
 
 
 @rule
+def damage_to(target: Unit, team: Team, skill: Skill) -> float:
+    damage = skill_damage(team, skill) + skill.execute * (target.max_health - target.health)
+    return mitigated(damage, target.resistance if skill.magic else target.armour)
+
+
+@rule
 def strike(team: Team, index: int, target: Unit) -> None:
     skill = team.spec.skills[index]
-    damage = skill_damage(team, skill) + skill.execute * (target.max_health - target.health)
-    damage = mitigated(damage, target.resistance if skill.magic else target.armour)
+    damage = damage_to(target, team, skill)
     target.stun = max(target.stun, skill.stun)
     if skill.slow > 0 and skill.slow >= target.slow:
         target.slow, target.slow_time = skill.slow, skill.slow_seconds
@@ -142,7 +151,18 @@ def sweep(team: Team, foe: Team, index: int, stride: float) -> None:
 
 
 @rule
-def run_shots(team: Team, foe: Team) -> None:
+def sweep_monsters(team: Team, extras: Extras, index: int, stride: float) -> None:
+    """A monster takes a skill's damage and none of its other effects, and blocks nothing."""
+    skill, shot = team.spec.skills[index], team.shots[index]
+    for number in range(MONSTERS):
+        monster, bit = extras.monsters[number], 1 << (UNIT_SLOTS + number)
+        if not shot.struck & bit and touches(shot, skill.radius, stride, monster):
+            shot.struck |= bit
+            harm_monster(team, extras, number, damage_to(monster, team, skill))
+
+
+@rule
+def run_shots(team: Team, foe: Team, extras: Extras) -> None:
     for index in range(SKILLS):
         skill, shot = team.spec.skills[index], team.shots[index]
         if not shot.active:
@@ -158,5 +178,8 @@ def run_shots(team: Team, foe: Team) -> None:
         stride = min(skill.speed * TICK, shot.distance)
         if skill.damage > 0:
             sweep(team, foe, index, stride)
+            if extras is not None:  # noqa: SIM102
+                if shot.active:
+                    sweep_monsters(team, extras, index, stride)
         advance_shot(shot, stride)
         shot.active = shot.active and shot.distance > 0

@@ -18,14 +18,17 @@ _PARTS = ("records", "cells", "blocks")
 
 
 class Memories:
-    """`shown` is what `update` or `choose` last returned, float32 [N, layout.SIZE]."""
+    """`shown` is what `update` or `choose` last returned, float32 [N, layout.SIZE].
 
-    def __init__(self, count: int, threads: int = 1) -> None:
+    `is_estimated` says that the vectors come from pixels, and may hold false things.
+    """
+
+    def __init__(self, count: int, threads: int = 1, is_estimated: bool = False) -> None:
         self.records = np.zeros(count, state.MEMORY)
         self.cells = np.zeros((count, state.CELLS), np.uint16)
         self.blocks = np.zeros((count, state.BLOCKS_A_SIDE**2), np.uint8)
         self.shown = np.zeros((count, layout.SIZE), np.float32)
-        self._threads = threads
+        self._threads, self._is_estimated = threads, is_estimated
         self._searches = [np.zeros(1, SEARCH) for _ in range(threads)]
 
     def update(self, vectors: np.ndarray, tics: np.ndarray) -> np.ndarray:
@@ -68,9 +71,8 @@ class Memories:
 
         def job(part: slice) -> None:
             search = free.get()
-            steps.update(
-                self.records, self.cells, self.blocks, whole, tics, out, search, slots[part]
-            )
+            grids = (self.records, self.cells, self.blocks)
+            steps.update(*grids, whole, tics, out, search, slots[part], self._is_estimated)
             free.put(search)
 
         share_out(job, len(slots), threads)

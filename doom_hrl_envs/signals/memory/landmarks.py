@@ -20,21 +20,32 @@ _STAND_OFF = 12.0
 _TOUCH, _REACH, _CLOSE = 24.0, 96.0, 160.0
 # A gate that still looks shut this many steps after a switch was pulled needs another one.
 _OPENING_STEPS = 32
+# From pixels: a thing further off is too often false, or misplaced by more than `_SAME`. And a
+# thing is forgotten after this many steps in which it should have shown.
+TRUSTED_RANGE, _MOST_MISSES = 400.0, 6
+# How far a door reaches from its estimated middle.
+_DOOR_CELLS = 5
 
 
 @inner
-def see_things(memory: Any, seen: Any) -> None:
-    note(memory, KEY, seen.key, 0)
-    note(memory, SWITCH, seen.lever, 0)
-    note(memory, LOCK, seen.lock, int(seen.wanted[0] + 2 * seen.wanted[1] + 4 * seen.wanted[2]))
-    note(memory, HEALTH, seen.health_item, 0)
-    note(memory, WEAPON, seen.weapon_item, 0)
+def see_things(memory: Any, seen: Any, limit: float) -> None:
+    note(memory, limit, KEY, seen.key, 0)
+    note(memory, limit, SWITCH, seen.lever, 0)
+    note(
+        memory,
+        limit,
+        LOCK,
+        seen.lock,
+        int(seen.wanted[0] + 2 * seen.wanted[1] + 4 * seen.wanted[2]),
+    )
+    note(memory, limit, HEALTH, seen.health_item, 0)
+    note(memory, limit, WEAPON, seen.weapon_item, 0)
     if not _is_same(seen.switch, seen.lever):
-        note(memory, EXIT, seen.switch, 0)
+        note(memory, limit, EXIT, seen.switch, 0)
     resource = seen.resource
     is_named = _is_same(resource, seen.health_item) or _is_same(resource, seen.weapon_item)
     if not (is_named or _is_same(resource, seen.key)):
-        note(memory, SUPPLY, resource, 0)
+        note(memory, limit, SUPPLY, resource, 0)
 
 
 @inlined
@@ -43,13 +54,14 @@ def _is_same(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 @inner
-def note(memory: Any, kind: int, sighting: np.ndarray, wants: int) -> None:
+def note(memory: Any, limit: float, kind: int, sighting: np.ndarray, wants: int) -> None:
     # The middle of a thing that the view's edge cuts off is not where it seems.
     if sighting[PRESENT] and abs(sighting[OFFSET]) < 0.85:
         distance = HALF_NEAR / sighting[NEARNESS] - HALF_NEAR
         distance -= _STAND_OFF * (SWITCH <= kind <= EXIT)
         ux, uy = along(memory, sighting[OFFSET])
-        _remember(memory, kind, memory.x + distance * ux, memory.y + distance * uy, wants)
+        if distance < limit:
+            _remember(memory, kind, memory.x + distance * ux, memory.y + distance * uy, wants)
 
 
 @inner
@@ -104,9 +116,7 @@ def forget_things(memory: Any, cells: np.ndarray, seen: Any, rays: np.ndarray) -
         distance = apart(memory, mark.x, mark.y)
         if mark.kind == 0 or distance > _CLOSE:
             continue
-        ahead, right = relative(memory, mark.x, mark.y)
-        ray = int((right / ahead + 1) * RAYS / 2) if abs(right) < 0.7 * ahead else -1
-        should_show = ray >= 0 and rays[ray, LENGTH] > distance - 16
+        should_show = _should_show(memory, mark, rays)
         if mark.kind == SWITCH:
             is_missing = should_show and not seen.lever[PRESENT]
             mark.missed = min(mark.missed + is_missing, 255)
@@ -124,6 +134,42 @@ def forget_things(memory: Any, cells: np.ndarray, seen: Any, rays: np.ndarray) -
             is_done = mark.kind != EXIT and (distance < 1.5 * _TOUCH or is_missing)
         if is_done:
             forget(memory, index)
+
+
+@inner
+def doubt_things(memory: Any, cells: np.ndarray, rays: np.ndarray) -> None:
+    """Forget the keys, exits and locks that another look does not bear out.
+
+    From close by a lock's trim is out of view, and it passes for a plain door.
+    """
+    for index in range(memory.landmark_count):
+        mark = memory.landmarks[index]
+        distance, is_lock = apart(memory, mark.x, mark.y), mark.kind == LOCK
+        is_shut = is_lock and mark.wants & ~memory.held & ~A_SWITCH != 0
+        if distance > TRUSTED_RANGE or not (is_shut or mark.kind in (KEY, EXIT)):
+            continue
+        if is_shut:
+            _unmark_door(cells, cell_at(mark.x, mark.y))
+        is_clear = distance < 1.5 * _CLOSE and not (is_lock and distance < 1.25 * _REACH)
+        if is_clear and _should_show(memory, mark, rays):
+            # A sighting at its place clears the count again.
+            mark.missed += 1
+            if mark.missed > _MOST_MISSES:
+                forget(memory, index)
+
+
+@inlined
+def _unmark_door(cells: np.ndarray, middle: int) -> None:
+    for rows in range(-_DOOR_CELLS, _DOOR_CELLS + 1):
+        for columns in range(-_DOOR_CELLS, _DOOR_CELLS + 1):
+            cells[state.beside(middle, columns, rows)] &= ~state.DOOR
+
+
+@inlined
+def _should_show(memory: Any, mark: Any, rays: np.ndarray) -> bool:
+    ahead, right = relative(memory, mark.x, mark.y)
+    ray = int((right / ahead + 1) * RAYS / 2) if abs(right) < 0.7 * ahead else -1
+    return ray >= 0 and rays[ray, LENGTH] > apart(memory, mark.x, mark.y) - 16
 
 
 @inner

@@ -27,6 +27,7 @@ def update(
     out: np.ndarray,
     searches: np.ndarray,
     slots: np.ndarray,
+    is_estimated: bool,
 ) -> None:
     """`vectors` are of version 2, with zeros for what they lack. The caller zeroes `out`."""
     search = searches[0]
@@ -38,7 +39,7 @@ def update(
             if tics[slot] == BEGIN:
                 memory.pulled_at, memory.age = -1000, _GREATEST_AGE
             mapping.reckon(memory, cells, blocks, seen, tics[slot])
-            _look(memory, cells, blocks, seen, search.rays)
+            _look(memory, cells, blocks, seen, search.rays, is_estimated)
             had_target = memory.routes[TARGET].count > 0
             routes.follow_all(memory, cells, seen.enemy[awareness.PRESENT] > 0)
             has_ended = memory.has_reached or (had_target and not memory.routes[TARGET].count)
@@ -48,7 +49,14 @@ def update(
 
 
 @inner
-def _look(memory: Any, cells: np.ndarray, blocks: np.ndarray, seen: Any, rays: np.ndarray) -> None:
+def _look(
+    memory: Any,
+    cells: np.ndarray,
+    blocks: np.ndarray,
+    seen: Any,
+    rays: np.ndarray,
+    is_estimated: bool,
+) -> None:
     mapping.map_rays(memory, cells, blocks, seen, rays)
     mapping.map_doors(memory, cells, seen.doors, rays)
     by_ray = 0.0
@@ -61,7 +69,9 @@ def _look(memory: Any, cells: np.ndarray, blocks: np.ndarray, seen: Any, rays: n
     if seen.on_hazard[0]:
         cells[state.cell_at(memory.x, memory.y)] |= state.HAZARD
     landmarks.forget_things(memory, cells, seen, rays)
-    landmarks.see_things(memory, seen)
+    if is_estimated:
+        landmarks.doubt_things(memory, cells, rays)
+    landmarks.see_things(memory, seen, landmarks.TRUSTED_RANGE if is_estimated else math.inf)
     landmarks.see_gates(memory, cells, seen.gates, rays)
 
 
