@@ -70,6 +70,7 @@ def test_the_training_pages_name_every_setting():
     from doom_hrl_envs.agents.ppg.config import PpgConfig
     from doom_hrl_envs.agents.ppo.algorithm import PpoConfig
     from doom_hrl_envs.agents.starnet.config import StarNetConfig
+    from doom_hrl_envs.agents.starnet_moba.algorithm import MobaStarNetConfig
 
     for config, pages in (
         (PpoConfig, ["training"]),
@@ -78,6 +79,7 @@ def test_the_training_pages_name_every_setting():
         (StarNetConfig, ["training", "starnet"]),
         (MemoryConfig, ["training", "memory-agents"]),
         (PpgConfig, ["training", "ppg", "moba-league"]),
+        (MobaStarNetConfig, ["training", "ppg", "moba-league", "moba-hierarchy"]),
         (DetectorConfig, ["perception", "detectors"]),
         (VisionConfig, ["perception"]),
     ):

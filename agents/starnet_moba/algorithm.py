@@ -1,11 +1,12 @@
 """`stardoom train starnet-moba`: PPG's two phases, with an objective for each role."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
 from gymnasium.vector import VectorEnv
+from pydantic import model_validator
 
 from doom_hrl_envs.agents.ppg.algorithm import PPG, NormalisingActor
 from doom_hrl_envs.agents.ppg.config import PpgConfig
@@ -18,7 +19,7 @@ from doom_hrl_envs.agents.training.moba_task import MobaTask
 from doom_hrl_envs.agents.training.policy_actor import Rollout
 from doom_hrl_envs.agents.training.task import Stage, Task
 from doom_hrl_envs.core.config import setting
-from doom_hrl_envs.core.registration import MOBA_ID, MOBA_IDS
+from doom_hrl_envs.core.registration import MOBA_IDS
 from doom_hrl_envs.moba import subtasks, workers
 from doom_hrl_envs.moba.versions import BY_ID
 
@@ -28,7 +29,6 @@ _WORTH = np.array([{"push": 5, "retreat": 2, "fight": 2, "farm": 0.6}[n] for n i
 
 
 class MobaStarNetConfig(PpgConfig):
-    env: Literal[MOBA_IDS] = MOBA_ID  # type: ignore[valid-type]
     steps: int = setting(6_000_000, 1, 10**12)
     width: int = setting(128, 4, 1024)
     memory: Literal[False] = False
@@ -36,6 +36,12 @@ class MobaStarNetConfig(PpgConfig):
     envs: int = setting(256, 1, 32_768)
     minibatch: int = setting(1024, 2, 2**20)
     intrinsic_weight: float = setting(0.25)
+
+    @model_validator(mode="after")
+    def _check_env(self) -> Self:
+        if self.env not in MOBA_IDS:
+            raise ValueError(f"starnet-moba plays only {' and '.join(MOBA_IDS)}; got {self.env}")
+        return self
 
 
 class OptionTask(MobaTask):

@@ -20,7 +20,8 @@ from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import vector
 from doom_hrl_envs.wrappers.perception import outputs
 from doom_hrl_envs.wrappers.perception.detectors import import_ultralytics
-from doom_hrl_envs.wrappers.perception.vision_model import things_in
+from doom_hrl_envs.wrappers.perception.networks import WEIGHTS
+from doom_hrl_envs.wrappers.perception.vision_model import VisionModel, things_in
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +122,18 @@ def test_the_vision_network_learns_and_its_export_runs_in_the_wrapper(stardoom, 
     assert exported == pytest.approx(errors[-1], abs=0.02)
     envs = vector.Awareness(make(num_envs=3), "learned", vision="vision.onnx", version=2)
     assert envs.reset(seed=0)[0] in envs.observation_space
+
+
+def test_quantising_keeps_a_networks_scores_and_is_done_once(stardoom, frames):
+    assert stardoom("export", WEIGHTS / "vision.safetensors", "--out", "float.onnx")[0] == 0
+    assert stardoom("perception", "quantise", "float.onnx", frames, "--out", "int.onnx")[0] == 0
+    assert Path("int.onnx").stat().st_size < Path("float.onnx").stat().st_size / 3
+    images = Split(frames, "validation").frames(np.arange(8))
+    exact, rounded = (VisionModel(Path(name)) for name in ("float.onnx", "int.onnx"))
+    gaps = [exact.read(image, 0.4).free - rounded.read(image, 0.4).free for image in images]
+    assert 0 < np.abs(gaps).mean() < 0.01
+    again = stardoom("perception", "quantise", "int.onnx", frames, "--out", "again.onnx")
+    assert "quantised already" in again[1]
 
 
 def test_the_vision_network_trains_only_on_a_data_set_with_its_labels(stardoom, frames):

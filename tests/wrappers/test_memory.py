@@ -4,9 +4,10 @@ import pytest
 
 from doom_hrl_envs.core.errors import InputError, UsageError
 from doom_hrl_envs.doom.maps import shipped_maps
-from doom_hrl_envs.signals.layout import SIZE, field
+from doom_hrl_envs.signals.layout import HALF_NEAR, NEARNESS, PRESENT, SIZE, SIZE_2, field
 from doom_hrl_envs.signals.memory import layout
 from doom_hrl_envs.signals.memory.batch import Memories
+from doom_hrl_envs.signals.memory.state import DOOR
 from doom_hrl_envs.wrappers import Awareness, SpatialMemory, memory_field
 
 KEY, FORWARD = layout.CANDIDATES.index("key"), [0, 0, 1, 0, 0, 0, 0]
@@ -118,6 +119,39 @@ def test_a_key_is_remembered_out_of_sight_until_it_is_taken(game, corridor):
         assert 64 * memory_field(memories, "progress").sum() == pytest.approx(380, abs=60)
         with pytest.raises(InputError, match="holds no key now"):
             env.set_target(KEY)
+
+
+def in_a_hall(name=None, distance=200):
+    """A vector whose rays are all 300 units long, with one thing straight ahead."""
+    vector = np.zeros((1, SIZE_2), np.float32)
+    field(vector, "free")[:] = np.log2(300 / 16) / 7
+    if name:
+        field(vector, name)[0, [PRESENT, NEARNESS]] = 1, HALF_NEAR / (HALF_NEAR + distance)
+    return vector
+
+
+@pytest.mark.parametrize("name", ["key", "switch"])
+@pytest.mark.parametrize("is_estimated", [False, True])
+def test_from_pixels_a_thing_that_shows_once_is_forgotten(name, is_estimated):
+    memories = Memories(1, is_estimated=is_estimated)
+    memories.begin(in_a_hall(name), np.ones(1, bool))
+    for vector, is_kept in ((in_a_hall(name), True), (in_a_hall(), not is_estimated)):
+        for _ in range(10):
+            memories.update(vector, np.array([4]))
+        assert memories.records["landmarks"]["kind"].any() == is_kept
+    memories.begin(in_a_hall(name, 500), np.ones(1, bool))
+    assert memories.records["landmarks"]["kind"].any() != is_estimated
+
+
+@pytest.mark.parametrize("is_held", [False, True])
+def test_from_pixels_a_lock_does_not_pass_for_a_door_from_close_by(is_held):
+    memories, lock, door = Memories(1, is_estimated=True), in_a_hall("lock", 100), in_a_hall()
+    field(lock, "wanted")[0, 0], field(door, "held")[0, 0] = 1, is_held
+    field(door, "free")[:] = np.log2(100 / 16) / 7
+    field(door, "doors")[0, 3:5] = HALF_NEAR / (HALF_NEAR + 100)
+    memories.begin(lock, np.ones(1, bool))
+    memories.update(door, np.array([4]))
+    assert (memories.cells & DOOR).any() == is_held
 
 
 def test_a_repeat_inside_it_is_refused():
