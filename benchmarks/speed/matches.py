@@ -15,6 +15,9 @@ from doom_hrl_envs.moba.simulator import MATCHES_PER_THREAD
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 
 _SIZES = (4096, 1024, 64)
+_TEN = {"hero": "all", "opponent_hero": "all"}
+# Each is timed with the second size, on one thread.
+_GAMES: dict[str, dict[str, Any]] = {"ten heroes": _TEN, "version 1": _TEN | {"version": 1}}
 # Plays some steps and returns the seconds that the env took.
 Run = Callable[[int], float]
 
@@ -27,9 +30,9 @@ def _bot_for(envs: MobaVectorEnv) -> MobaAgent:
     return agent
 
 
-def _positions(steps: int) -> list[dict[str, Any]]:
+def _positions(steps: int, **game: Any) -> list[dict[str, Any]]:
     """States from all phases of some matches. An opening has few units and would flatter us."""
-    envs = MobaVectorEnv(16, opponent="normal")
+    envs = MobaVectorEnv(16, opponent="normal", **game)
     agent, states = _bot_for(envs), []
     observations, info = envs.reset(seed=0)
     for step in range(steps):
@@ -39,9 +42,9 @@ def _positions(steps: int) -> list[dict[str, Any]]:
     return states
 
 
-def _moba(num_envs: int, threads: int, positions: list[dict[str, Any]]) -> Run:
+def _moba(num_envs: int, threads: int, positions: list[dict[str, Any]], **game: Any) -> Run:
     """`normal` against `normal`. Choosing our side's actions is not timed."""
-    envs = MobaVectorEnv(num_envs, opponent="normal", threads=threads)
+    envs = MobaVectorEnv(num_envs, opponent="normal", threads=threads, **game)
     agent, picks = _bot_for(envs), np.random.default_rng(0).integers(len(positions), size=num_envs)
     envs.reset(seed=0)
     observations, info = envs.set_state([positions[pick] for pick in picks])
@@ -90,7 +93,7 @@ def _time_hashing(threads: int) -> float:
 
 def measure_moba(scale: float) -> dict[str, Any]:
     """The first batch size gives the two ratios."""
-    positions = _positions(scaled(2400, min(scale, 1)))
+    positions = _positions(length := scaled(2400, min(scale, 1)))
     runs = {}  # label -> (run, envs, steps per round)
     for size in _SIZES:
         steps = scaled(50_000 // size, scale)
@@ -98,6 +101,9 @@ def measure_moba(scale: float) -> dict[str, Any]:
             label = f"MOBA, {size} envs, {threads} thread{'s' * (threads > 1)}"
             runs[label] = (_moba(size, threads, positions), size, steps)
         runs[f"CartPole, {size} envs"] = (_cartpole(size), size, max(steps // 6, 1))
+    for name, game in _GAMES.items():
+        run = _moba(size := _SIZES[1], 1, _positions(length, **game), **game)
+        runs[f"MOBA, {size} envs, 1 thread, {name}"] = (run, size, scaled(50_000 // size, scale))
     seconds, hashing = dict.fromkeys(runs, 0.0), np.zeros(2)
     rounds = scaled(ROUNDS, min(scale * 10, 1))
     for _ in range(rounds):

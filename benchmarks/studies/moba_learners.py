@@ -17,7 +17,7 @@ from doom_hrl_envs.core.files import read_json, write_json
 from doom_hrl_envs.core.machine import describe_machine
 
 FORMAT, VERSION = "stardoom-moba-learners", 1
-STEPS, MATCHES, SEEDS = 2_500_000, 128, (1, 2, 3)
+STEPS, MATCHES, SEEDS = 2_000_000, 128, (1, 2, 3)
 # As `configs/ppg-fast.toml`.
 _SHARED = {"width": 96, "envs": 256, "minibatch": 1024, "validation_opponent": "normal"}
 _PPO = {"auxiliary": False}

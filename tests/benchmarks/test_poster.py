@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from doom_hrl_envs.agents import load_agent
-from doom_hrl_envs.benchmarks.evaluation import moba_evaluation
+from doom_hrl_envs.benchmarks.evaluation import moba_evaluation, tournament
+from doom_hrl_envs.benchmarks.studies import moba_learners
 from doom_hrl_envs.benchmarks.studies.poster import matches, runs, tables
 from doom_hrl_envs.core.files import read_json
 
@@ -31,3 +32,12 @@ def test_baseline_1_is_the_neither_arm_with_another_seed(tmp_path):
     baseline, arm = (runs.settings(name, tmp_path, 1000) for name in ("baseline-1", "neither-1"))
     assert {key for key in baseline | arm if baseline.get(key) != arm.get(key)} == {"seed"}
     assert "baseline-2" in runs.settings("baseline-3", tmp_path, 1000)["init"]
+
+
+def test_the_manual_has_the_ladder_and_the_learners_of_their_result_files():
+    results, page = ROOT / "benchmarks/results", (ROOT / "docs/moba-league.md").read_text()
+    for row in read_json(results / "moba-ladder.json", tournament.FORMAT, 1)["ratings"]:
+        cells = "| `{}` | {:.0f} ({:.0f}-{:.0f}) |"
+        assert cells.format(row["agent"], row["elo"], *row["elo_interval"]) in page
+    learners = read_json(results / "moba-learners.json", moba_learners.FORMAT, 1)
+    assert moba_learners.table(learners) in (ROOT / "docs/moba-hierarchy.md").read_text()
