@@ -18,8 +18,8 @@ def _table(observations: torch.Tensor, block: str) -> torch.Tensor:
 
 def _rows(observations: torch.Tensor, block: str) -> dict[str, torch.Tensor]:
     """Each field's first value, [N, rows]."""
-    rows, fields = _table(observations, block), OBSERVATION_V1[block].base.fields or {}
-    return {name: rows[..., place[1] // 4] for name, place in fields.items()}
+    rows, kind = _table(observations, block), OBSERVATION_V1[block].base
+    return {name: rows[..., place[1] // 4] for name, place in (kind.fields or {}).items()}
 
 
 def _threats(observations: torch.Tensor) -> list[torch.Tensor]:

@@ -31,5 +31,5 @@ class Teacher:
     def probabilities(self, observations: np.ndarray) -> np.ndarray:
         """All 0 where a button is available that it lacks, so that the learner may try that."""
         heads = self._policy.heads(observations, np.zeros((len(observations), 0), np.float32))
-        is_new = self._version.available(observations)[:, self._policy.version.buttons :].any(1)
-        return np.concatenate([softmax(head) for head in heads], 1) * ~is_new[:, None]
+        new = self._version.available(observations)[:, self._policy.version.buttons :]
+        return np.concatenate([softmax(head) for head in heads], 1) * ~new.any(1, keepdims=True)

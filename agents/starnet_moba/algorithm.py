@@ -108,7 +108,8 @@ class _Actor(NormalisingActor):
 
 
 class MobaStarNet(PPG):
-    name, config_type = "starnet-moba", MobaStarNetConfig
+    name = "starnet-moba"
+    config_type: type[PpgConfig] = MobaStarNetConfig
     objectives = ROLE_COUNT
 
     @classmethod

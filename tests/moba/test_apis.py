@@ -36,7 +36,7 @@ def trace(env, actions):
 
 @pytest.mark.filterwarnings("error")
 def test_gymnasiums_checker_passes():
-    check_env(gym.make(ID).unwrapped)
+    check_env(gym.make(gym.spec(ID)).unwrapped)
 
 
 @pytest.mark.filterwarnings("error")
@@ -275,7 +275,7 @@ def started(env):
         (lambda: MobaVectorEnv(2, self_play=True, opponent="hard"), "leave out opponent"),
         (lambda: MobaVectorEnv(2).reset(seed=[1]), "each of 2 envs"),
         (lambda: MobaVectorEnv(2).reset(options={"reset_mask": [True, False]}), "first reset"),
-        (lambda: named(np.zeros(5)), "has 339 values"),
+        (lambda: named(np.zeros(5)), "has 339 or 550 values"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(attempt, message):

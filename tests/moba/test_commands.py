@@ -12,6 +12,7 @@ from doom_hrl_envs.benchmarks.demos.moba_keyboard import keys_to_action
 from doom_hrl_envs.benchmarks.evaluation import moba_evaluation
 from doom_hrl_envs.benchmarks.evaluation.moba_evaluation import summarise
 from doom_hrl_envs.benchmarks.evaluation.statistics import wilson_interval
+from doom_hrl_envs.core.registration import MOBA_IDS
 from doom_hrl_envs.moba import MOBA_ACTIONS
 from doom_hrl_envs.moba.vector import MobaVectorEnv
 
@@ -62,20 +63,21 @@ def test_demo_writes_the_whole_match(tmp_path, monkeypatch):
     rules = vector.load_rules(time_limit=10)
     monkeypatch.setattr(vector, "load_rules", lambda *_: rules)
     out = tmp_path / "a match.mp4"
-    info = moba_demos.demo(MobaAgent("hard"), out=out, opponent="easy", seed=0)
+    info = moba_demos.demo(MobaAgent("hard"), MOBA_IDS[0], out=out, opponent="easy", seed=0)
     with imageio.get_reader(out) as reader:
         frames = [reader.get_data(index) for index in range(reader.count_frames())]
     assert (info["outcome"], info["seconds"], len(frames)) == ("draw", 10, 40 + 32)
     assert not np.array_equal(frames[0], frames[30])
 
 
-def test_play_runs_until_escape(monkeypatch, capsys):
+@pytest.mark.parametrize("env_id", MOBA_IDS)
+def test_play_runs_until_escape(env_id, monkeypatch, capsys):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     import pygame
 
     pygame.display.init()
     pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.K_ESCAPE))
-    moba_demos.play(opponent="easy", seed=0)
+    moba_demos.play(env_id, opponent="easy", seed=0)
     assert "quit after 0 s" in capsys.readouterr().out
 
 

@@ -194,8 +194,8 @@ def test_a_policys_memory_is_cleared_saved_and_copied(tmp_path):
 def test_a_wrong_policy_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"must map \{'observation': \[339\]"):
         MobaEnv(opponent=export(tmp_path / "small.onnx", np.zeros(39), inputs=7))
-    with pytest.raises(ValueError, match="stardoom_policy_version 2"):
-        MobaEnv(opponent=export(tmp_path / "new.onnx", np.zeros(39), version="2"))
+    with pytest.raises(ValueError, match="stardoom_policy_version 3"):
+        MobaEnv(opponent=export(tmp_path / "new.onnx", np.zeros(39), version="3"))
     (tmp_path / "text.onnx").write_text("no model")
     with pytest.raises(ValueError, match="not an ONNX model"):
         MobaEnv(opponent=tmp_path / "text.onnx")
