@@ -57,7 +57,7 @@ def load_shipped(network: torch.nn.Module, agent: str, algorithm: str) -> None:
             added = weight.new_zeros(len(weight), own[name].shape[1] - weight.shape[1])
             weight = torch.cat([weight[:, :-MAGNIFIED], added, weight[:, -MAGNIFIED:]], 1)
         if weight.shape != own[name].shape:
-            raise InputError(f"{agent} has another shape of {name}; keep its env, width and heads")
+            raise InputError(f"{agent} has another shape of {name}; keep its width, heads and env")
         own[name].copy_(weight)
 
 

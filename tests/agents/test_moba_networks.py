@@ -82,7 +82,7 @@ def test_a_run_from_ppg_first_trains_only_its_new_critic(tmp_path):
     weights, first = load_checkpoint(run / "last.safetensors").part("policy"), load_network("ppg")
     changed = {n for n, own in first.named_parameters() if not torch.equal(own, weights[n])}
     assert {name.partition(".")[0] for name in changed} == {"critic", "critic_hidden"}
-    with pytest.raises(ValueError, match="keep its env, width"):
+    with pytest.raises(ValueError, match="keep its width, heads and env"):
         train("ppg", tmp_path / "other", init="ppg", env=VERSIONS[1].env_id, **SMALL)
 
 

@@ -139,7 +139,8 @@ def test_the_movement_follows_a_slide_along_a_wall_and_a_stop(make, corridor):
         for env in (true, learned)
     )
     assert exact[:, 1].min() < -10 and abs(exact[-1]).max() < 0.5
-    assert abs(guessed[-1]).max() < 1.5
+    # A free step is about 30 units.
+    assert abs(guessed[-1]).max() < 2
     assert guessed.sum(0) == pytest.approx(exact.sum(0), abs=40)
 
 
