@@ -8,6 +8,7 @@ from gymnasium.error import ResetNeeded
 
 from doom_hrl_envs.core.specs import PlainSpec
 from doom_hrl_envs.moba.catalog import HeroChoice
+from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
 from doom_hrl_envs.moba.report import single_info
 from doom_hrl_envs.moba.rulebook import Changes, load_rules
@@ -58,6 +59,7 @@ class MobaEnv(PlainSpec, gym.Env[np.ndarray, np.ndarray]):
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    action_layout = MOBA_ACTIONS  # an instance has its own version's
 
     def __init__(
         self,

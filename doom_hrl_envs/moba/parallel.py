@@ -12,6 +12,7 @@ from pettingzoo import ParallelEnv
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.moba.catalog import HeroChoice, load_heroes
+from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.layout import BOUND
 from doom_hrl_envs.moba.report import single_info
 from doom_hrl_envs.moba.rulebook import Changes, load_rules
@@ -58,6 +59,7 @@ class MobaParallelEnv(ParallelEnv):
         "render_modes": RENDER_MODES,
         "render_fps": RENDER_FPS,
     }
+    action_layout = MOBA_ACTIONS  # an instance has its own version's
 
     def __init__(
         self,

@@ -11,6 +11,7 @@ from doom_hrl_envs.core import batching, checks
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.vector_env import NativeVectorEnv
 from doom_hrl_envs.moba.catalog import HeroChoice
+from doom_hrl_envs.moba.controls import MOBA_ACTIONS
 from doom_hrl_envs.moba.drawing import draw_match
 from doom_hrl_envs.moba.opponents import OpponentChoice, load_opponent
 from doom_hrl_envs.moba.report import info_columns
@@ -34,6 +35,7 @@ class MobaVectorEnv(NativeVectorEnv):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+    action_layout = MOBA_ACTIONS  # an instance has its own version's
 
     def __init__(
         self,

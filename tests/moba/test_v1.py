@@ -153,6 +153,7 @@ def test_any_play_is_the_same_on_either_side_and_keeps_to_its_masks():
 
 def test_it_begins_as_version_0_does(make):
     old, new = make(V0, opponent="easy"), make(V1, opponent="easy")
+    assert MobaParallelEnv.action_layout == type(new.unwrapped).action_layout == MOBA_ACTIONS
     assert MOBA_ACTIONS_V1.buttons[:26] == MOBA_ACTIONS.buttons
     assert np.array_equal(new.reset(seed=3)[0][:339], old.reset(seed=3)[0])
     for _ in range(60):
