@@ -6,7 +6,7 @@ from doom_hrl_envs.moba.controls import BUILD, BUTTONS, HEAL, MOVE, SKILL
 from doom_hrl_envs.moba.layout import OBSERVATION_V1, observation_span
 from doom_hrl_envs.moba.state import SKILLS
 
-_OWN, _ENEMY = observation_span("own_minions"), observation_span("enemy_minions")
+_OWN = observation_span("own_minions")
 _SHOTS, _BUTTONS = observation_span("enemy_shots"), observation_span("buttons")
 
 
@@ -75,5 +75,6 @@ def parts_of_v1(observations: torch.Tensor) -> list[torch.Tensor]:
 
 
 def _minions(observations: torch.Tensor) -> torch.Tensor:
-    size = OBSERVATION_V1["own_minions"].base.itemsize // 4
-    return observations[:, _OWN.start : _ENEMY.stop].unflatten(1, (-1, size))
+    return torch.cat(
+        [_table(observations, "own_minions"), _table(observations, "enemy_minions")], 1
+    )

@@ -35,11 +35,12 @@ _DEEDS = {
 
 
 def keys_to_action(keys: set[str], observation: np.ndarray) -> np.ndarray:
-    view, layout = named(observation), version_of(observation).actions
+    view, version = named(observation), version_of(observation)
+    layout, (available,) = version.actions, version.available(observation[None])
     ways = [way for way, bound in _WAYS.items() if keys & bound]
     buttons = [f"move_{way}" for way in ways]
     # The game lets `attack` win a conflict; a person who holds it still means a tapped skill.
-    is_available = dict(zip(layout.buttons, view["buttons"]["available"], strict=False))
+    is_available = dict(zip(layout.buttons, available, strict=True))
     deeds = [deed for deed, bound in _DEEDS.items() if keys & bound and is_available[deed]]
     minions = view["enemy_minions"]
     if deeds:

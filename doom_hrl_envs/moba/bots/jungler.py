@@ -1,4 +1,4 @@
-"""What a bot does in version 1 beside its lane: monsters and purchases."""
+"""When a bot leaves its lane for a monster, in version 1."""
 
 from typing import Any
 

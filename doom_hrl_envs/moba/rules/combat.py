@@ -29,6 +29,12 @@ def run_down(timer: float) -> float:
 
 
 @rule
+def growth_by(tick: int, rules: Rules) -> float:
+    """The factor on the health and attack of a minion or a monster that comes at this tick."""
+    return 1 + rules.minion_growth * tick * TICK / 60
+
+
+@rule
 def can_target(foe: Team, slot: int) -> bool:
     """Whether an enemy unit is alive, in sight, and not a crystal behind its tower."""
     if slot == NOBODY or (slot == CRYSTAL and foe.units[TOWER].alive):

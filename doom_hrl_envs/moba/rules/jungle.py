@@ -1,7 +1,14 @@
 """Version 1's neutral monsters: four camps, and one objective. They stand still and strike back."""
 
 from doom_hrl_envs.moba.jit import chance, rule
-from doom_hrl_envs.moba.rules.combat import engage, mitigated, next_attack, note_attack, run_down
+from doom_hrl_envs.moba.rules.combat import (
+    engage,
+    growth_by,
+    mitigated,
+    next_attack,
+    note_attack,
+    run_down,
+)
 from doom_hrl_envs.moba.rules.economy import earn_experience
 from doom_hrl_envs.moba.rules.lane import CAMP_PLACES, PIT_Y
 from doom_hrl_envs.moba.rules.movement import distance, within
@@ -11,7 +18,6 @@ from doom_hrl_envs.moba.state import (
     MONSTERS,
     NOBODY,
     OBJECTIVE,
-    TICK,
     Extras,
     Match,
     Rules,
@@ -123,7 +129,7 @@ def settle_monsters(match: Match, extras: Extras, rules: Rules) -> None:
         if not monster.alive:
             extras.waits[index] = run_down(extras.waits[index])
             if extras.waits[index] == 0:
-                strength = 1 + rules.minion_growth * match.tick * TICK / 60
+                strength = growth_by(match.tick, rules)
                 monster.alive, monster.attack = True, spec.attack * strength
                 monster.health = monster.max_health = spec.health * strength
         elif harm >= monster.health:

@@ -5,6 +5,7 @@ from doom_hrl_envs.moba.rules.combat import (
     can_target,
     engage,
     front_building,
+    growth_by,
     mitigated,
     nearest_target,
 )
@@ -57,7 +58,7 @@ def spawn_wave(team: Team, tick: int, rules: Rules, extras: Extras) -> None:
     if since_first < 0 or since_first % rules.wave_period != 0:
         return
     has_siege = (since_first / rules.wave_period + 1) % rules.siege_every == 0
-    strength = 1 + rules.minion_growth * tick * TICK / 60
+    strength = growth_by(tick, rules)
     if extras is not None:
         own = own_part(extras, team)
         strength *= 1 + extras.rules.boost * (own.boosted_waves > 0)
