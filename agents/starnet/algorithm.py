@@ -41,7 +41,9 @@ class StarNetAlgorithm(DoomAlgorithm[StarNetConfig]):
 
     def __init__(self, config: StarNetConfig, task: Task) -> None:
         super().__init__(config, task)
-        self.policy = StarNet(config.width, config.is_quest, config.spatial_memory)
+        self.policy = StarNet(
+            config.width, config.is_quest, config.spatial_memory, config.threat_critic
+        )
         self.task.inputs = layout.size(config.is_quest) + SURROUNDINGS * config.spatial_memory
         self._a2c, self._ppo = A2cUpdate(self.policy, config), PpoUpdate(self.policy, config)
         self.optimizers |= self._ppo.optimizers.parts

@@ -53,6 +53,8 @@ class StarNetConfig(DoomConfig):
     teacher: str = ""
     teacher_weight: float = setting(3.0)
     spatial_memory: bool = False
+    threat_critic: bool = False
+    threat_weight: float = setting(0.7)
     critic_warm_up: int = setting(0)
     precision: Literal["auto", "float32", "bfloat16"] = "float32"
 

@@ -1,7 +1,8 @@
 """StarNet's five actor-critics: the manager and the four workers. They share no weights."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
@@ -11,12 +12,14 @@ from doom_hrl_envs.agents.rl.networks import PathAwareHeads, dense
 from doom_hrl_envs.agents.scripted.workers import COLLECT
 from doom_hrl_envs.agents.starnet.agent import GOALS, MOTIONS, OPTIONS, SURROUNDINGS
 from doom_hrl_envs.agents.starnet.snail import Memory, Snail
+from doom_hrl_envs.agents.starnet.threat_critic import ThreatCritic
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.rewards import WORKERS
 from doom_hrl_envs.wrappers.option_runner import IDLE
 
 MOTION, RESOURCE, MANAGER = WORKERS.index("motion"), WORKERS.index("resource"), len(WORKERS)
 ROLES = (*WORKERS, "manager")
+THREAT_CRITIC = "threat_critic."
 _SMALL_WIDTH = 64
 
 
@@ -94,20 +97,35 @@ class StarNet(nn.Module):
     # Of the motion worker's forward passes in training.
     precision = "float32"
 
-    def __init__(self, width: int, is_quest: bool = False, remembers: bool = False) -> None:
+    def __init__(
+        self, width: int, is_quest: bool = False, remembers: bool = False, threats: bool = False
+    ) -> None:
         super().__init__()
         self.motion, self.remembers = Motion(width, is_quest, remembers), remembers
         inputs = self.motion.inputs.size
         self.attack, self.tool, self.resource = (Reactive(inputs, 2) for _ in range(3))
         self.manager = Reactive(inputs, OPTIONS)
+        self.threat_critic = ThreatCritic(width) if threats else None
         self._sizes = [math.prod(shape) for shape in self.motion.snail.memory_shapes]
         self.memory_size = sum(self._sizes)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """A threat critic has no part in acting, so only one of the two sides need have it."""
+        own = self.state_dict()
+        fresh = {name: own[name] for name in own if name.startswith(THREAT_CRITIC)}
+        given = {
+            name: weights
+            for name, weights in state_dict.items()
+            if fresh or not name.startswith(THREAT_CRITIC)
+        }
+        return super().load_state_dict(fresh | given, *args, **kwargs)
 
     def reactive(self, role: int) -> Reactive:
         return getattr(self, ROLES[role])
 
     def hidden_matrices(self) -> list[torch.Tensor]:
-        return [matrix for role in ROLES for matrix in getattr(self, role).hidden_matrices()]
+        parts = [*(getattr(self, role) for role in ROLES), self.threat_critic]
+        return [matrix for part in parts if part for matrix in part.hidden_matrices()]
 
     def unpack(self, memory: torch.Tensor) -> Memory:
         parts = zip(memory.split(self._sizes, 1), self.motion.snail.memory_shapes, strict=True)

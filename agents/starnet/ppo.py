@@ -65,9 +65,8 @@ class PpoUpdate:
     ) -> dict[str, float]:
         config, motion, steps = self._config, self._policy.motion, batch.steps
         features = motion_features(self._policy, batch)
-        value_loss = (
-            (motion.value(features, steps.path_distance) - returns[..., _SHARED]).square().mean()
-        )
+        values = motion.value(features, steps.path_distance)
+        value_loss = (values - returns[..., _SHARED]).square().mean()
         compass_loss = (motion.compass(features) - steps.path_direction).square().mean()
         policy_loss, own_value_loss, entropy = features.new_zeros(3)
         acted = replay(self._policy, batch, range(len(ROLES)), features)
@@ -85,6 +84,11 @@ class PpoUpdate:
         metrics["loss/compass"] = compass_loss
         loss = policy_loss + config.value_weight * (value_loss + own_value_loss)
         loss = loss + config.compass_weight * compass_loss - fade * config.entropy * entropy
+        if (critic := self._policy.threat_critic) and steps.threats.numel():
+            errors = critic(features, steps.threats, values) - returns[..., _SHARED]
+            metrics["loss/threat_value"] = told = errors.square().mean()
+            metrics["loss/threat_guess"] = guessed = critic.guess_loss(features, steps.threats)
+            loss = loss + config.value_weight * told + config.threat_weight * guessed
         if self.teacher:
             metrics["loss/teacher"] = taught = self._divergence(self.teacher, steps, acted)
             if self.teacher.teaches_features:

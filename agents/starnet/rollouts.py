@@ -12,6 +12,7 @@ from doom_hrl_envs.agents.starnet.agent import LOGITS, OPTIONS, Hierarchy, netwo
 from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet, Step
 from doom_hrl_envs.agents.starnet.snail import Memory
 from doom_hrl_envs.agents.starnet.teacher import Teacher
+from doom_hrl_envs.agents.starnet.threat_critic import read_threats
 from doom_hrl_envs.agents.training.collector import Actor, Columns
 from doom_hrl_envs.agents.training.route import RouteReader
 from doom_hrl_envs.signals import conditions
@@ -27,6 +28,7 @@ class Steps(NamedTuple):
     surroundings: torch.Tensor
     path_distance: torch.Tensor
     path_direction: torch.Tensor
+    threats: torch.Tensor  # empty, unless a critic is told them
     masks: torch.Tensor
     choices: torch.Tensor  # by role; IDLE for an idle worker, and for the manager within an option
     log_probs: torch.Tensor  # by role
@@ -103,13 +105,18 @@ class StarNetActor(Actor):
         kept = {name: self.tensor(array) for name, array in self._route.before_step().items()}
         kept |= {"awareness": awareness, "surroundings": surroundings, "masks": self.tensor(masks)}
         kept["taught"] = self._teacher.watch(awareness) if self._teacher else self._untaught
-        return options, kept | {"values": self._all_values(step, kept["path_distance"])}
+        kept["threats"] = self._threats = self._threats_now()
+        return options, kept | {
+            "values": self._all_values(step, kept["path_distance"], kept["threats"])
+        }
 
     def values(self, observations: Any, timed_out: np.ndarray | None = None) -> torch.Tensor:
         slots = slice(None) if timed_out is None else self.tensor(timed_out)
         memory = [part[slots] for part in self._memory]
         step = self.policy.step(self._observed(observations), memory)
-        return self._all_values(step, self.tensor(self._route.distance(timed_out)))
+        # Envs that timed out have begun anew, so their threats are those of a step before.
+        threats = self._threats_now() if timed_out is None else self._threats[slots]
+        return self._all_values(step, self.tensor(self._route.distance(timed_out)), threats)
 
     def observe(self, observations: Any, ends: np.ndarray, info: dict[str, Any]) -> Columns:
         choices, log_probs, intrinsic = (
@@ -143,6 +150,9 @@ class StarNetActor(Actor):
     def _observed(self, observations: Any) -> torch.Tensor:
         return self.tensor(network_inputs(observations, self.policy.remembers))
 
+    def _threats_now(self) -> torch.Tensor:
+        return self.tensor(read_threats(self.envs, self.policy.threat_critic is not None))
+
     def _choose(self, logits: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each env's option and its log probability."""
         if self._option is not None:
@@ -153,6 +163,10 @@ class StarNetActor(Actor):
         options = (logits + noise).argmax(1)
         return options, logits[np.arange(len(masks)), options] - np.log(np.exp(logits).sum(1))
 
-    def _all_values(self, step: Step, distance: torch.Tensor) -> torch.Tensor:
+    def _all_values(
+        self, step: Step, distance: torch.Tensor, threats: torch.Tensor
+    ) -> torch.Tensor:
         shared = self.policy.motion.value(step.features, distance)
+        if threats.numel():
+            shared = self.policy.threat_critic(step.features, threats, shared)
         return torch.cat([step.values, shared[:, None]], 1)

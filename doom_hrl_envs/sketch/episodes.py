@@ -136,7 +136,7 @@ def run_slots(
         if orders[index] == SKIP:
             continue
         slot = slots[index]
-        level = _level_at(atlas, offsets, slot.map)
+        level = level_at(atlas, offsets, slot.map)
         if orders[index] == STEP:
             for offset in _BUSY_LINES:
                 prefetch(slots, share[min(place + 2, last)] * SLOT_BYTES + offset)
@@ -157,7 +157,7 @@ def run_slots(
 
 
 @inlined
-def _level_at(atlas: Level, offsets: np.ndarray, number: int) -> Level:
+def level_at(atlas: Level, offsets: np.ndarray, number: int) -> Level:
     a, b = offsets[number], offsets[number + 1]
     return Level(
         atlas.frame[a[0] : b[0]],

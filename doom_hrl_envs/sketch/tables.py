@@ -24,6 +24,8 @@ BODIES = _table(
         (3006, 100, 16, 56, 50, 6, 256, 6, 10, 0, 0, NO_DROP),
     ],
 )
+# By kind of body: about the health that it may yet cost the player, if near and left alive.
+DANGER = np.array([0.0, 0.0, 7.0, 18.0, 10.0, 8.0])
 
 NO_MISSILE, FIREBALL, ROCKET, PLASMA_BOLT, BFG_BALL = range(5)
 # A hit deals `damage` times a roll of 1 to 8.

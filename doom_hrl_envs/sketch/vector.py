@@ -42,6 +42,7 @@ from doom_hrl_envs.sketch.episodes import (
     run_slots,
 )
 from doom_hrl_envs.sketch.render import draw_slot
+from doom_hrl_envs.sketch.threats import THREATS, find_threats
 from doom_hrl_envs.sketch.world import DEATH, EXIT, OUTCOMES, RUNNING, TIMEOUT
 
 MAX_ENVS = 32_768
@@ -151,6 +152,13 @@ class SketchVectorEnv(DrawsEpisodes, NativeVectorEnv):
     def poses(self) -> tuple[np.ndarray, np.ndarray]:
         """Each env's `POSE` after its last step, and after any reset in that step. Privileged."""
         return self._reached["pose"], self._facts["pose"]
+
+    def threats(self) -> np.ndarray:
+        """Each env's `THREATS`: the monsters around its player, seen or not. Privileged."""
+        self._require_start()
+        found = np.zeros(self.num_envs, THREATS)
+        find_threats(self.slots, *self._atlas, found)
+        return found
 
     def level(self, index: int) -> Level:
         return self._atlas.level(index)

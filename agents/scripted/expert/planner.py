@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from doom_hrl_envs.agents.scripted.expert.routes import Route, cost_at
-from doom_hrl_envs.agents.scripted.expert.tactics import DANGER, TACTICS, play
+from doom_hrl_envs.agents.scripted.expert.tactics import TACTICS, play
 from doom_hrl_envs.core.compiled import inner
 from doom_hrl_envs.doom.level.arrays import Level
 from doom_hrl_envs.signals.rng import roll
 from doom_hrl_envs.sketch.rules import run_tic
-from doom_hrl_envs.sketch.tables import BODIES, PISTOL, WEAPONS
+from doom_hrl_envs.sketch.tables import BODIES, DANGER, PISTOL, WEAPONS
 from doom_hrl_envs.sketch.weapons import has_ammo
 from doom_hrl_envs.sketch.world import ASLEEP, CHASING, DEATH, EXIT, EXPLODING, RUNNING
 

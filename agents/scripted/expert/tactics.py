@@ -14,7 +14,7 @@ from doom_hrl_envs.doom.level.arrays import Level
 from doom_hrl_envs.doom.level.planar import nearest_point, side_of
 from doom_hrl_envs.doom.level.structure import EXIT_TRIPWIRE
 from doom_hrl_envs.sketch.damage import NOBODY, sees
-from doom_hrl_envs.sketch.tables import BARREL, LAUNCHER, NO_AMMO, WEAPONS
+from doom_hrl_envs.sketch.tables import BARREL, DANGER, LAUNCHER, NO_AMMO, WEAPONS
 from doom_hrl_envs.sketch.world import EXPLODING
 
 # How to move while there is a target. Without one, every tactic follows the route.
@@ -43,8 +43,6 @@ TACTICS = np.array(
 )
 # The first few suit a calm, and the first several never turn from the route.
 FOR_CALM, WITHOUT_EVASION = 4, 8
-# By kind of body: the health that it may yet cost us, if it is near and left alive.
-DANGER = np.array([0.0, 0.0, 7.0, 18.0, 10.0, 8.0])
 
 _SPLASH_RANGE = 200.0
 _TURN_COST = 200.0
