@@ -12,6 +12,8 @@ _AIMED_AT = [layout.SLICES[name].start + layout.OFFSET for name in ("enemy", "do
 MAGNIFIED, _MAGNIFICATION = len(_AIMED_AT), 12.0
 # Added to a running variance, so that an input which seldom varies is not blown up.
 LEAST_VARIANCE = 0.01
+# How the names of its weights begin. They have no part in acting, so loading may skip them.
+THREAT_CRITIC = "threat_critic."
 _LONGEST_ROUTE, _LONGEST_QUEST = 4000.0, 16_000.0
 
 

@@ -52,6 +52,7 @@ class StarNetConfig(DoomConfig):
     pretrain_share: float = setting(0.0, 0, 0.9)
     teacher: str = ""
     teacher_weight: float = setting(3.0)
+    teacher_replays: int = setting(0, 0, 1024)
     spatial_memory: bool = False
     threat_critic: bool = False
     threat_weight: float = setting(0.7)

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from doom_hrl_envs.agents.rl.devices import in_precision
-from doom_hrl_envs.agents.rl.networks import PathAwareHeads, dense
+from doom_hrl_envs.agents.rl.networks import THREAT_CRITIC, PathAwareHeads, dense
 from doom_hrl_envs.agents.scripted.workers import COLLECT
 from doom_hrl_envs.agents.starnet.agent import GOALS, MOTIONS, OPTIONS, SURROUNDINGS
 from doom_hrl_envs.agents.starnet.snail import Memory, Snail
@@ -19,7 +19,6 @@ from doom_hrl_envs.wrappers.option_runner import IDLE
 
 MOTION, RESOURCE, MANAGER = WORKERS.index("motion"), WORKERS.index("resource"), len(WORKERS)
 ROLES = (*WORKERS, "manager")
-THREAT_CRITIC = "threat_critic."
 _SMALL_WIDTH = 64
 
 

@@ -1,5 +1,7 @@
 """The default recipe's update: PPO for all five roles, on one shared estimate of the advantage."""
 
+from collections import deque
+
 import numpy as np
 import torch
 
@@ -15,12 +17,16 @@ from doom_hrl_envs.agents.starnet.rollouts import Rollout, Steps
 from doom_hrl_envs.agents.starnet.teacher import Teacher
 
 _SHARED = -1
+# Of taught steps, for `teacher_replays`. They take about 2 KB each.
+_STEPS_KEPT = 500_000
 
 
 class PpoUpdate:
     def __init__(self, policy: StarNet, config: StarNetConfig) -> None:
         self._policy, self._config = policy, config
         self.teacher: Teacher | None = None
+        self._kept: deque[Rollout] = deque()
+        self._rng = np.random.default_rng(config.seed)
         matrices = policy.hidden_matrices()
         self.optimizers = Optimizers(policy, matrices, config.weight_decay, config.precision)
 
@@ -32,7 +38,20 @@ class PpoUpdate:
         advantages, returns = self._targets(rollout.steps)
         parts = zip(rollout.split(size), advantages.split(size), returns.split(size), strict=True)
         rows = [self._update_minibatch(*part, fade) for part in parts]
+        if self.teacher and config.teacher_replays:
+            self._replay_taught(self.teacher, rollout.split(size))
         return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+
+    def _replay_taught(self, teacher: Teacher, latest: list[Rollout]) -> None:
+        """DAgger's aggregation: a step from pixels costs a hundred times as much as an update."""
+        self._kept += latest
+        while len(self._kept) > max(_STEPS_KEPT / latest[0].steps.ends.numel(), 1):
+            self._kept.popleft()
+        for index in self._rng.integers(len(self._kept), size=self._config.teacher_replays):
+            batch = self._kept[index]
+            if acted := replay(self._policy, batch, range(MANAGER)):
+                loss = self._divergence(teacher, batch.steps, acted)
+                self.optimizers.optimizer_step(loss, self._config.max_gradient)
 
     def _targets(self, steps: Steps) -> tuple[torch.Tensor, torch.Tensor]:
         """Advantages by role, and the returns that the critics learn, in the columns of `values`.

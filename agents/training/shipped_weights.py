@@ -6,7 +6,7 @@ import onnx
 import torch
 
 from doom_hrl_envs.agents.policies.aware import WEIGHTS
-from doom_hrl_envs.agents.rl.networks import LEAST_VARIANCE, MAGNIFIED
+from doom_hrl_envs.agents.rl.networks import LEAST_VARIANCE, MAGNIFIED, THREAT_CRITIC
 from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.core.errors import InputError
@@ -48,6 +48,8 @@ def load_shipped(network: torch.nn.Module, agent: str, algorithm: str) -> None:
         raise InputError(f"{algorithm} cannot start from {agent}; init may be {choices}")
     own, is_of_moba = network.state_dict(), agent in SHIPPED_POLICIES
     for name, weight in _weights_of(SHIPPED[agent].arguments[0]).items():
+        if name not in own and name.startswith(THREAT_CRITIC):
+            continue
         if name not in own and is_of_moba:
             raise InputError(f"{agent} has {name}, which this network lacks; keep its settings")
         if name not in own:

@@ -13,6 +13,7 @@ import typer
 
 from doom_hrl_envs.agents.evaluation.jobs import Pairing, match_options
 from doom_hrl_envs.core import checks
+from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.files import read_json, write_json
 from doom_hrl_envs.moba.catalog import ALL_HEROES, HEROES
 from doom_hrl_envs.moba.opponents import BOTS, Bot
@@ -162,8 +163,11 @@ def main(
 ) -> None:
     """Play about 20,000 matches between the bots."""
     results: dict[str, Any] = {"format": FORMAT, "version": 1, "first_seed": FIRST_SEED}
+    results["game_version"] = version
     if only and out.exists():
         results = read_json(out, FORMAT, 1)
+        if (stored := results.get("game_version", 0)) != version:
+            raise InputError(f"{out} is of version {stored} of the game; choose another file")
     for name in [checks.one_of("--only", only, STUDIES)] if only else STUDIES:
         study, count = STUDIES[name]
         results[name] = study(count, FIRST_SEED, version)

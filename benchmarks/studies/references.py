@@ -7,6 +7,7 @@ import contextlib
 import json
 import lzma
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,12 +16,14 @@ from doom_hrl_envs.agents import load_agent
 from doom_hrl_envs.agents.evaluation.episodes import Evaluator
 from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.benchmarks.evaluation.benchmark import benchmark
-from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS
+from doom_hrl_envs.benchmarks.evaluation.protocols import PROTOCOLS, Protocol
+from doom_hrl_envs.benchmarks.evaluation.results import Journal, read_result
 from doom_hrl_envs.benchmarks.reports.samples import REFERENCES
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.cache import cache_folder
 from doom_hrl_envs.core.errors import StarDoomError
 from doom_hrl_envs.core.files import write_atomically
+from doom_hrl_envs.core.machine import describe_machine
 
 
 def missing(protocols: list[str], agents: list[str]) -> Iterator[tuple[str, str]]:
@@ -40,19 +43,35 @@ def _can_play(agent: str, protocol: str) -> bool:
     return True
 
 
+def _reuse(agent: str, protocol: Protocol, out: Path) -> None:
+    """Protocols share episodes. Those that this kind of machine has played go into the journal."""
+    known, here = {}, describe_machine()
+    for result in map(read_result, REFERENCES.glob(f"{agent}.*.json*")):
+        if all(result["machine"][key] == here[key] for key in ("processor", "versions")):
+            episodes = iter(result["episodes"])
+            for job in PROTOCOLS[result["protocol"]].jobs():
+                own = [next(episodes) for _ in job.plans]
+                known[repr(job)] = {"reads": result["reads"], "episodes": own}
+    journal = Journal(out, protocol)
+    for number, job in enumerate(protocol.jobs()):
+        if number not in journal.done and repr(job) in known:
+            journal.add(number, known[repr(job)])
+
+
 def main(
     protocol: Annotated[list[str] | None, typer.Option(help="full names; by default all")] = None,
     agent: Annotated[list[str] | None, typer.Option(help="by default all")] = None,
     workers: Annotated[int | None, typer.Option(help="by default, one per core")] = None,
     only_list: Annotated[bool, typer.Option("--list", help="name them, and play none")] = False,
 ) -> None:
-    """An interrupted result resumes. To replace one, delete its file."""
+    """An interrupted result resumes. If an agent has changed, delete all of its files."""
     protocols = [checks.one_of("--protocol", name, PROTOCOLS) for name in protocol or PROTOCOLS]
     agents = [checks.one_of("--agent", name, SHIPPED) for name in agent or SHIPPED]
     for name, player in missing(protocols, agents):
         print(name, player, flush=True)
         if not only_list:
             scratch = cache_folder() / "references" / f"{player}.{name}.json"
+            _reuse(player, PROTOCOLS[name], scratch)
             result = benchmark(player, name, scratch, workers=workers)
             packed = lzma.compress(json.dumps(result).encode())
             write_atomically(REFERENCES / f"{scratch.name}.xz", packed)

@@ -9,8 +9,8 @@ import torch
 from doom_hrl_envs.agents import load_agent, load_network, train
 from doom_hrl_envs.agents.starnet.algorithm import StarNetAlgorithm
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
-from doom_hrl_envs.agents.starnet.network import ROLES
-from doom_hrl_envs.agents.starnet.replay import replay
+from doom_hrl_envs.agents.starnet.network import ROLES, StarNet
+from doom_hrl_envs.agents.starnet.replay import motion_features, replay
 from doom_hrl_envs.agents.starnet.teacher import StarNetTeacher
 from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.training.doom_task import DoomTask, TrainingReward
@@ -182,6 +182,30 @@ def test_a_teacher_speeds_learning_up(stardoom, toy):
     assert "set width to the same" in stardoom(*toy("wide", "teacher=teacher", "width=32"))[1]
 
 
+def test_replays_bring_a_student_nearer_to_its_teacher(stardoom, toy):
+    stardoom(*toy("teacher", "steps=2e4", "learning_rate=0.01"))
+    for replays in (0, 8):
+        stardoom(*toy(f"{replays}", "teacher=teacher", "steps=1e4", f"teacher_replays={replays}"))
+    assert logged("8", "loss/teacher")[-1][1] < logged("0", "loss/teacher")[-1][1] / 2
+
+
+def test_the_threat_critic_hears_of_a_monster_behind_and_the_actor_does_not(played, corridor):
+    learner, stage, rollout = played(corridor((IMP, 24, 200, 0)), threat_critic=True)
+    policy, steps = learner.policy, rollout.steps
+    features = motion_features(policy, rollout)
+    plain = policy.motion.value(features, steps.path_distance)
+    told = policy.threat_critic(features, steps.threats, plain)
+    assert torch.allclose(told, steps.values[..., -1], atol=1e-5)
+    assert not torch.allclose(told, policy.threat_critic(features, 0 * steps.threats, plain))
+    assert "threat_critic" in changed_roles(learner, stage, rollout)
+
+    without = StarNet(8)
+    without.load_state_dict(policy.state_dict())
+    inputs = steps.awareness[:, 0], torch.zeros(16, policy.memory_size)
+    assert without(*inputs)[0].equal(policy(*inputs)[0])
+    policy.load_state_dict(without.state_dict())
+
+
 def test_a_run_goes_on_from_a_shipped_agent_and_warms_its_critics_up_first(toy, tmp_path):
     settings = json.loads((tmp_path / "toy.json").read_text()) | {"width": 128, "envs": 8}
     settings |= {"steps": 512, "validation_episodes": 1, "init": "starnet"}
@@ -213,7 +237,8 @@ def test_a_starnet_teacher_sees_the_engines_awareness_while_the_student_plays_fr
 
 def test_a_run_through_all_three_places_plays_from_pixels_with_its_ablation(stardoom, toy):
     flags = ("ablation=NoExit", "engine_share=0.02", "learned_share=0.02", "episode_seconds=1")
-    assert stardoom(*toy("run", *flags))[0] == 0
+    assert stardoom(*toy("run", *flags, "threat_critic=true"))[0] == 0
+    assert list(dict(logged("run", "loss/threat_value"))) == ["sketch"]
     assert list(dict(logged("run", "loss/value"))) == ["sketch", "engine", "learned"]
     assert load_agent("run").sensing == {"source": "learned", "depth": True, "exit_labels": False}
 

@@ -9,9 +9,11 @@ import pytest
 
 from doom_hrl_envs.benchmarks import benchmark
 from doom_hrl_envs.benchmarks.evaluation import moba_evaluation as moba
+from doom_hrl_envs.benchmarks.evaluation import protocols
 from doom_hrl_envs.benchmarks.evaluation.doom_evaluation import summarise
 from doom_hrl_envs.benchmarks.evaluation.results import read_result
 from doom_hrl_envs.benchmarks.reports.samples import REFERENCES
+from doom_hrl_envs.benchmarks.studies import references
 
 
 def first_row(name):
@@ -77,3 +79,15 @@ def test_they_do_in_the_moba_too(stardoom):
         summary = moba.summarise([match for match in episodes if match["group"] == opponent])
         ends = [float(first_row("groups")[f"{opponent} {side}"]) for side in ("low", "high")]
         assert ends == pytest.approx(summary["win_rate_interval"], abs=1e-4)
+
+
+def test_a_reference_takes_the_episodes_that_another_has_played(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(references, "REFERENCES", tmp_path)
+    monkeypatch.setattr(references, "cache_folder", lambda: tmp_path / "cache")
+    for name, repeats in (("few-v1", 1), ("many-v1", 2)):
+        protocol = protocols.DoomProtocol(name, ("StarDoom-Level1-v0",), repeats, 0, 2, 2.0)
+        monkeypatch.setitem(protocols.PROTOCOLS, name, protocol)
+        references.main([name], ["random"], 1)
+    assert "reusing 2 stored episodes" in capsys.readouterr().err
+    stored = read_result(tmp_path / "random.many-v1.json.xz")
+    assert stored["episodes"] == benchmark("random", "many-v1", workers=1)["episodes"]

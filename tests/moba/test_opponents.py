@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from doom_hrl_envs.agents.policies.moba import MobaAgent
+from doom_hrl_envs.benchmarks.studies import balance
 from doom_hrl_envs.benchmarks.studies.balance import ALL_PAIRINGS, LADDER, duel
 from doom_hrl_envs.moba import HEROES, MOBA_ACTIONS, MobaParallelEnv, named
 from doom_hrl_envs.moba.env import MobaEnv
@@ -201,3 +202,11 @@ def test_a_wrong_policy_is_refused(tmp_path):
         MobaEnv(opponent=tmp_path / "text.onnx")
     with pytest.raises(FileNotFoundError, match="no policy file"):
         MobaEnv(opponent=tmp_path / "absent.onnx")
+
+
+def test_the_balance_study_keeps_two_versions_of_the_game_out_of_one_file(tmp_path, monkeypatch):
+    monkeypatch.setitem(balance.STUDIES, "ladder", (lambda *_: {"row": 1}, 1))
+    balance.main(tmp_path / "out.json", "ladder", 1)
+    balance.main(tmp_path / "out.json", "ladder", 1)
+    with pytest.raises(ValueError, match="of version 1 of the game"):
+        balance.main(tmp_path / "out.json", "ladder", 0)
