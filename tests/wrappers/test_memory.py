@@ -130,28 +130,69 @@ def in_a_hall(name=None, distance=200):
     return vector
 
 
-@pytest.mark.parametrize("name", ["key", "switch"])
+def after(memories, vector, steps):
+    """The kinds of candidate on offer, once the same vector has been seen so often."""
+    for _ in range(steps):
+        shown = memories.update(vector, np.array([4 * bool(memories.records["steps"][0])]))
+    rows = memory_field(shown, "candidates")[0, :, layout.PRESENT]
+    return {name for name, is_present in zip(layout.CANDIDATES, rows, strict=True) if is_present}
+
+
+@pytest.mark.parametrize(("field_name", "name"), [("key", "key"), ("switch", "exit")])
 @pytest.mark.parametrize("is_estimated", [False, True])
-def test_from_pixels_a_thing_that_shows_once_is_forgotten(name, is_estimated):
+def test_from_pixels_a_thing_needs_to_be_near_and_to_keep_showing(field_name, name, is_estimated):
+    for distance, steps in ((200, 2), (500, 9)):
+        memories = Memories(1, is_estimated=is_estimated)
+        after(memories, in_a_hall(field_name, distance), steps)
+        after(memories, in_a_hall(), 25)
+        assert memories.records["landmarks"]["kind"].any() != is_estimated
     memories = Memories(1, is_estimated=is_estimated)
-    memories.begin(in_a_hall(name), np.ones(1, bool))
-    for vector, is_kept in ((in_a_hall(name), True), (in_a_hall(), not is_estimated)):
-        for _ in range(10):
-            memories.update(vector, np.array([4]))
-        assert memories.records["landmarks"]["kind"].any() == is_kept
-    memories.begin(in_a_hall(name, 500), np.ones(1, bool))
-    assert memories.records["landmarks"]["kind"].any() != is_estimated
+    assert name in after(memories, in_a_hall(field_name), 9)
+    assert (name in after(memories, in_a_hall(), 25)) != is_estimated
 
 
-@pytest.mark.parametrize("is_held", [False, True])
-def test_from_pixels_a_lock_does_not_pass_for_a_door_from_close_by(is_held):
-    memories, lock, door = Memories(1, is_estimated=True), in_a_hall("lock", 100), in_a_hall()
-    field(lock, "wanted")[0, 0], field(door, "held")[0, 0] = 1, is_held
-    field(door, "free")[:] = np.log2(100 / 16) / 7
-    field(door, "doors")[0, 3:5] = HALF_NEAR / (HALF_NEAR + 100)
-    memories.begin(lock, np.ones(1, bool))
-    memories.update(door, np.array([4]))
-    assert (memories.cells & DOOR).any() == is_held
+@pytest.mark.parametrize("health", [60, 100])
+def test_from_pixels_health_is_offered_only_to_a_hurt_player(health):
+    vector = in_a_hall("health_item")
+    field(vector, "status")[0, 0] = health / 200
+    assert ("health" in after(Memories(1, is_estimated=True), vector, 30)) == (health < 100)
+
+
+def a_lock(wanted=None, held=None):
+    """A door 100 units ahead, which looks like a lock if it seems to want a key."""
+    vector = in_a_hall(None if wanted is None else "lock", 100)
+    field(vector, "free")[:] = np.log2(100 / 16) / 7
+    field(vector, "doors")[0, 3:5] = HALF_NEAR / (HALF_NEAR + 100) * (wanted is None)
+    field(vector, "wanted")[0], field(vector, "held")[0] = (
+        np.arange(3) == wanted,
+        np.arange(3) == held,
+    )
+    return vector
+
+
+@pytest.mark.parametrize("held", [None, 0, 1])
+def test_from_pixels_a_lock_has_the_colour_most_seen_and_does_not_pass_for_a_door(held):
+    memories = Memories(1, is_estimated=True)
+    for wanted, steps in ((0, 4), (1, 2)):
+        after(memories, a_lock(wanted), steps)
+    assert ("lock" in after(memories, a_lock(held=held), 6)) == (held == 0)
+    assert (memories.cells & DOOR).any() == (held == 0)
+
+
+def test_from_pixels_the_walls_hold_the_position_against_false_steps():
+    env = SpatialMemory(gym.make("StarDoom-Sketch-v0", level="quest2", monsters=0))
+    (observation, _), rng = env.reset(seed=0), np.random.default_rng(0)
+    exact, estimated, errors = Memories(1), Memories(1, is_estimated=True), []
+    for step in range(600):
+        vector = observation["awareness"][None].copy()
+        field(vector, "moved")[0] += (rng.random() < 0.1) * np.array([0.4, 0.0])
+        field(vector, "free")[0] += rng.normal(0, 0.01, 24)
+        shown = [one.update(vector, np.array([4 * bool(step)]))[0] for one in (exact, estimated)]
+        places = memory_field(np.array([*shown, observation["memory"]]), "position")
+        errors.append(layout.POSITION_SCALE * np.linalg.norm(places[:2] - places[2], axis=1))
+        observation = env.step(wander(env, observation, rng))[0]
+    drifted, corrected = np.max(errors, 0)
+    assert corrected < 64 < 128 < drifted
 
 
 def test_a_repeat_inside_it_is_refused():

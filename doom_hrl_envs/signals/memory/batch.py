@@ -10,11 +10,12 @@ from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.threads import share_out
 from doom_hrl_envs.signals import layout as awareness
 from doom_hrl_envs.signals.memory import layout, state, steps
+from doom_hrl_envs.signals.memory.localisation import LOCALISER
 from doom_hrl_envs.signals.memory.search import SEARCH
 from doom_hrl_envs.signals.memory.steps import BEGIN, STAND
 
 _MIN_SLOTS_PER_THREAD = 48
-_PARTS = ("records", "cells", "blocks")
+_PARTS = ("records", "cells", "blocks", "localisers")
 
 
 class Memories:
@@ -28,7 +29,8 @@ class Memories:
         self.cells = np.zeros((count, state.CELLS), np.uint16)
         self.blocks = np.zeros((count, state.BLOCKS_A_SIDE**2), np.uint8)
         self.shown = np.zeros((count, layout.SIZE), np.float32)
-        self._threads, self._is_estimated = threads, is_estimated
+        self.localisers = np.zeros(count * is_estimated, LOCALISER)
+        self._threads = threads
         self._searches = [np.zeros(1, SEARCH) for _ in range(threads)]
 
     def update(self, vectors: np.ndarray, tics: np.ndarray) -> np.ndarray:
@@ -71,8 +73,8 @@ class Memories:
 
         def job(part: slice) -> None:
             search = free.get()
-            grids = (self.records, self.cells, self.blocks)
-            steps.update(*grids, whole, tics, out, search, slots[part], self._is_estimated)
+            grids = (self.records, self.cells, self.blocks, self.localisers)
+            steps.update(*grids, whole, tics, out, search, slots[part])
             free.put(search)
 
         share_out(job, len(slots), threads)

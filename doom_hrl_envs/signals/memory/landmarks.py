@@ -20,32 +20,34 @@ _STAND_OFF = 12.0
 _TOUCH, _REACH, _CLOSE = 24.0, 96.0, 160.0
 # A gate that still looks shut this many steps after a switch was pulled needs another one.
 _OPENING_STEPS = 32
-# From pixels: a thing further off is too often false, or misplaced by more than `_SAME`. And a
-# thing is forgotten after this many steps in which it should have shown.
-TRUSTED_RANGE, _MOST_MISSES = 400.0, 6
-# How far a door reaches from its estimated middle.
-_DOOR_CELLS = 5
+_REST_STEPS = 90
+# From pixels: a thing further off is too often false, and a nearer one's place errs by this share
+# of its distance. Most false things show for only a step or two, so one needs more sightings.
+TRUSTED_RANGE, _PLACE_ERROR, _PROOFS = 400.0, 0.12, 2
+# A switch that was tried may still look like one. It rests until the map is explored anew.
+_NEVER = 2**31 - 1
+# A lock is kept until a ray runs on this far past it.
+_BEYOND_A_DOOR = 112.0
 
 
 @inner
-def see_things(memory: Any, seen: Any, limit: float) -> None:
-    note(memory, limit, KEY, seen.key, 0)
-    note(memory, limit, SWITCH, seen.lever, 0)
+def see_things(memory: Any, seen: Any) -> None:
+    note(memory, KEY, seen.key, 0)
+    note(memory, SWITCH, seen.lever, 0)
     note(
         memory,
-        limit,
         LOCK,
         seen.lock,
         int(seen.wanted[0] + 2 * seen.wanted[1] + 4 * seen.wanted[2]),
     )
-    note(memory, limit, HEALTH, seen.health_item, 0)
-    note(memory, limit, WEAPON, seen.weapon_item, 0)
+    note(memory, HEALTH, seen.health_item, 0)
+    note(memory, WEAPON, seen.weapon_item, 0)
     if not _is_same(seen.switch, seen.lever):
-        note(memory, limit, EXIT, seen.switch, 0)
+        note(memory, EXIT, seen.switch, 0)
     resource = seen.resource
     is_named = _is_same(resource, seen.health_item) or _is_same(resource, seen.weapon_item)
     if not (is_named or _is_same(resource, seen.key)):
-        note(memory, limit, SUPPLY, resource, 0)
+        note(memory, SUPPLY, resource, 0)
 
 
 @inlined
@@ -54,22 +56,26 @@ def _is_same(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 @inner
-def note(memory: Any, limit: float, kind: int, sighting: np.ndarray, wants: int) -> None:
+def note(memory: Any, kind: int, sighting: np.ndarray, wants: int) -> None:
     # The middle of a thing that the view's edge cuts off is not where it seems.
     if sighting[PRESENT] and abs(sighting[OFFSET]) < 0.85:
         distance = HALF_NEAR / sighting[NEARNESS] - HALF_NEAR
         distance -= _STAND_OFF * (SWITCH <= kind <= EXIT)
         ux, uy = along(memory, sighting[OFFSET])
-        if distance < limit:
-            _remember(memory, kind, memory.x + distance * ux, memory.y + distance * uy, wants)
+        if distance < TRUSTED_RANGE or not memory.is_estimated:
+            remember(memory, kind, memory.x + distance * ux, memory.y + distance * uy, wants)
 
 
 @inner
-def _remember(memory: Any, kind: int, x: float, y: float, wants: int) -> None:
+def remember(memory: Any, kind: int, x: float, y: float, wants: int) -> None:
     chosen, is_known = memory.landmark_count, False
+    same = _SAME[kind] + _PLACE_ERROR * apart(memory, x, y) * memory.is_estimated
     for index in range(memory.landmark_count):
         mark = memory.landmarks[index]
-        if mark.kind == kind and (mark.x - x) ** 2 + (mark.y - y) ** 2 < _SAME[kind] ** 2:
+        is_near = (mark.x - x) ** 2 + (mark.y - y) ** 2 < same**2
+        if is_near and kind in (SWITCH, EXIT) and was_tried(mark):
+            return
+        if is_near and mark.kind == kind:
             chosen, is_known = index, True
             break
         if mark.kind == 0:
@@ -79,9 +85,15 @@ def _remember(memory: Any, kind: int, x: float, y: float, wants: int) -> None:
         return
     mark, memory.landmark_count = memory.landmarks[chosen], max(memory.landmark_count, chosen + 1)
     if not is_known:
-        mark.kind, mark.failures, mark.rests_until = kind, 0, 0
-        memory.is_stale |= kind <= EXIT and kind != LOCK
+        mark.kind = kind
+        mark.failures = mark.rests_until = mark.colour = mark.votes = mark.tried_with = 0
+        mark.unproven = 1 + _PROOFS * memory.is_estimated
+    memory.is_stale |= mark.unproven == 1 and kind <= EXIT and kind != LOCK
+    mark.unproven = max(mark.unproven - 1, 0)
     mark.x, mark.y, mark.wants, mark.missed = x, y, wants, 0
+    if wants:  # Boyer and Moore's majority vote
+        mark.colour = mark.colour if mark.votes else wants
+        mark.votes = min(mark.votes + (1 if wants == mark.colour else -1), 255)
 
 
 @inner
@@ -102,7 +114,7 @@ def see_gates(memory: Any, cells: np.ndarray, gates: np.ndarray, rays: np.ndarra
                 y += row[END_Y] - _STAND_OFF * row[UY]
                 count += 1
     if count:
-        _remember(memory, LOCK, x / count, y / count, A_SWITCH)
+        remember(memory, LOCK, x / count, y / count, A_SWITCH)
 
 
 @inner
@@ -111,12 +123,14 @@ def forget_things(memory: Any, cells: np.ndarray, seen: Any, rays: np.ndarray) -
     held = int(seen.held[0] + 2 * seen.held[1] + 4 * seen.held[2])
     has_new_key, memory.held = held > memory.held, held
     memory.is_stale |= has_new_key
+    if has_new_key:
+        memory.gained_at = memory.steps
     for index in range(memory.landmark_count):
         mark = memory.landmarks[index]
         distance = apart(memory, mark.x, mark.y)
-        if mark.kind == 0 or distance > _CLOSE:
+        if mark.kind == 0 or distance > _CLOSE or mark.unproven or was_tried(mark):
             continue
-        should_show = _should_show(memory, mark, rays)
+        should_show = is_in_view(memory, mark, distance, rays)
         if mark.kind == SWITCH:
             is_missing = should_show and not seen.lever[PRESENT]
             mark.missed = min(mark.missed + is_missing, 255)
@@ -125,8 +139,14 @@ def forget_things(memory: Any, cells: np.ndarray, seen: Any, rays: np.ndarray) -
                 memory.pulled_at = memory.steps
                 open_gates(memory, cells)
                 is_done = True
+            if is_done and memory.is_estimated:
+                fail_at(memory, mark)
+                _end_routes(memory, index)
+                continue
         elif mark.kind == LOCK:
             is_done = not mark.wants & ~held and should_show and distance < _REACH
+            if memory.is_estimated:
+                is_done = is_in_view(memory, mark, distance + _BEYOND_A_DOOR, rays)
         elif mark.kind == KEY:
             is_done = has_new_key and distance < _REACH
         else:
@@ -136,40 +156,25 @@ def forget_things(memory: Any, cells: np.ndarray, seen: Any, rays: np.ndarray) -
             forget(memory, index)
 
 
-@inner
-def doubt_things(memory: Any, cells: np.ndarray, rays: np.ndarray) -> None:
-    """Forget the keys, exits and locks that another look does not bear out.
-
-    From close by a lock's trim is out of view, and it passes for a plain door.
-    """
-    for index in range(memory.landmark_count):
-        mark = memory.landmarks[index]
-        distance, is_lock = apart(memory, mark.x, mark.y), mark.kind == LOCK
-        is_shut = is_lock and mark.wants & ~memory.held & ~A_SWITCH != 0
-        if distance > TRUSTED_RANGE or not (is_shut or mark.kind in (KEY, EXIT)):
-            continue
-        if is_shut:
-            _unmark_door(cells, cell_at(mark.x, mark.y))
-        is_clear = distance < 1.5 * _CLOSE and not (is_lock and distance < 1.25 * _REACH)
-        if is_clear and _should_show(memory, mark, rays):
-            # A sighting at its place clears the count again.
-            mark.missed += 1
-            if mark.missed > _MOST_MISSES:
-                forget(memory, index)
-
-
 @inlined
-def _unmark_door(cells: np.ndarray, middle: int) -> None:
-    for rows in range(-_DOOR_CELLS, _DOOR_CELLS + 1):
-        for columns in range(-_DOOR_CELLS, _DOOR_CELLS + 1):
-            cells[state.beside(middle, columns, rows)] &= ~state.DOOR
-
-
-@inlined
-def _should_show(memory: Any, mark: Any, rays: np.ndarray) -> bool:
+def is_in_view(memory: Any, mark: Any, distance: float, rays: np.ndarray) -> bool:
     ahead, right = relative(memory, mark.x, mark.y)
     ray = int((right / ahead + 1) * RAYS / 2) if abs(right) < 0.7 * ahead else -1
-    return ray >= 0 and rays[ray, LENGTH] > apart(memory, mark.x, mark.y) - 16
+    return ray >= 0 and rays[ray, LENGTH] > distance - 16
+
+
+@inlined
+def was_tried(mark: Any) -> bool:
+    return mark.kind > 0 and mark.rests_until == _NEVER
+
+
+@inlined
+def fail_at(memory: Any, mark: Any) -> None:
+    """Keep a thing off the list, and the longer, the more often the player has failed at it."""
+    mark.failures = min(mark.failures + 1, 9)
+    mark.rests_until = memory.steps + _REST_STEPS * (mark.failures - 1)
+    if memory.is_estimated and mark.kind != KEY:
+        mark.rests_until, mark.missed = _NEVER, 0
 
 
 @inner
@@ -178,12 +183,18 @@ def open_gates(memory: Any, cells: np.ndarray) -> None:
     clear_flags(cells, state.GATE | state.BUMPED)
     for mark in memory.landmarks:
         mark.wants &= ~A_SWITCH
+        mark.tried_with |= A_SWITCH * (mark.colour == A_SWITCH)
 
 
 @inner
 def forget(memory: Any, index: int) -> None:
-    memory.is_stale |= memory.landmarks[index].kind <= EXIT
+    _end_routes(memory, index)
     memory.landmarks[index].kind = 0
+
+
+@inlined
+def _end_routes(memory: Any, index: int) -> None:
+    memory.is_stale |= memory.landmarks[index].kind <= EXIT
     for number in range(TARGET + 1):
         route = memory.routes[number]
         if route.count and route.landmark == index:
@@ -193,4 +204,5 @@ def forget(memory: Any, index: int) -> None:
 
 @inlined
 def is_on_offer(memory: Any, mark: Any) -> bool:
-    return mark.kind > 0 and not mark.wants & ~memory.held and mark.rests_until <= memory.steps
+    is_open = not mark.wants & ~memory.held
+    return mark.kind > 0 and is_open and not mark.unproven and mark.rests_until <= memory.steps

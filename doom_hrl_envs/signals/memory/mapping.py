@@ -21,9 +21,16 @@ from doom_hrl_envs.signals.memory.state import (
 
 # Further off, the rays lie too far apart to tell a wall from a gap.
 RANGE = 448.0
+# From pixels, further rays wall up doorways, and a key on the ground that they show goes unseen.
+_ESTIMATED_RANGE = 256.0
 _STEP, _ONE_CELL_APART = 14.0, 170.0
 # A ray that runs on this far past a cell did not just graze a wall in it.
 _CLEARANCE, _NARROWEST_DOORWAY = 40.0, 56.0
+# From pixels, a ray's error grows with its length. These shares of it show ground, and that a wall
+# on the map is not there.
+_SEEN_SHARE, _CLEAR_SHARE = 0.92, 0.88
+# A longer ray puts no wall on ground that the player has walked.
+_SURE_RANGE = 80.0
 _BLOCKED_STEPS, _ARMS_LENGTH = 4, HALF_NEAR / (HALF_NEAR + 96)
 # The three directions around each.
 _FANS = np.array([(0b111 << (n + 7) % 8) * 0x101 >> 8 & 0xFF for n in range(8)])
@@ -40,11 +47,8 @@ def reckon(memory: Any, cells: np.ndarray, blocks: np.ndarray, seen: Any, tics: 
         memory.heading += SLOW_TURN * (1 + (memory.turn_tics >= FAST_TURN_TIC)) * (left - right)
     memory.cos, memory.sin = math.cos(memory.heading), math.sin(memory.heading)
     ahead, aside = 12.0 * tics * seen.moved[0], 12.0 * tics * seen.moved[1]
-    for _ in range(3):
-        memory.x += (ahead * memory.cos + aside * memory.sin) / 3
-        memory.y += (ahead * memory.sin - aside * memory.cos) / 3
-        cell = cell_at(memory.x, memory.y)
-        cells[cell] = cells[cell] & ~(state.BUMPED | state.GATE) | state.SEEN | state.VISITED
+    cos, sin = memory.cos, memory.sin
+    walk(memory, cells, ahead * cos + aside * sin, ahead * sin - aside * cos)
     blocks[block_at(memory.x, memory.y)] |= state.BLOCK_SEEN | state.BLOCK_VISITED
     is_stuck = seen.last_action[actions.MOVE_FORWARD] > 0 and abs(ahead) + abs(aside) < tics / 2
     has_cause = max(seen.enemy[NEARNESS], seen.door[NEARNESS]) > _ARMS_LENGTH
@@ -60,42 +64,62 @@ def reckon(memory: Any, cells: np.ndarray, blocks: np.ndarray, seen: Any, tics: 
         memory.blocked, memory.is_stale = 0, True
 
 
+@inlined
+def walk(memory: Any, cells: np.ndarray, dx: float, dy: float) -> None:
+    for _ in range(3):
+        memory.x += dx / 3
+        memory.y += dy / 3
+        cell = cell_at(memory.x, memory.y)
+        cells[cell] = cells[cell] & ~(state.BUMPED | state.GATE) | state.SEEN | state.VISITED
+
+
 @inner
-def map_rays(
-    memory: Any, cells: np.ndarray, blocks: np.ndarray, seen: Any, rays: np.ndarray
-) -> None:
+def place_rays(memory: Any, seen: Any, rays: np.ndarray) -> None:
     for ray in range(RAYS):
         length = 16.0 * np.exp2(np.float32(7) * seen.free[ray])
         ux, uy = along(memory, RAY_SLOPES[ray])
         row = rays[ray]
         row[LENGTH], row[UX], row[UY] = length, ux, uy
         row[END_X], row[END_Y] = memory.x + (length + 1) * ux, memory.y + (length + 1) * uy
+
+
+@inner
+def map_rays(memory: Any, cells: np.ndarray, blocks: np.ndarray, rays: np.ndarray) -> None:
     for ray in range(RAYS):
         _mark_ground(memory, cells, blocks, rays, ray)
-    was_joined = False
+    was_joined, limit = False, _ESTIMATED_RANGE if memory.is_estimated else RANGE
     for ray in range(RAYS):
-        is_joined = ray + 1 < RAYS and _share_a_wall(rays, ray)
+        is_joined = ray + 1 < RAYS and _share_a_wall(rays, ray, limit)
+        spared = state.VISITED * (memory.is_estimated and rays[ray, LENGTH] > _SURE_RANGE)
         if is_joined:
-            _mark_wall(cells, blocks, rays[ray], rays[ray + 1])
-        elif not was_joined and rays[ray, LENGTH] < RANGE:
+            _mark_wall(cells, blocks, rays[ray], rays[ray + 1], spared)
+        elif not was_joined and rays[ray, LENGTH] < limit:
             direction = octant(rays[ray, UX], rays[ray, UY])
-            _mark_hit(cells, blocks, rays[ray, END_X], rays[ray, END_Y], _FANS[direction])
+            _mark_hit(cells, blocks, rays[ray, END_X], rays[ray, END_Y], _FANS[direction], spared)
         was_joined = is_joined
 
 
 @inlined
 def _mark_ground(
-    memory: Any, cells: np.ndarray, blocks: np.ndarray, rays: np.ndarray, ray: int
+    memory: Any,
+    cells: np.ndarray,
+    blocks: np.ndarray,
+    rays: np.ndarray,
+    ray: int,
 ) -> None:
     x0, y0, length, ux, uy = memory.x, memory.y, rays[ray, LENGTH], rays[ray, UX], rays[ray, UY]
     direction, end = octant(ux, uy), min(length - 8, RANGE)
+    clear = length - _CLEARANCE
+    if memory.is_estimated:
+        end = min(_SEEN_SHARE * length - 8, _ESTIMATED_RANGE)
+        clear = _CLEAR_SHARE * length - 12
     # Close by, neighbouring rays cross the same cells.
     first = 1 if ray % 4 == 0 or ray == RAYS - 1 else 3 if ray % 2 == 0 else 6
     for step in range(first, int(end / _STEP) + 1):
         distance = step * _STEP
         cell = cell_at(x0 + distance * ux, y0 + distance * uy)
         content = cells[cell] | state.SEEN
-        if content >> direction & 1 and distance < length - _CLEARANCE:
+        if content >> direction & 1 and distance < clear:
             content &= ~_FANS[direction]
         cells[cell] = content
     for step in range(1, int(end / 48) + 1):
@@ -112,10 +136,10 @@ def _mark_ground(
 
 
 @inlined
-def _share_a_wall(rays: np.ndarray, ray: int) -> bool:
+def _share_a_wall(rays: np.ndarray, ray: int, limit: float) -> bool:
     """Whether this ray's end and the next one's are close, or in line with a third."""
     here, there = rays[ray], rays[ray + 1]
-    if min(here[LENGTH], there[LENGTH]) >= RANGE:
+    if min(here[LENGTH], there[LENGTH]) >= limit:
         return False
     dx, dy = there[END_X] - here[END_X], there[END_Y] - here[END_Y]
     gap = math.sqrt(dx * dx + dy * dy)
@@ -130,17 +154,23 @@ def _share_a_wall(rays: np.ndarray, ray: int) -> bool:
 
 
 @inlined
-def _mark_wall(cells: np.ndarray, blocks: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
+def _mark_wall(
+    cells: np.ndarray, blocks: np.ndarray, left: np.ndarray, right: np.ndarray, spared: int
+) -> None:
     dx, dy = right[END_X] - left[END_X], right[END_Y] - left[END_Y]
     fan, parts = _FANS[octant(-dy, dx)], int((abs(dx) + abs(dy)) / 12) + 1
     for part in range(parts + 1):
         x, y = left[END_X] + dx * part / parts, left[END_Y] + dy * part / parts
-        _mark_hit(cells, blocks, x, y, fan)
+        _mark_hit(cells, blocks, x, y, fan, spared)
 
 
 @inlined
-def _mark_hit(cells: np.ndarray, blocks: np.ndarray, x: float, y: float, fan: int) -> None:
+def _mark_hit(
+    cells: np.ndarray, blocks: np.ndarray, x: float, y: float, fan: int, spared: int
+) -> None:
     cell = cell_at(x, y)
+    if cells[cell] & spared:
+        return
     if cells[cell] & state.WALL == 0:
         flag_square(cells, cell, 1, state.BY_WALL)
         blocks[block_at(x, y)] |= state.BLOCK_WALL

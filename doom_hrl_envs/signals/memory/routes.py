@@ -7,7 +7,8 @@ import numpy as np
 
 from doom_hrl_envs.core.compiled import inlined, inner
 from doom_hrl_envs.signals.memory import state
-from doom_hrl_envs.signals.memory.landmarks import forget, is_on_offer, open_gates
+from doom_hrl_envs.signals.memory.doubts import doubt_everything, note_shut_door, repair_map
+from doom_hrl_envs.signals.memory.landmarks import fail_at, forget, is_on_offer, open_gates
 from doom_hrl_envs.signals.memory.layout import EXIT, FRONTIER, FRONTIERS, KEY, KINDS, LOCK, SWITCH
 from doom_hrl_envs.signals.memory.mapping import clear_flags
 from doom_hrl_envs.signals.memory.search import nearest_reached, place_of, search_from_player
@@ -30,13 +31,13 @@ _BEYOND = 2
 # As a frontier is explored it recedes. The target follows it over this many units.
 _SAME_FRONTIER, _DISTINCT = 160.0, 128.0
 _OFF_ROUTE, _NEARLY_THERE = 64.0, 96.0
-_PATIENCE_STEPS, _REST_STEPS = 28, 90
+_PATIENCE_STEPS = 28
 
 
 @inner
 def lay_routes(memory: Any, cells: np.ndarray, blocks: np.ndarray, search: Any) -> None:
     search_from_player(memory, cells, blocks, search)
-    memory.age, memory.is_stale, has_work = 0, False, search.count > 0
+    memory.age, has_work = 0, search.count > 0
     if memory.routes[TARGET].count:
         _renew_target(memory, search)
     for kind in range(KEY, len(KINDS)):
@@ -67,11 +68,13 @@ def lay_routes(memory: Any, cells: np.ndarray, blocks: np.ndarray, search: Any) 
                     < _DISTINCT
                 ):
                     other.rank = math.inf
-    if not has_work:
+    memory.is_stale = not has_work
+    if not (has_work or (memory.is_estimated and repair_map(memory, cells))):
         # The map must be wrong somewhere, or a door has opened unseen. So explore it anew.
         clear_flags(cells, 0xFFFF & ~state.VISITED)
         clear_flags(blocks, state.BLOCK_SEEN | state.BLOCK_WALL)
-        memory.is_stale = True
+        if memory.is_estimated:
+            doubt_everything(memory, cells)
     for route in memory.routes:
         if route.count:
             follow(memory, route)
@@ -205,13 +208,15 @@ def _give_up(memory: Any, cells: np.ndarray, route: Any) -> None:
         cells[cell] = cells[cell] & ~state.DOOR | state.BUMPED
     elif route.kind == FRONTIER:
         flag_square(cells, cell_at(route.x, route.y), 1, state.GIVEN_UP)
+        if memory.is_estimated and route.is_door:
+            note_shut_door(memory, route.x, route.y)
+    elif memory.is_estimated and route.kind == LOCK:
+        note_shut_door(memory, route.x, route.y)
     elif route.kind > EXIT or route.kind == LOCK:
         forget(memory, route.landmark)
         memory.has_reached = False
     else:
-        mark = memory.landmarks[route.landmark]
-        mark.failures = min(mark.failures + 1, 9)
-        mark.rests_until = memory.steps + _REST_STEPS * (mark.failures - 1)
+        fail_at(memory, memory.landmarks[route.landmark])
         if route.kind == SWITCH:  # it may have been pulled out of view
             open_gates(memory, cells)
     route.count, memory.stalled, memory.shortest, memory.is_stale = 0, 0, math.inf, True

@@ -27,10 +27,13 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
 
 
 # A thing that was seen. Kind 0 marks a free place. A lock `wants` keys, or a switch to be pulled.
+# From pixels: it counts only after `unproven` more sightings. A lock's `colour` leads the others
+# that were seen by `votes`, and `tried_with` is what the player held when it last stayed shut.
 LANDMARK = np.dtype(
     _fields("f4", "x y")
     + _fields("i4", "rests_until")
-    + _fields("u1", "kind wants missed failures")
+    + _fields("u1", "kind wants missed failures unproven colour votes tried_with"),
+    align=True,
 )
 # The way to a candidate at (x, y). Of a long one, only the first `count` points are kept.
 ROUTE = np.dtype(
@@ -39,10 +42,11 @@ ROUTE = np.dtype(
     + [("points", "f4", (ROUTE_POINTS, 3))]  # x, y, and the length of the way on from there
 )
 MEMORY = np.dtype(
-    _fields("f8", "x y heading cos sin health")
+    _fields("f8", "x y heading cos sin")
     + _fields("f8", "progress shortest")
     + _fields("i8", "steps turn_tics held age stalled blocked pulled_at landmark_count")
-    + _fields("?", "has_news has_reached is_stale")
+    + _fields("i8", "gained_at repaired_at")
+    + _fields("?", "has_news has_reached is_stale is_estimated")
     + [("landmarks", LANDMARK, (MAX_LANDMARKS,)), ("routes", ROUTE, (TARGET + 1,))],
     align=True,
 )

@@ -8,7 +8,9 @@ import numpy as np
 from doom_hrl_envs.core.compiled import inlined, inner
 from doom_hrl_envs.signals import layout as awareness
 from doom_hrl_envs.signals.memory import landmarks, layout, mapping, routes, state
+from doom_hrl_envs.signals.memory.doubts import doubt_things
 from doom_hrl_envs.signals.memory.layout import FRONTIER, KEEP, MAP_SIDE
+from doom_hrl_envs.signals.memory.localisation import localise
 from doom_hrl_envs.signals.memory.state import BLOCK, TARGET, block_at, relative
 
 # In place of a step's tics.
@@ -22,14 +24,17 @@ def update(
     memories: np.ndarray,
     grids: np.ndarray,
     coarse_grids: np.ndarray,
+    localisers: np.ndarray,
     vectors: np.ndarray,
     tics: np.ndarray,
     out: np.ndarray,
     searches: np.ndarray,
     slots: np.ndarray,
-    is_estimated: bool,
 ) -> None:
-    """`vectors` are of version 2, with zeros for what they lack. The caller zeroes `out`."""
+    """`vectors` are of version 2, with zeros for what they lack. The caller zeroes `out`.
+
+    There are `localisers` only if the vectors are estimated from pixels.
+    """
     search = searches[0]
     for slot in slots:
         memory, cells, blocks, seen = memories[slot], grids[slot], coarse_grids[slot], vectors[slot]
@@ -38,8 +43,13 @@ def update(
             memory.has_news = memory.has_reached = False
             if tics[slot] == BEGIN:
                 memory.pulled_at, memory.age = -1000, _GREATEST_AGE
+                memory.is_estimated = len(localisers) > 0
             mapping.reckon(memory, cells, blocks, seen, tics[slot])
-            _look(memory, cells, blocks, seen, search.rays, is_estimated)
+            mapping.place_rays(memory, seen, search.rays)
+            if memory.is_estimated:
+                dx, dy = localise(localisers[slot], search.rays)
+                mapping.walk(memory, cells, dx, dy)
+            _look(memory, cells, blocks, seen, search.rays)
             had_target = memory.routes[TARGET].count > 0
             routes.follow_all(memory, cells, seen.enemy[awareness.PRESENT] > 0)
             has_ended = memory.has_reached or (had_target and not memory.routes[TARGET].count)
@@ -49,15 +59,8 @@ def update(
 
 
 @inner
-def _look(
-    memory: Any,
-    cells: np.ndarray,
-    blocks: np.ndarray,
-    seen: Any,
-    rays: np.ndarray,
-    is_estimated: bool,
-) -> None:
-    mapping.map_rays(memory, cells, blocks, seen, rays)
+def _look(memory: Any, cells: np.ndarray, blocks: np.ndarray, seen: Any, rays: np.ndarray) -> None:
+    mapping.map_rays(memory, cells, blocks, rays)
     mapping.map_doors(memory, cells, seen.doors, rays)
     by_ray = 0.0
     for ray in range(awareness.RAYS):
@@ -69,9 +72,9 @@ def _look(
     if seen.on_hazard[0]:
         cells[state.cell_at(memory.x, memory.y)] |= state.HAZARD
     landmarks.forget_things(memory, cells, seen, rays)
-    if is_estimated:
-        landmarks.doubt_things(memory, cells, rays)
-    landmarks.see_things(memory, seen, landmarks.TRUSTED_RANGE if is_estimated else math.inf)
+    landmarks.see_things(memory, seen)
+    if memory.is_estimated:
+        doubt_things(memory, cells, seen, rays)
     landmarks.see_gates(memory, cells, seen.gates, rays)
 
 
