@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.evaluation.episodes import plan_maps, run_episodes
 from doom_hrl_envs.agents.loading import load_agent
-from doom_hrl_envs.agents.perception.dataset import Sample, SplitWriter, write_manifest
+from doom_hrl_envs.agents.perception.dataset import DISTANCE, Sample, SplitWriter, write_manifest
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.files import exclusive_folder, require_unused
 from doom_hrl_envs.core.progress import progress_bar
@@ -20,6 +20,8 @@ from doom_hrl_envs.doom.level.builder import level_of
 from doom_hrl_envs.doom.level.scenarios import scenario_starts
 from doom_hrl_envs.doom.maps.map_sets import GameMap
 from doom_hrl_envs.doom.vector import DoomVectorEnv
+from doom_hrl_envs.signals import layout
+from doom_hrl_envs.wrappers.perception.detections import KIND
 from doom_hrl_envs.wrappers.perception.odometry import ODOMETER, read_odometer
 from doom_hrl_envs.wrappers.vector import Awareness
 
@@ -41,6 +43,7 @@ class Source(NamedTuple):
     keep_every: int = 3
     is_quest: bool = False
     most_rounds: int = MAX_ROUNDS
+    only_rare: bool = False
 
 
 SOURCES = (
@@ -54,9 +57,22 @@ SOURCES = (
     Source("starnet-memory-oracle", 0.02, None, 1, 180, keep_every=5, is_quest=True, most_rounds=1),
     Source("starnet-memory-oracle", 0.2, "tool", 2, 5, is_quest=True),
 )
+RARE_SOURCES = (
+    Source("starnet-memory-oracle", 0.08, None, 1, 240, 1, 2, True, most_rounds=1, only_rare=True),
+)
+# A frame is rare with a key, a lever, a lock or a gate this near, and for this many frames after,
+# which show the thrown lever and the open door.
+_RARE_RANGE, _AFTERWARD = 448.0, 4
 
 
-def collect(out: Path, splits: Splits, rounds: int, seed: int, quests: Splits | None = None) -> int:
+def collect(
+    out: Path,
+    splits: Splits,
+    rounds: int,
+    seed: int,
+    quests: Splits | None = None,
+    sources: Sequence[Source] = SOURCES,
+) -> int:
     """Play each source up to `rounds` times on each training map, and once on the others."""
     checks.whole_number("rounds", rounds, 1, MAX_ROUNDS)
     require_unused(out)
@@ -71,12 +87,12 @@ def collect(out: Path, splits: Splits, rounds: int, seed: int, quests: Splits | 
                 for game_map in maps[is_quest]
             ]
             numbers = {(one["name"], one["is_quest"]): place for place, one in enumerate(listed)}
-            chosen = [_maps_for(source, maps[source.is_quest]) for source in SOURCES]
-            plays = [min(repeats, source.most_rounds) for source in SOURCES]
+            chosen = [_maps_for(source, maps[source.is_quest]) for source in sources]
+            plays = [min(repeats, source.most_rounds) for source in sources]
             episodes = sum(times * len(some) for times, some in zip(plays, chosen, strict=True))
             with progress_bar(f"{split} episodes", episodes) as bar:
-                for index, source in enumerate(SOURCES):
-                    own_seed = len(SOURCES) * seed + index
+                for index, source in enumerate(sources):
+                    own_seed = len(sources) * seed + index
                     for name, samples in _play(source, chosen[index], plays[index], own_seed):
                         for sample in samples:
                             writer.add(numbers[name, source.is_quest], sample)
@@ -113,7 +129,20 @@ def _play(
     with contextlib.closing(bare):
         recorder = _Recorder(source)
         for index, info in run_episodes(recorder, recorder.attach(bare), plans):
-            yield info["map"], recorder.samples.pop(plans[index].seed)
+            samples = recorder.samples.pop(plans[index].seed)
+            yield info["map"], _rare_among(samples) if source.only_rare else samples
+
+
+def _rare_among(samples: list[Sample]) -> list[Sample]:
+    kept, since = [], _AFTERWARD
+    for sample in samples:
+        near = sample.things[sample.things[:, DISTANCE] < _RARE_RANGE, KIND]
+        gates = layout.field(sample.awareness, "gates") > 0
+        is_rare = np.isin(near, (layout.KEY, layout.LEVER, layout.LOCK)).any() or gates.sum() > 1
+        since = 0 if is_rare else since + 1
+        if since <= _AFTERWARD:
+            kept.append(sample)
+    return kept
 
 
 class _Recorder:

@@ -56,24 +56,32 @@ _MEASURE_WEIGHTS = np.array([0.25, 0.25, 0.25, 0.25, 0.6, 1.5], np.float32)
 _BIN_DEVIATION = 0.6 * BIN_WIDTH
 # The share of each batch that is drawn among the frames which show a rare kind.
 _RARE_SHARES = {layout.LOCK: 0.08, layout.KEY: 0.03, layout.LEVER: 0.02, layout.PROJECTILE: 0.02}
+# With `rare_data`, the same for its frames; and the shares for those with a gate, and for any.
+_MORE_SHARES, _GATE_SHARE, _ANY_SHARE = (
+    {layout.LOCK: 0.1, layout.KEY: 0.11, layout.LEVER: 0.04},
+    0.04,
+    0.05,
+)
 # Of a door's keys, and of whether a switch is a lever. A lock shows only in the trim beside a door.
 _FLAG_WEIGHTS = np.array([*[12.0] * outputs.KEYS, 3.0], np.float32)
 _BY_RAY = ("free", "hazard_rays", "gates")
 Errors = dict[str, torch.Tensor]
+# Frames, as their split and their indices in it.
+Picks = list[tuple[Split, np.ndarray]]
 
 
 class VisionConfig(FittingConfig):
+    rare_data: str = ""
     steps: int = setting(1_000_000, 1, 10**12)
     batch: int = setting(64, 2, 4096)
     learning_rate: float = setting(4e-3, 0, 1)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
 
-def _errors(
-    network: VisionNetwork, split: Split, indices: np.ndarray, flips: np.ndarray, precision: str
-) -> Errors:
-    frames, depths, vectors = split.frames(indices), split.depths(indices), split.vectors(indices)
-    things = [split.things[index] for index in indices.tolist()]
+def _errors(network: VisionNetwork, picks: Picks, flips: np.ndarray, precision: str) -> Errors:
+    parts = [(split.frames(own), split.depths(own), split.vectors(own)) for split, own in picks]
+    frames, depths, vectors = map(np.concatenate, zip(*parts, strict=True))
+    things = [split.things[index] for split, own in picks for index in own.tolist()]
     for place in np.flatnonzero(flips).tolist():
         things[place] = mirrored(things[place])
         frames[place], depths[place] = frames[place, :, ::-1], depths[place, :, ::-1]
@@ -91,7 +99,7 @@ def _errors(
     errors["whole"] = logistic(whole.float(), on_device(truths))
     summed = _thing_errors(own, targets, field(vectors, "held"), on_device)
     summed["scores"] = _score_error(cells[..., :BODY].permute(0, 3, 1, 2), targets, on_device)
-    return errors | {name: error / len(indices) for name, error in summed.items()}
+    return errors | {name: error / len(frames) for name, error in summed.items()}
 
 
 def _score_error(logits: torch.Tensor, targets: CellTargets, on_device: Any) -> torch.Tensor:
@@ -154,22 +162,38 @@ def _ray_errors(
     }
 
 
-def _losses(config: VisionConfig, split: Split) -> Losses:
-    showing = [
-        np.flatnonzero([kind in own[:, KIND] for own in split.things]) for kind in _RARE_SHARES
+def _pools(config: VisionConfig, split: Split) -> list[tuple[float, Split, np.ndarray]]:
+    """Each rare kind's share of a batch, and its frames."""
+
+    def showing(kind: int, among: Split) -> np.ndarray:
+        return np.flatnonzero([kind in own[:, KIND] for own in among.things])
+
+    if not config.rare_data:
+        return [(share, split, showing(kind, split)) for kind, share in _RARE_SHARES.items()]
+    rare = _labelled(config.rare_data, "train")
+    every = np.arange(len(rare))
+    return [
+        *((share, rare, showing(kind, rare)) for kind, share in _MORE_SHARES.items()),
+        (_GATE_SHARE, rare, every[field(rare.vectors(every), "gates").any(1)]),
+        (_ANY_SHARE, rare, every),
+        (_RARE_SHARES[layout.PROJECTILE], split, showing(layout.PROJECTILE, split)),
     ]
-    borders = np.cumsum(list(_RARE_SHARES.values()))
+
+
+def _losses(config: VisionConfig, split: Split) -> Losses:
+    pools = _pools(config, split)
+    borders = np.cumsum([share for share, *_ in pools])
 
     def losses(network: VisionNetwork, indices: np.ndarray, progress: float) -> Errors:
-        rng = np.random.default_rng(round(progress * 2**32))
-        draws, flips = (
-            borders.searchsorted(rng.random(len(indices))),
-            rng.random(len(indices)) < 0.5,
-        )
-        for place, frames in enumerate(showing):
+        rng, count = np.random.default_rng(round(progress * 2**32)), len(indices)
+        draws, flips = borders.searchsorted(rng.random(count)), rng.random(count) < 0.5
+        sources = np.full(count, split, object)
+        for place, (_, source, frames) in enumerate(pools):
             if len(frames):
-                indices = np.where(draws == place, rng.choice(frames, len(indices)), indices)
-        errors = _errors(network, split, indices, flips, config.precision)
+                indices = np.where(draws == place, rng.choice(frames, count), indices)
+                sources[draws == place] = source
+        picks = [(source, indices[sources == source]) for source in dict.fromkeys(sources)]
+        errors = _errors(network, picks, flips, config.precision)
         return {name: weight * errors[name] for name, weight in _WEIGHTS.items()}
 
     return losses
@@ -177,14 +201,19 @@ def _losses(config: VisionConfig, split: Split) -> Losses:
 
 def _score(network: VisionNetwork, split: Split, indices: np.ndarray) -> dict[str, float]:
     batches = np.array_split(indices, -(-len(indices) // VALIDATION_BATCH))
-    errors = [_errors(network, split, one, np.zeros(len(one)), "float32") for one in batches]
+    errors = [_errors(network, [(split, one)], np.zeros(len(one)), "float32") for one in batches]
     scores = {name: float(np.mean([e[name].item() for e in errors])) for name in errors[0]}
     return scores | {"merit": -sum(weight * scores[name] for name, weight in _WEIGHTS.items())}
 
 
+def _labelled(folder: str, name: str) -> Split:
+    if not (split := Split(Path(folder), name)).has_things:
+        raise InputError(f"{folder} is of version 1, and lacks labels; collect it again")
+    return split
+
+
 def _network(config: VisionConfig) -> VisionNetwork:
-    if not Split(Path(config.data), "validation").has_things:
-        raise InputError(f"{config.data} is of version 1, and lacks labels; collect it again")
+    _labelled(config.data, "validation")
     return VisionNetwork()
 
 

@@ -14,7 +14,7 @@ from doom_hrl_envs.doom.maps.map_sets import load_maps
 _MAPS = ("maps", "extra_maps", "validation_maps")
 # The settings that name files.
 PATH_SETTINGS = (
-    *("init", "teacher", "rewards", "data", *_MAPS),
+    *("init", "teacher", "rewards", "data", "rare_data", *_MAPS),
     *("opponents", "validation_opponent", "heroes", "opponent_heroes"),
 )
 

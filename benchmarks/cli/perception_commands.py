@@ -29,6 +29,9 @@ def collect(
     extra_quest_maps: Annotated[list[Path] | None, typer.Option(help="more to train on")] = None,
     rounds: Annotated[int, typer.Option(help="each gives about 85 frames a training map")] = 2,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    rare: Annotated[
+        bool, typer.Option("--rare", help="only the quests' keys, locks, levers and gates")
+    ] = False,
 ) -> None:
     """Collect engine-labelled frames from Levels 1 to 5, in ultralytics' format."""
     from doom_hrl_envs.agents.perception import collector
@@ -38,13 +41,16 @@ def collect(
     if extra_maps:
         splits["train"] += select_maps(PAPER_LEVELS, None, extra_maps)
     more: dict[str, tuple[GameMap, ...]] = dict.fromkeys(SPLITS, ())
-    for split, rung in itertools.product(SPLITS, LADDER * quests):
+    for split, rung in itertools.product(SPLITS, LADDER * (quests or rare)):
         more[split] += select_maps(rung, split, None)[: _MAPS_A_RUNG[split]]
     if extra_quest_maps:
         more["train"] += select_maps(LADDER[-1], None, extra_quest_maps)
     train, validation, test = (splits[split] + more[split] for split in SPLITS)
     refuse_held_out(train, validation + test)
-    print(f"{collector.collect(out, splits, rounds, seed, more):,} frames in {out}")
+    if rare:  # for training alone, so no test map is played
+        splits = {"train": (), "validation": ()}
+    sources = collector.RARE_SOURCES if rare else collector.SOURCES
+    print(f"{collector.collect(out, splits, rounds, seed, more, sources):,} frames in {out}")
 
 
 @app.command()

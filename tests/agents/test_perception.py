@@ -10,12 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from doom_hrl_envs.agents import train
 from doom_hrl_envs.agents.perception import metrics
 from doom_hrl_envs.agents.perception.cell_targets import cell_targets, mirrored
 from doom_hrl_envs.agents.perception.collector import collect
 from doom_hrl_envs.agents.perception.dataset import Split
+from doom_hrl_envs.benchmarks.cli import perception_commands
 from doom_hrl_envs.core.onnx_models import OnnxModel
 from doom_hrl_envs.doom.maps.map_sets import shipped_maps
+from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.layout import PRESENT, field
 from doom_hrl_envs.wrappers import vector
 from doom_hrl_envs.wrappers.perception import outputs
@@ -144,6 +147,26 @@ def test_the_vision_network_trains_only_on_a_data_set_with_its_labels(stardoom, 
     assert stardoom(*words, "--set", f"data={frames}", "--out", "run")[0] == 0
     assert stardoom(*words, "--set", f"data={frames}", "--init", "vision", "--out", "more")[0] == 0
     assert validations("more", "ray_error")[0] < 0.25 < validations("run", "ray_error")[0]
+
+
+def test_rare_frames_show_what_a_quest_needs_and_join_the_batches(stardoom, frames, monkeypatch):
+    monkeypatch.setattr(
+        perception_commands, "_MAPS_A_RUNG", {"train": 1, "validation": 0, "test": 0}
+    )
+    monkeypatch.setattr(perception_commands, "LADDER", ("quest1",))
+    assert stardoom("perception", "collect", "--rare", "--out", "rare")[0] == 0
+    rare = Split(Path("rare"), "train")
+    kinds = [
+        set(things[:, 0].tolist()) & {layout.KEY, layout.LOCK, layout.LEVER}
+        for things in rare.things
+    ]
+    assert np.mean([bool(own) for own in kinds]) > 0.3 and len(set().union(*kinds)) >= 1
+
+    read, frame = [], Split.frame
+    monkeypatch.setattr(Split, "frame", lambda s, n: read.append(len(s)) or frame(s, n))
+    settings = {"data": frames, "rare_data": "rare", "steps": 64, "validation_frames": 2}
+    train("vision", "run", **settings)
+    assert 8 <= read.count(len(rare)) <= 32
 
 
 @given(st.integers(0, 2**32 - 1), st.booleans())
