@@ -84,7 +84,9 @@ class PpoUpdate:
     ) -> dict[str, float]:
         config, motion, steps = self._config, self._policy.motion, batch.steps
         features = motion_features(self._policy, batch)
-        values = motion.value(features, steps.path_distance)
+        critic = self._policy.threat_critic if steps.threats.numel() else None
+        # The plain critic cannot fit these returns, and its gradient would drown the policy's.
+        values = motion.value(features.detach() if critic else features, steps.path_distance)
         value_loss = (values - returns[..., _SHARED]).square().mean()
         compass_loss = (motion.compass(features) - steps.path_direction).square().mean()
         policy_loss, own_value_loss, entropy = features.new_zeros(3)
@@ -103,7 +105,7 @@ class PpoUpdate:
         metrics["loss/compass"] = compass_loss
         loss = policy_loss + config.value_weight * (value_loss + own_value_loss)
         loss = loss + config.compass_weight * compass_loss - fade * config.entropy * entropy
-        if (critic := self._policy.threat_critic) and steps.threats.numel():
+        if critic:
             errors = critic(features, steps.threats, values) - returns[..., _SHARED]
             metrics["loss/threat_value"] = told = errors.square().mean()
             metrics["loss/threat_guess"] = guessed = critic.guess_loss(features, steps.threats)
