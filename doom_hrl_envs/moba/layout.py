@@ -202,6 +202,13 @@ OBSERVATION_SIZE = OBSERVATION.itemsize // 4
 _BY_SIZE = {dtype.itemsize // 4: dtype for dtype in (OBSERVATION, OBSERVATION_V1)}
 
 
+def checked_size(observations: np.ndarray) -> int:
+    if observations.shape[-1] not in _BY_SIZE:
+        sizes = " or ".join(map(str, _BY_SIZE))
+        raise InputError(f"the MOBA's observation has {sizes} values; got {observations.shape}")
+    return observations.shape[-1]
+
+
 def named(observation: np.ndarray) -> np.ndarray:
     """An observation's values by field name.
 
@@ -216,10 +223,7 @@ def named(observation: np.ndarray) -> np.ndarray:
         (5, 2)
     """
     flat = np.ascontiguousarray(observation, dtype=np.float32)
-    if flat.shape[-1] not in _BY_SIZE:
-        sizes = " or ".join(map(str, _BY_SIZE))
-        raise InputError(f"an observation has {sizes} values, got shape {flat.shape}")
-    return flat.view(_BY_SIZE[flat.shape[-1]])[..., 0]
+    return flat.view(_BY_SIZE[checked_size(flat)])[..., 0]
 
 
 def observation_span(block: str) -> slice:

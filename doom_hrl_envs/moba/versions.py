@@ -8,10 +8,15 @@ from gymnasium import spaces
 
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.actions import ActionLayout
-from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.core.registration import MOBA_IDS
 from doom_hrl_envs.moba.controls import MOBA_ACTIONS, MOBA_ACTIONS_V1
-from doom_hrl_envs.moba.layout import BOUND, OBSERVATION, OBSERVATION_V1, observation_span
+from doom_hrl_envs.moba.layout import (
+    BOUND,
+    OBSERVATION,
+    OBSERVATION_V1,
+    checked_size,
+    observation_span,
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,4 @@ def numbered(number: int) -> Version:
 
 
 def version_of(observations: np.ndarray) -> Version:
-    if (version := BY_SIZE.get(observations.shape[-1])) is None:
-        sizes = " or ".join(map(str, BY_SIZE))
-        raise InputError(f"the MOBA's observation has {sizes} values; got {observations.shape}")
-    return version
+    return BY_SIZE[checked_size(observations)]
