@@ -17,6 +17,7 @@ from doom_hrl_envs.agents.perception.cell_targets import (
 )
 from doom_hrl_envs.agents.perception.dataset import DETAIL, Split
 from doom_hrl_envs.agents.perception.depth import depth_error, is_blocked, logistic
+from doom_hrl_envs.agents.perception.lock_messages import add_messages
 from doom_hrl_envs.agents.perception.supervised import (
     VALIDATION_BATCH,
     FittingConfig,
@@ -64,6 +65,7 @@ _MORE_SHARES, _GATE_SHARE, _ANY_SHARE = (
 )
 # Of a door's keys, and of whether a switch is a lever. A lock shows only in the trim beside a door.
 _FLAG_WEIGHTS = np.array([*[12.0] * outputs.KEYS, 3.0], np.float32)
+_MESSAGE_SHARE = 0.25
 _BY_RAY = ("free", "hazard_rays", "gates")
 Errors = dict[str, torch.Tensor]
 # Frames, as their split and their indices in it.
@@ -78,15 +80,20 @@ class VisionConfig(FittingConfig):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
 
-def _errors(network: VisionNetwork, picks: Picks, flips: np.ndarray, precision: str) -> Errors:
+def _errors(
+    network: VisionNetwork, picks: Picks, precision: str, rng: np.random.Generator | None = None
+) -> Errors:
+    """With `rng`, the frames are augmented."""
     parts = [(split.frames(own), split.depths(own), split.vectors(own)) for split, own in picks]
     frames, depths, vectors = map(np.concatenate, zip(*parts, strict=True))
     things = [split.things[index] for split, own in picks for index in own.tolist()]
-    for place in np.flatnonzero(flips).tolist():
-        things[place] = mirrored(things[place])
-        frames[place], depths[place] = frames[place, :, ::-1], depths[place, :, ::-1]
-        for name in _BY_RAY:
-            field(vectors, name)[place] = field(vectors, name)[place, ::-1]
+    if rng:
+        for place in np.flatnonzero(rng.random(len(frames)) < 0.5).tolist():
+            things[place] = mirrored(things[place])
+            frames[place], depths[place] = frames[place, :, ::-1], depths[place, :, ::-1]
+            for name in _BY_RAY:
+                field(vectors, name)[place] = field(vectors, name)[place, ::-1]
+        add_messages(frames, _MESSAGE_SHARE, rng)
     with in_precision(precision, network):
         cells, rays, whole = network.raw(tensor_for(network, frames))
     on_device, targets = functools.partial(tensor_for, network), cell_targets(things)
@@ -186,14 +193,13 @@ def _losses(config: VisionConfig, split: Split) -> Losses:
 
     def losses(network: VisionNetwork, indices: np.ndarray, progress: float) -> Errors:
         rng, count = np.random.default_rng(round(progress * 2**32)), len(indices)
-        draws, flips = borders.searchsorted(rng.random(count)), rng.random(count) < 0.5
-        sources = np.full(count, split, object)
+        draws, sources = borders.searchsorted(rng.random(count)), np.full(count, split, object)
         for place, (_, source, frames) in enumerate(pools):
             if len(frames):
                 indices = np.where(draws == place, rng.choice(frames, count), indices)
                 sources[draws == place] = source
         picks = [(source, indices[sources == source]) for source in dict.fromkeys(sources)]
-        errors = _errors(network, picks, flips, config.precision)
+        errors = _errors(network, picks, config.precision, rng)
         return {name: weight * errors[name] for name, weight in _WEIGHTS.items()}
 
     return losses
@@ -201,7 +207,7 @@ def _losses(config: VisionConfig, split: Split) -> Losses:
 
 def _score(network: VisionNetwork, split: Split, indices: np.ndarray) -> dict[str, float]:
     batches = np.array_split(indices, -(-len(indices) // VALIDATION_BATCH))
-    errors = [_errors(network, [(split, one)], np.zeros(len(one)), "float32") for one in batches]
+    errors = [_errors(network, [(split, one)], "float32") for one in batches]
     scores = {name: float(np.mean([e[name].item() for e in errors])) for name in errors[0]}
     return scores | {"merit": -sum(weight * scores[name] for name, weight in _WEIGHTS.items())}
 

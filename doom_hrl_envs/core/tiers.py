@@ -29,6 +29,8 @@ class Tier:
     # Its routes need a key, and its observations have the quest's fields.
     is_quest: bool = False
     restarts_on_death: bool = False
+    # Its id's `messages`. A new tier should have none.
+    messages: bool = True
     # False spares reading each map, to see whether it needs a new engine for every episode.
     may_have_spectres: bool = True
     # Its protocols: episodes on each test map, and the quick one's maps and time limit.
@@ -49,6 +51,7 @@ def _rung(name: str, time_limit: float, layout: Layout) -> Tier:
         maps=(1000, 50, 100),
         time_limit=time_limit,
         is_quest=True,
+        messages=False,
         may_have_spectres=False,
         repeats=2,
         quick=(4, 120.0),
@@ -78,7 +81,14 @@ _ROWS = (
 TIERS = {tier.name: tier for tier in _ROWS}
 # Not generated, so not a row: the levels that ViZDoom installs, each with its own time limit.
 FREEDOOM = Tier(
-    "freedoom", "", maps=(0, 0, 68), time_limit=1800.0, is_quest=True, repeats=1, quick=(4, 120.0)
+    "freedoom",
+    "",
+    maps=(0, 0, 68),
+    time_limit=1800.0,
+    is_quest=True,
+    messages=False,
+    repeats=1,
+    quick=(4, 120.0),
 )
 ALL_TIERS = TIERS | {FREEDOOM.name: FREEDOOM}
 PAPER_IDS = tuple(TIERS[name].env_id for name in PAPER_LEVELS)

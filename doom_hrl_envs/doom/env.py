@@ -50,6 +50,8 @@ class DoomEnv(DrawsEpisodes, PlainSpec, gym.Env):
     - `time_limit` (300; a quest and each Freedoom level have their own): seconds of game time.
     - `scenario`: "attack", "tool" or "resource", for a short practice episode.
     - `monsters` (1): the share of the map's monsters that appear, from 0 to 1.
+    - `messages` (True; False in Quest1 to Quest3 and Freedoom): whether the game's last message,
+      such as which key a door needs, stays written across the frames.
     - `render_mode`: "rgb_array" or "human".
 
     `reset(options={"map": ...})` picks a map by number or name, and `{"subgoal": k}` starts with a

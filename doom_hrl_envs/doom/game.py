@@ -71,7 +71,9 @@ class Game:
     def __init__(self, settings: DoomSettings) -> None:
         self.settings = settings
         privileges = frozenset({"pose", "placement"} if settings.scenario else ())
-        self.engine_settings = EngineSettings(settings.skill, settings.resolution, privileges)
+        self.engine_settings = EngineSettings(
+            settings.skill, settings.resolution, privileges, settings.messages
+        )
         self.engine: Engine | None = None
         self.state: GameState | None = None
         self.draw = Draw(0, 0)

@@ -46,13 +46,14 @@ class DoomSettings:
     monsters: float
     # Each map has a time limit by its size, and `tic_limit` is the longest.
     has_own_limits: bool = False
+    messages: bool = True
 
     def tic_limit_on(self, game_map: GameMap) -> int:
         return own_tic_limit(game_map) if self.has_own_limits else self.tic_limit
 
     def rules(self) -> dict[str, Any]:
-        """All but the maps."""
-        return {name: value for name, value in vars(self).items() if name != "maps"}
+        """All but the maps, and `messages`, which changes nothing in the game."""
+        return {name: own for name, own in vars(self).items() if name not in ("maps", "messages")}
 
     def observation_space(self) -> gym.spaces.Dict:
         width, height = self.resolution
@@ -87,6 +88,7 @@ def make_settings(
     scenario: str | None = None,
     monsters: float = 1.0,
     tier: str | None = None,
+    messages: bool = True,
     **unknown: Any,
 ) -> DoomSettings:
     if unknown:
@@ -114,6 +116,7 @@ def make_settings(
         monsters=checks.number("monsters", monsters, 0, 1),
         maps=chosen,
         has_own_limits=has_own_limits,
+        messages=checks.one_of("messages", messages, (True, False)),
     )
     if is_quest or scenario or monsters < 1:
         warn_of_gaps("routes leave", settings.maps, geometry_gaps)

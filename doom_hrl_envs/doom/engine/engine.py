@@ -70,6 +70,8 @@ class EngineSettings:
     # Any of PRIVILEGES. The engine takes these only at its start. It always reports the pose,
     # which achievements need; asking for it only tells that an agent reads it.
     privileges: frozenset[str] = frozenset()
+    # Whether the game's text in the middle of the view shows, such as which key a door needs.
+    messages: bool = True
 
 
 class Engine:
@@ -103,6 +105,11 @@ class Engine:
         self._commands: list[str] = []
         with supervisor().turn_to_launch(watch):
             self._call(self._start)
+        if not settings.messages:
+            # ViZDoom turns messages off by a display time of 0, which to the engine means no limit.
+            # It would set that again after every command.
+            self.send("viz_ignore_render_mode 1")
+            self.send("con_midtime -1")
         # A player who is hit in the engine's first frame already sways.
         speeds = (GameVariable.VELOCITY_X, GameVariable.VELOCITY_Y)
         self._is_new = not any(map(game.get_game_variable, speeds))
