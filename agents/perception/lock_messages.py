@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from doom_hrl_envs.wrappers.perception.frames import MESSAGE_ROWS, WIDTH
+from doom_hrl_envs.wrappers.perception.frames import WIDTH
 
+MESSAGE_ROWS = slice(38, 54)
 # Freedoom's four lock messages as the engine draws them, one below the other.
 _FILE = Path(__file__).with_name("data") / "lock-messages.png"
 

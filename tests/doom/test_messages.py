@@ -3,14 +3,18 @@
 import numpy as np
 import pytest
 
-from doom_hrl_envs.agents.perception.lock_messages import add_messages, lock_messages
+from doom_hrl_envs.agents.perception.lock_messages import MESSAGE_ROWS, add_messages, lock_messages
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
-from doom_hrl_envs.wrappers.perception.frames import MESSAGE_ROWS, has_message
 
 KEYS = [(kind, 100, 128, 0) for kind in (5, 6, 13)]
 # In the order of `lock_messages`: blue, red, yellow, and all three.
 DOORS = (32, 33, 34, 15334)
 IDLE, LEFT, USE = (DOOM_ACTIONS.press(*names) for names in ([], ["turn_left"], ["use"]))
+
+
+def has_message(frame):
+    letters = (235, 219, 87)
+    return (frame[MESSAGE_ROWS] == letters).all(2).sum() > 50
 
 
 def frames(env, actions):

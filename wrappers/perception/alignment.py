@@ -11,7 +11,7 @@ import numpy as np
 
 from doom_hrl_envs.core.compiled import inner, kernel
 from doom_hrl_envs.doom.sensors.percept import HALF_HEIGHT
-from doom_hrl_envs.wrappers.perception.frames import HEIGHT, MESSAGE_ROWS, WIDTH, has_message
+from doom_hrl_envs.wrappers.perception.frames import HEIGHT, WIDTH
 from doom_hrl_envs.wrappers.perception.outputs import CELL, COLUMNS, ROWS
 
 # Pixels for a slope of 1.
@@ -31,16 +31,6 @@ _CONTRAST_SHARE, _NOISE = 0.5, 0.1
 _PULL, _COST_A_UNIT = 0.06, 0.02 / 30
 # Added to every mean, so that a move that leaves few points in view does not win by chance.
 _BLANK_POINTS, _BLANK_COST = 10, 0.5
-# The rows of cells whose fine contrast a message reaches.
-_MESSAGE_CELLS = slice(MESSAGE_ROWS.start // CELL - 1, MESSAGE_ROWS.stop // CELL + 2)
-
-
-def without_message(log_depth: np.ndarray, frame: np.ndarray) -> np.ndarray:
-    """A message stands still, as if the player did. Put out of range, it is left out."""
-    if has_message(frame):
-        log_depth = log_depth.copy()
-        log_depth[_MESSAGE_CELLS] = math.log(2 * _FURTHEST)
-    return log_depth
 
 
 @kernel

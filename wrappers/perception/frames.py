@@ -9,23 +9,6 @@ WIDTH, HEIGHT = 160, 120
 # YOLO needs multiples of 32, so grey rows are added above and below, as ultralytics does.
 MARGIN, GREY = 4, 114
 INPUT_SIZE = (HEIGHT + 2 * MARGIN, WIDTH)
-# Where the engine writes which key a door needs.
-MESSAGE_ROWS = slice(38, 54)
-# Two of the letters' colours. Fire has the first too, but never so much of both.
-_LETTER, _OUTLINE, _LEAST_PIXELS = (235, 219, 87), (135, 67, 7), 60
-
-
-def has_message(frame: np.ndarray) -> bool:
-    return min(_count(frame[MESSAGE_ROWS], own) for own in (_LETTER, _OUTLINE)) >= _LEAST_PIXELS
-
-
-@kernel
-def _count(pixels: np.ndarray, colour: tuple[int, int, int]) -> int:
-    count, (red, green, blue) = 0, colour
-    for row in pixels:
-        for pixel in row:
-            count += pixel[0] == red and pixel[1] == green and pixel[2] == blue
-    return count
 
 
 def resampled(image: np.ndarray, width: int = WIDTH, height: int = HEIGHT) -> np.ndarray:

@@ -25,7 +25,7 @@ from doom_hrl_envs.doom.sensors.percept import (
 from doom_hrl_envs.doom.sensors.route import ROUTE, clear_events, visit
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.layout import RANGES, RAYS
-from doom_hrl_envs.wrappers.perception.alignment import contrast, without_message
+from doom_hrl_envs.wrappers.perception.alignment import contrast
 from doom_hrl_envs.wrappers.perception.depth_model import depth_image
 from doom_hrl_envs.wrappers.perception.detections import FRAME, KIND, LEFT, RIGHT
 from doom_hrl_envs.wrappers.perception.frames import WIDTH, resampled
@@ -143,7 +143,7 @@ class LearnedSensor:
         before = contrast(self._frame_before) if self._contrast is None else self._contrast
         self._contrast = contrast(self._frame)
         is_hurt = self._status[0] < self._memory["percept"]["status"][0, 0]
-        frames = (before, self._contrast, without_message(self._log_depth, self._frame), free)
+        frames = (before, self._contrast, self._log_depth, free)
         return track(self.odometer, self._eye, *frames, self._turned, self._tics, is_hurt)
 
 

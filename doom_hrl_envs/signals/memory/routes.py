@@ -181,7 +181,8 @@ def follow_all(memory: Any, cells: np.ndarray, has_enemy: bool) -> None:
         memory.is_stale = True
     if route.length < memory.shortest - CELL or not (has_target or route.length < _NEARLY_THERE):
         memory.shortest, memory.stalled = route.length, 0
-    memory.stalled += not has_enemy
+    # From pixels, an enemy that never goes away may be a pattern on a wall.
+    memory.stalled += not has_enemy or (memory.is_estimated and memory.steps % 4 == 0)
     if memory.stalled > _PATIENCE_STEPS:
         _give_up(memory, cells, route)
 
