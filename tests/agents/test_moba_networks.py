@@ -138,7 +138,7 @@ def test_a_teacher_is_imitated_except_where_a_newer_button_is_available(make):
     rollout = learner.collector(task.training_envs(stage, learner.policy), stage, 0).collect()
     for _ in range(20):
         learner.update(rollout, Progress(stage, 0))
-    logits = learner.policy.unroll(rollout.inputs, rollout.memory[0])[0]
+    logits = learner.policy.unroll(rollout.inputs.float(), rollout.memory[0].float())[0]
     assert (
         logits[..., 7:16].argmax(-1) == rollout.taught[..., 7:16].argmax(-1)
     ).float().mean() > 0.8
