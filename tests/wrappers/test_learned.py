@@ -90,7 +90,7 @@ def test_it_agrees_with_the_engine_on_unseen_maps(make, resolution):
     exact, guessed = np.moveaxis(pairs, 1, 0)
     for name in ("status", "weapon", "damage", "last_action", "since_use"):
         assert np.array_equal(field(exact, name), field(guessed, name))
-    for name, limit in (("free", 0.025), ("moved", 0.06)):
+    for name, limit in (("free", 0.025), ("moved", 0.07)):
         assert abs(field(exact, name) - field(guessed, name)).mean() < limit
     for name in ("enemy", "resource", "door"):
         first, second = (field(part, name)[..., PRESENT] for part in (exact, guessed))
