@@ -18,11 +18,12 @@ MOBA_ID, MOBA_V1_ID = MOBA_IDS
 
 def _arguments_of(tier: Tier) -> dict[str, Any]:
     """`tier` keeps an id's own rules when a user's `level` names a map."""
-    has_own_rules = tier.is_quest or tier.restarts_on_death
-    arguments: dict[str, Any] = {"level": tier.name} | (
-        {"tier": tier.name} if has_own_rules else {}
-    )
-    return arguments if tier.messages else arguments | {"messages": False}
+    arguments: dict[str, Any] = {"level": tier.name}
+    if tier.is_quest or tier.restarts_on_death:
+        arguments["tier"] = tier.name
+    if not tier.messages:
+        arguments["messages"] = False
+    return arguments
 
 
 # id -> ((single env, vector env), default arguments)
