@@ -15,6 +15,7 @@ from doom_hrl_envs.agents.starnet.network import MANAGER, ROLES, StarNet
 from doom_hrl_envs.agents.starnet.replay import Acts, motion_features, replay
 from doom_hrl_envs.agents.starnet.rollouts import Rollout, Steps
 from doom_hrl_envs.agents.starnet.teacher import Teacher
+from doom_hrl_envs.agents.training.doom_stages import plan_stages
 
 _SHARED = -1
 # Of taught steps, for `teacher_replays`. They take about 2 KB each.
@@ -27,6 +28,8 @@ class PpoUpdate:
         self.teacher: Teacher | None = None
         self._kept: deque[Rollout] = deque()
         self._rng = np.random.default_rng(config.seed)
+        # A run that begins in ViZDoom has a low rate from the start, and still its whole teacher.
+        self._first_rate = plan_stages(config, config.steps)[0].learning_rate
         matrices = policy.hidden_matrices()
         self.optimizers = Optimizers(policy, matrices, config.weight_decay, config.precision)
 
@@ -34,10 +37,12 @@ class PpoUpdate:
         config = self._config
         self.optimizers.set_learning_rate(learning_rate)
         # The entropy bonus and the teacher fade with the learning rate.
-        fade, size = learning_rate / (config.learning_rate or 1), config.envs // config.minibatches
+        entropy_weight = learning_rate / (config.learning_rate or 1) * config.entropy
+        teacher_weight = learning_rate / (self._first_rate or 1) * config.teacher_weight
+        size = config.envs // config.minibatches
         advantages, returns = self._targets(rollout.steps)
         parts = zip(rollout.split(size), advantages.split(size), returns.split(size), strict=True)
-        rows = [self._update_minibatch(*part, fade) for part in parts]
+        rows = [self._update_minibatch(*part, entropy_weight, teacher_weight) for part in parts]
         if self.teacher and config.teacher_replays:
             self._replay_taught(self.teacher, rollout.split(size))
         return {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
@@ -80,7 +85,12 @@ class PpoUpdate:
         return advantages / (shared.std(correction=0) + 1e-8), torch.cat([own, whole, whole], -1)
 
     def _update_minibatch(
-        self, batch: Rollout, advantages: torch.Tensor, returns: torch.Tensor, fade: float
+        self,
+        batch: Rollout,
+        advantages: torch.Tensor,
+        returns: torch.Tensor,
+        entropy_weight: float,
+        teacher_weight: float,
     ) -> dict[str, float]:
         config, motion, steps = self._config, self._policy.motion, batch.steps
         features = motion_features(self._policy, batch)
@@ -104,7 +114,7 @@ class PpoUpdate:
         metrics = {"loss/policy": policy_loss, "loss/value": value_loss, "policy/entropy": entropy}
         metrics["loss/compass"] = compass_loss
         loss = policy_loss + config.value_weight * (value_loss + own_value_loss)
-        loss = loss + config.compass_weight * compass_loss - fade * config.entropy * entropy
+        loss = loss + config.compass_weight * compass_loss - entropy_weight * entropy
         if critic:
             errors = critic(features, steps.threats, values) - returns[..., _SHARED]
             metrics["loss/threat_value"] = told = errors.square().mean()
@@ -115,7 +125,8 @@ class PpoUpdate:
             if self.teacher.teaches_features:
                 metrics["loss/features"] = (features - steps.taught).square().mean()
                 taught = taught + metrics["loss/features"]
-            loss = loss + fade * config.teacher_weight * taught
+            metrics["weight/teacher"] = torch.tensor(teacher_weight)
+            loss = loss + teacher_weight * taught
         self.optimizers.optimizer_step(loss, config.max_gradient)
         return {name: figure.item() for name, figure in metrics.items()}
 

@@ -189,6 +189,12 @@ def test_replays_bring_a_student_nearer_to_its_teacher(stardoom, toy):
     assert logged("8", "loss/teacher")[-1][1] < logged("0", "loss/teacher")[-1][1] / 2
 
 
+def test_a_run_that_begins_in_the_engine_begins_with_the_teachers_whole_weight(stardoom, toy):
+    flags = ("init=starnet", "teacher=starnet-oracle", "width=128", "engine_share=1", "steps=1")
+    assert stardoom(*toy("run", *flags, "episode_seconds=1"))[0] == 0
+    assert logged("run", "weight/teacher") == [("engine", 3)]
+
+
 def test_the_threat_critic_hears_of_a_monster_behind_and_the_actor_does_not(played, corridor):
     learner, stage, rollout = played(corridor((IMP, 24, 200, 0)), threat_critic=True)
     policy, steps = learner.policy, rollout.steps
