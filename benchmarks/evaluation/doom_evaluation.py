@@ -106,10 +106,7 @@ def _jobs(
 
 
 def _can_join(first: Job, second: Job, settings: dict[str, DoomSettings]) -> bool:
-    kinds = [
-        (ENVS[job.env][0], settings[job.env].rules(), settings[job.env].messages)
-        for job in (first, second)
-    ]
+    kinds = [(ENVS[job.env][0], settings[job.env].rules()) for job in (first, second)]
     maps = [one for job in (first, second) for one in job.arguments["maps"]]
     are_shipped = not any(one.file for one in maps)
     return kinds[0] == kinds[1] and are_shipped and len({one.name for one in maps}) == len(maps)

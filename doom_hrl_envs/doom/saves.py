@@ -12,6 +12,8 @@ from doom_hrl_envs.doom.maps.map_sets import GameMap
 
 FORMAT, VERSION = "stardoom-doom-state", 1
 State = dict[str, Any]
+# The rules that a state may leave out.
+_DEFAULT_RULES = {"messages": True}
 
 
 class Unpacked(NamedTuple):
@@ -34,7 +36,7 @@ def unpack(state: Any, rules: Mapping[str, Any], maps: Sequence[GameMap]) -> Unp
         if names := [name for name, _ in state.get("wrappers", ())]:
             raise InputError(f"the state was saved inside {', '.join(names)}, which this env lacks")
         for name, own in rules.items():
-            if (saved := state["rules"].get(name)) != own:
+            if (saved := state["rules"].get(name, _DEFAULT_RULES.get(name))) != own:
                 raise InputError(f"the state has {name} = {saved!r}, and this env has {own!r}")
         index = next((n for n, one in enumerate(maps) if one.sha256 == state["sha256"]), None)
         if index is None:

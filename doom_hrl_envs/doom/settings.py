@@ -52,8 +52,8 @@ class DoomSettings:
         return own_tic_limit(game_map) if self.has_own_limits else self.tic_limit
 
     def rules(self) -> dict[str, Any]:
-        """All but the maps, and `messages`, which changes nothing in the game."""
-        return {name: own for name, own in vars(self).items() if name not in ("maps", "messages")}
+        """All but the maps. A saved game holds the message that it shows, so that counts too."""
+        return {name: own for name, own in vars(self).items() if name != "maps"}
 
     def observation_space(self) -> gym.spaces.Dict:
         width, height = self.resolution

@@ -1,4 +1,4 @@
-"""The text that a locked door leaves across the view."""
+"""The text that a locked door or a secret leaves across the view."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,8 @@ from doom_hrl_envs.core.actions import DOOM_ACTIONS
 KEYS = [(kind, 100, 128, 0) for kind in (5, 6, 13)]
 # In the order of `lock_messages`: blue, red, yellow, and all three.
 DOORS = (32, 33, 34, 15334)
+SECRET = 9  # a sector's special
+FORWARD = DOOM_ACTIONS.press("move_forward")
 IDLE, LEFT, USE = (DOOM_ACTIONS.press(*names) for names in ([], ["turn_left"], ["use"]))
 
 
@@ -48,6 +50,29 @@ def test_a_message_ends_with_its_episode(make, corridor):
     before = frames(env, [IDLE])
     assert has_message(frames(env, [USE])[-1])
     assert np.array_equal(frames(env, [IDLE]), before)
+
+
+def test_a_state_saved_with_messages_opens_only_with_them(make, corridor):
+    path = corridor(*KEYS, door=DOORS[0], start=(980, 128, 0))
+    written, clean = make("Quest", maps=path), make("Quest", maps=path, messages=False)
+    frames(written, [USE, IDLE])
+    clean.reset(seed=0)
+    state = written.unwrapped.get_state()
+    # Release b4c0607 does not store the setting.
+    released = state | {"rules": {k: v for k, v in state["rules"].items() if k != "messages"}}
+    for saved in (state, released):
+        with pytest.raises(ValueError, match="messages = True, and this env has False"):
+            clean.unwrapped.set_state(saved)
+        written.unwrapped.set_state(saved)
+        assert has_message(written.step(LEFT)[0]["screen"])
+
+
+def test_a_secret_leaves_text_only_with_messages(make, corridor):
+    path = corridor(door=0, hurts=SECRET, start=(990, 128, 0))
+    actions = [FORWARD] * 6 + [LEFT] * 60
+    written, clean = (frames(make(maps=path, messages=on), actions) for on in (True, False))
+    rows = (written != clean).any((2, 3))
+    assert not rows[0].any() and 0 < rows[-1].sum() < 20
 
 
 def test_training_writes_on_its_share_of_the_frames():
