@@ -29,7 +29,13 @@ def onnx_agent(path: Path) -> Agent:
 def _doom_agent(model: OnnxModel) -> AwareAgent:
     if model.metadata.get("format") == starnet.FORMAT:
         own = starnet.OnnxStarNet(model)
-        return starnet.StarNetAgent(own, own.memory_size, own.sensing, remembers=own.remembers)
+        return starnet.StarNetAgent(
+            own,
+            own.memory_size,
+            own.sensing,
+            remembers=own.remembers,
+            guard_chance=own.guard_chance,
+        )
     network = OnnxPolicy(model, flat_policy.FORMAT, flat_policy.VERSION)
     heads = model.metadata.get("heads", "groups")
     return flat_policy.PolicyAgent(network, network.memory_size, network.sensing, heads=heads)

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 
+from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.doom.engine.engine import TICS_PER_SECOND
 from doom_hrl_envs.signals import layout
@@ -29,7 +30,8 @@ _PRESSED = layout.SLICES["last_action"]
 class Guards:
     """Call `look` after each reset and step. It reads the awareness at its source."""
 
-    def __init__(self, env: Any, count: int) -> None:
+    def __init__(self, env: Any, count: int, chance: float) -> None:
+        self._chance = float(checks.number("chance", chance, 0, 1))
         self._reader = read_awareness(env, "WallDashGuard")
         button_layout(env, "WallDashGuard")
         require_arrays(env, "WallDashGuard")
@@ -61,7 +63,7 @@ class Guards:
         """Change `buttons`, [N, 7], in place. Returns for which envs it did."""
         is_guarded, idle = np.empty(len(buttons), bool), self._guards[is_idle]
         vectors = layout.fitted(self._reader.tally.now, layout.SIZE)
-        guard_buttons(self._guards, vectors, buttons, self._tics, is_guarded)
+        guard_buttons(self._guards, vectors, buttons, self._tics, self._chance, is_guarded)
         self._guards[is_idle], is_guarded[is_idle] = idle, False
         return is_guarded
 
@@ -85,16 +87,17 @@ class WallDashGuard(Restorable, gym.Wrapper, RecordConstructorArgs):
 
     Args:
         env: The sketch, or a Doom env inside `Awareness`.
+        chance: That such a step starts a turn, from 0 to 1.
 
     Example:
         >>> WallDashGuard(gym.make("StarDoom-Sketch-v0")).reset(seed=0)[1]["guarded"]
         False
     """
 
-    def __init__(self, env: gym.Env) -> None:
-        RecordConstructorArgs.__init__(self)
+    def __init__(self, env: gym.Env, chance: float = 1.0) -> None:
+        RecordConstructorArgs.__init__(self, chance=chance)
         super().__init__(require_single(env, "WallDashGuard"))
-        self._guards = Guards(env, 1)
+        self._guards = Guards(env, 1, chance)
         self._seconds, self._is_guarded = 0.0, False
 
     def reset(
@@ -146,9 +149,9 @@ class VectorWallDashGuard(Restorable, VectorWrapper):
         (2,)
     """
 
-    def __init__(self, env: VectorEnv) -> None:
+    def __init__(self, env: VectorEnv, chance: float = 1.0) -> None:
         super().__init__(require_vector(env, "WallDashGuard"))
-        self._guards, self._episodes = Guards(env, self.num_envs), Episodes(env)
+        self._guards, self._episodes = Guards(env, self.num_envs, chance), Episodes(env)
         self._seconds = np.zeros(self.num_envs)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:

@@ -61,12 +61,12 @@ def probabilities(
 class Hierarchy:
     """The guard and the workers around `envs`. They act on `logits`, set before each step."""
 
-    def __init__(self, envs: VectorEnv, remembers: bool = False) -> None:
+    def __init__(self, envs: VectorEnv, remembers: bool = False, guard_chance: float = 1.0) -> None:
         if remembers and "memory" not in observation_keys(envs):
             envs = SpatialMemory(envs)
         self.logits = np.zeros((0, 0))
         policies = {name: functools.partial(self._policy, name) for name in WORKERS}
-        self.envs = CombinedOptions(WallDashGuard(envs), scripted_workers(policies))
+        self.envs = CombinedOptions(WallDashGuard(envs, guard_chance), scripted_workers(policies))
 
     def _policy(self, worker: str, _: Any, **heard: np.ndarray) -> np.ndarray:
         return probabilities(self.logits, worker, **heard)
@@ -78,12 +78,12 @@ class StarNetAgent(AwareAgent):
     logit_count = LOGITS["manager"].stop
     manager, managers = "learned", MANAGERS
 
-    def __init__(self, *arguments: Any, remembers: bool = False) -> None:
+    def __init__(self, *arguments: Any, remembers: bool = False, guard_chance: float = 1.0) -> None:
         super().__init__(*arguments)
-        self._remembers = remembers
+        self._remembers, self._guard_chance = remembers, guard_chance
 
     def attach(self, envs: VectorEnv) -> VectorEnv:
-        self._hierarchy = Hierarchy(super().attach(envs), self._remembers)
+        self._hierarchy = Hierarchy(super().attach(envs), self._remembers, self._guard_chance)
         return self._hierarchy.envs
 
     def act(self, observations: Any, infos: dict[str, Any]) -> np.ndarray:
@@ -115,6 +115,7 @@ class OnnxStarNet(OnnxPolicy):
     def __init__(self, model: OnnxModel) -> None:
         super().__init__(model, FORMAT, VERSION)
         self.remembers = model.metadata["version"] == "2"
+        self.guard_chance = float(model.metadata.get("guard_chance", 1))
 
 
 def trained_workers(policy: str | os.PathLike[str] | None = None) -> list[Worker]:

@@ -96,7 +96,7 @@ class StarNetAlgorithm(DoomAlgorithm[StarNetConfig]):
         if stage.name in WORKERS:
             # The motion worker, which comes first, carries each of the others round its scenario.
             option = 1 << MOTION | 1 << WORKERS.index(stage.name)
-        return StarNetActor(envs, policy, seed, option, self._ppo.teacher)
+        return StarNetActor(envs, policy, seed, option, self._ppo.teacher, self.config.guard_chance)
 
     def update(self, rollout: Rollout, progress: Progress) -> Metrics:
         config, weight = self.config, self.config.intrinsic_weight
@@ -118,8 +118,11 @@ class StarNetAlgorithm(DoomAlgorithm[StarNetConfig]):
 
     def agent(self, sensing: dict[str, Any], is_batched: bool) -> StarNetAgent:
         arguments = (self.task.forward(self.policy), self.policy.memory_size, sensing, is_batched)
-        return StarNetAgent(*arguments, remembers=self.policy.remembers)
+        return StarNetAgent(
+            *arguments, remembers=self.policy.remembers, guard_chance=self.config.guard_chance
+        )
 
     def to_onnx(self, sensing: dict[str, Any]) -> bytes:
         metadata = policy_metadata(FORMAT, 1 + self.policy.remembers, sensing)
+        metadata["guard_chance"] = self.config.guard_chance
         return self.task.onnx_with(self.policy, "awareness", True, metadata)

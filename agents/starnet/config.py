@@ -54,6 +54,7 @@ class StarNetConfig(DoomConfig):
     teacher_weight: float = setting(3.0)
     teacher_replays: int = setting(0, 0, 1024)
     spatial_memory: bool = False
+    guard_chance: float = setting(1.0, 0, 1)
     threat_critic: bool = False
     threat_weight: float = setting(0.7)
     critic_warm_up: int = setting(0)

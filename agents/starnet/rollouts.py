@@ -78,9 +78,10 @@ class StarNetActor(Actor):
         seed: int,
         option: int | None,
         teacher: Teacher | None,
+        guard_chance: float,
     ) -> None:
         self._route = RouteReader(envs)
-        self._hierarchy = Hierarchy(IntrinsicReward(envs), policy.remembers)
+        self._hierarchy = Hierarchy(IntrinsicReward(envs), policy.remembers, guard_chance)
         super().__init__(self._hierarchy.envs, policy)
         self._option, self._teacher, self._rng = option, teacher, np.random.default_rng(seed)
         zeros = functools.partial(torch.zeros, envs.num_envs, device=self.device)

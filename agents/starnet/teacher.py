@@ -13,8 +13,8 @@ from doom_hrl_envs.agents.ppo.algorithm import PPO
 from doom_hrl_envs.agents.rl.devices import tensor_for
 from doom_hrl_envs.agents.rl.distributions import log_probabilities
 from doom_hrl_envs.agents.starnet.agent import GOALS, LOGITS, MOTIONS, network_inputs
+from doom_hrl_envs.agents.starnet.config import StarNetConfig
 from doom_hrl_envs.agents.starnet.network import MANAGER, RESOURCE, ROLES, Motion, StarNet
-from doom_hrl_envs.agents.training.doom_stages import DoomConfig
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.signals.layout import WALL_DASH
 from doom_hrl_envs.signals.memory.batch import Memories
@@ -100,9 +100,10 @@ class PpoTeacher(Teacher):
     network: Any
     teaches_features = True
 
-    def __init__(self, source: Path, student: DoomConfig) -> None:
+    def __init__(self, source: Path, student: StarNetConfig) -> None:
         ppo, _ = PPO.restored(source)
         self.network = ppo.policy.requires_grad_(False)
+        self._aversion = _GUARD_AVERSION * student.guard_chance
         if ppo.config.heads != "groups":
             raise InputError(f"{source} can teach only if it trained with heads = 'groups'")
         if ppo.config.width != student.width:
@@ -137,7 +138,7 @@ class PpoTeacher(Teacher):
         self, taught: torch.Tensor, awareness: torch.Tensor, choices: torch.Tensor
     ) -> list[torch.Tensor]:
         logits = self.network.actor(taught)
-        logits[..., _FORWARD] -= _GUARD_AVERSION * awareness[..., WALL_DASH]
+        logits[..., _FORWARD] -= self._aversion * awareness[..., WALL_DASH]
         log_probs = log_probabilities(logits, _SIZES)
         return [
             log_probs[..., _MOTION_PARTS].sum(-1),

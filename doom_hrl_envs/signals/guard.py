@@ -15,7 +15,12 @@ GUARD = np.dtype([("rng", "u8"), ("tics_left", "f8"), ("button", "i8")])
 
 @inner
 def guard_buttons(
-    guards: np.ndarray, vectors: np.ndarray, buttons: np.ndarray, tics: int, is_guarded: np.ndarray
+    guards: np.ndarray,
+    vectors: np.ndarray,
+    buttons: np.ndarray,
+    tics: int,
+    chance: float,
+    is_guarded: np.ndarray,
 ) -> None:
     """Replace the motion buttons of each env that is turning. Attack and use stay as they are.
 
@@ -23,9 +28,10 @@ def guard_buttons(
     """
     for index in range(len(guards)):
         guard, seen = guards[index], vectors[index].view(RECORD)[0]
+        is_dashing = guard.tics_left <= 0 < min(seen.wall_dash[0], buttons[index, MOVE_FORWARD])
         if max(seen.door[NEARNESS], seen.switch[NEARNESS]) >= TOOL_NEARNESS:
             guard.tics_left = 0
-        elif guard.tics_left <= 0 and seen.wall_dash[0] and buttons[index, MOVE_FORWARD]:
+        elif is_dashing and (chance == 1 or uniform(guard) < chance):
             degrees = MIN_DEGREES + uniform(guard) * (MAX_DEGREES - MIN_DEGREES)
             guard.tics_left = degrees / _DEGREES_PER_TIC + _TICS_LOST
             guard.button = TURN_LEFT if uniform(guard) < 0.5 else TURN_RIGHT

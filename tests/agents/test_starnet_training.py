@@ -195,6 +195,22 @@ def test_a_run_that_begins_in_the_engine_begins_with_the_teachers_whole_weight(s
     assert logged("run", "weight/teacher") == [("engine", 3)]
 
 
+@pytest.mark.parametrize("chance", [0, 1])
+def test_a_policy_plays_under_the_guard_that_it_trained_under(
+    stardoom, toy, make, corridor, chance
+):
+    stardoom(*toy("run", f"guard_chance={chance}", "steps=1", "validation_episodes=1"))
+    stardoom("export", "run", "--out", "policy.onnx")
+    for source in ("run", "policy.onnx"):
+        agent = load_agent(source)
+        envs = agent.attach(make("Sketch", num_envs=16, maps=corridor(start=(40, 128, 180))))
+        (observations, infos), guarded = envs.reset(seed=0), False
+        for _ in range(12):
+            observations, *_, infos = envs.step(agent.act(observations, infos))
+            guarded |= infos["guarded"].any()
+        assert guarded == chance
+
+
 def test_the_threat_critic_hears_of_a_monster_behind_and_the_actor_does_not(played, corridor):
     learner, stage, rollout = played(corridor((IMP, 24, 200, 0)), threat_critic=True)
     policy, steps = learner.policy, rollout.steps

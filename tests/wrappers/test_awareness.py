@@ -4,7 +4,7 @@ import pytest
 from doom_hrl_envs.core.actions import DOOM_ACTIONS
 from doom_hrl_envs.signals import layout
 from doom_hrl_envs.signals.layout import field
-from doom_hrl_envs.wrappers import Awareness, WallDashGuard
+from doom_hrl_envs.wrappers import Awareness, WallDashGuard, vector
 
 press = DOOM_ACTIONS.press
 ZOMBIEMAN, IMP, MEDIKIT, SHOTGUN = 3004, 3001, 2012, 2001
@@ -154,6 +154,23 @@ def test_the_guard_turns_from_a_wall_by_an_angle_that_the_seed_sets(aware, corri
     turns = [turn(seed) for seed in range(8)]
     assert turns[0] == turn(0) and len(set(turns)) > 3 and len({way for _, way in turns}) == 2
     assert all(4 <= steps <= 14 for steps, _ in turns)
+
+
+@pytest.mark.parametrize("chance", [0, 0.25, 1])
+def test_the_guard_starts_a_turn_with_its_chance(make, corridor, chance):
+    path = corridor(start=(40, 128, 180))
+    envs = vector.WallDashGuard(make("Sketch", num_envs=400, maps=path), chance)
+    envs.reset(seed=0)
+    guarded = [envs.step(np.tile(press("move_forward"), (400, 1)))[4]["guarded"] for _ in range(3)]
+    assert np.mean(guarded, 1) == pytest.approx([0, chance, 1 - (1 - chance) ** 2], abs=0.06)
+    alone = WallDashGuard(make("Sketch", maps=path), chance)
+    for seed in range(12):
+        alone.reset(seed=seed)
+        assert [alone.step(press("move_forward"))[4]["guarded"] for _ in range(3)] == [
+            step[seed] for step in guarded
+        ]
+    with pytest.raises(ValueError, match="chance"):
+        WallDashGuard(make("Sketch", maps=path), 2)
 
 
 def test_the_guard_lets_the_player_lean_on_a_door_and_on_the_switch(aware, corridor):
