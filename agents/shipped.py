@@ -22,8 +22,8 @@ SHIPPED = {
     "rule": Shipped("scripted.simple:RuleAgent"),
     "expert": Shipped("scripted.expert.agent:ExpertAgent"),
     "ppo-oracle": Shipped(_DOOM, ("ppo-oracle", "engine"), "sketch", 128_000_000, 980),
-    "starnet": Shipped(_DOOM, ("starnet", "learned"), "sketch", 150_000_000, 980),
-    "starnet-oracle": Shipped(_DOOM, ("starnet", "engine"), "sketch", 150_000_000, 980),
+    "starnet": Shipped(_DOOM, ("starnet", "learned"), "sketch", 293_500_000, 980),
+    "starnet-oracle": Shipped(_DOOM, ("starnet", "engine"), "sketch", 293_500_000, 980),
     "starnet-v1": Shipped(_DOOM, ("starnet-v1", "learned-v1"), "sketch", 144_000_000, 980),
     "starnet-v1-oracle": Shipped(_DOOM, ("starnet-v1", "engine"), "sketch", 144_000_000, 980),
     # These count the steps and maps of ppo-oracle, from whose weights they started.

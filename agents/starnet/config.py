@@ -36,8 +36,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
 }
 # What starting from a shipped agent changes in the defaults. Version 1 has no critics.
 _FROM_SHIPPED: dict[str, dict[str, Any]] = {
-    "starnet": {"spatial_memory": True},
-    "starnet-oracle": {"spatial_memory": True},
+    "starnet": {"spatial_memory": True, "guard_chance": 0.1},
+    "starnet-oracle": {"spatial_memory": True, "guard_chance": 0.1},
     "starnet-v1": {"critic_warm_up": 30},
     "starnet-v1-oracle": {"critic_warm_up": 30},
 }
