@@ -47,11 +47,11 @@ from doom_hrl_envs.wrappers.perception.outputs import BODY, ENEMY_KIND, FACE, Ou
 
 ALGORITHM = "vision"
 _WEIGHTS = {
-    "scores": 0.4, "measures": 0.3, "kinds": 0.15, "depth": 1.5, "rays": 1.0, "floors": 1.0,
+    "scores": 0.4, "measures": 0.3, "kinds": 0.15, "depth": 1.5, "rays": 1.5, "floors": 1.0,
     "whole": 0.3,
 }  # fmt: skip
 # By family, and by measure. Aiming turns on a thing's middle.
-_FAMILY_WEIGHTS = np.array([2.5, 1.0, 0.3, 0.8, 1.5, 2.0, 1.2], np.float32)
+_FAMILY_WEIGHTS = np.array([3.5, 1.0, 0.3, 0.8, 1.5, 2.0, 1.2], np.float32)
 _MEASURE_WEIGHTS = np.array([0.25, 0.25, 0.25, 0.25, 0.6, 1.5], np.float32)
 # A ray's target is spread over its neighbouring bins, with this deviation.
 _BIN_DEVIATION = 0.6 * BIN_WIDTH
@@ -59,10 +59,12 @@ _BIN_DEVIATION = 0.6 * BIN_WIDTH
 _RARE_SHARES = {layout.LOCK: 0.08, layout.KEY: 0.03, layout.LEVER: 0.02, layout.PROJECTILE: 0.02}
 # With `rare_data`, the same for its frames; and the shares for those with a gate, and for any.
 _MORE_SHARES, _GATE_SHARE, _ANY_SHARE = (
-    {layout.LOCK: 0.1, layout.KEY: 0.11, layout.LEVER: 0.04},
-    0.04,
-    0.05,
+    {layout.LOCK: 0.055, layout.KEY: 0.06, layout.LEVER: 0.02},
+    0.02,
+    0.02,
 )
+# Likewise for hurting floor, which one ray in 400 meets.
+_HAZARD_SHARE = 0.03
 # Of a door's keys, and of whether a switch is a lever. A lock shows only in the trim beside a door.
 _FLAG_WEIGHTS = np.array([*[12.0] * outputs.KEYS, 3.0], np.float32)
 _MESSAGE_SHARE = 0.25
@@ -175,14 +177,18 @@ def _pools(config: VisionConfig, split: Split) -> list[tuple[float, Split, np.nd
     def showing(kind: int, among: Split) -> np.ndarray:
         return np.flatnonzero([kind in own[:, KIND] for own in among.things])
 
+    def meeting(name: str, among: Split) -> np.ndarray:
+        return np.flatnonzero(field(among.vectors(np.arange(len(among))), name).any(1))
+
+    pools = [(_HAZARD_SHARE, split, meeting("hazard_rays", split))]
     if not config.rare_data:
-        return [(share, split, showing(kind, split)) for kind, share in _RARE_SHARES.items()]
+        return pools + [(part, split, showing(kind, split)) for kind, part in _RARE_SHARES.items()]
     rare = _labelled(config.rare_data, "train")
-    every = np.arange(len(rare))
     return [
+        *pools,
         *((share, rare, showing(kind, rare)) for kind, share in _MORE_SHARES.items()),
-        (_GATE_SHARE, rare, every[field(rare.vectors(every), "gates").any(1)]),
-        (_ANY_SHARE, rare, every),
+        (_GATE_SHARE, rare, meeting("gates", rare)),
+        (_ANY_SHARE, rare, np.arange(len(rare))),
         (_RARE_SHARES[layout.PROJECTILE], split, showing(layout.PROJECTILE, split)),
     ]
 

@@ -12,6 +12,9 @@ from doom_hrl_envs.wrappers.perception.outputs import BODY, CELL, CHANNELS, COLU
 # divide the distance ahead, on the scale of `free`, which a slanting ray's stretch then adds to.
 BINS, FIRST_BIN, BIN_WIDTH = 56, -0.1, 0.02
 STRETCH = np.log2(np.hypot(1, RAY_SLOPES)).astype(np.float32) / 7
+# A bin weighs 1 / sqrt(length). The plain median has the least error of the logarithm, and
+# 1 / length the least relative error; halfway, the validation maps give nearly the best of both.
+_LEANING = -0.5 * np.log(2**7) * BIN_WIDTH * np.arange(BINS)[:, None]
 _FINE, _MIDDLE, _COARSE, _HEAD = 32, 64, 128, 48
 # Five columns of cells hold three rays.
 _COLUMNS_A_GROUP, _RAYS_A_GROUP = 5, 3
@@ -35,6 +38,13 @@ def _block(width: int, layers: int) -> _Residual:
     return _Residual(*(_layer(width, width) for _ in range(layers)))
 
 
+def _linear_block(width: int, hidden: int, size: int) -> _Residual:
+    """With no ReLU at its end, it can start as the identity and still get a gradient."""
+    last = _layer(hidden, width, size, padding=size // 2)[:-1]
+    nn.init.zeros_(last.get_parameter("1.weight"))
+    return _Residual(_layer(width, hidden, size, padding=size // 2), last)
+
+
 def _added(fine: torch.Tensor, coarse: torch.Tensor) -> torch.Tensor:
     return fine + functional.interpolate(coarse, size=fine.shape[2:])
 
@@ -43,10 +53,12 @@ class VisionNetwork(nn.Module):
     """A U-Net on uint8 frames [N, 120, 160, 3], with a head that reads it column by column."""
 
     stretch: torch.Tensor
+    leaning: torch.Tensor
 
     def __init__(self) -> None:
         super().__init__()
         self.to_fine = nn.Sequential(_layer(3 * CELL**2, _HEAD, 1, padding=0), _layer(_HEAD, _FINE))
+        self.fine = _linear_block(_FINE, _FINE, 3)
         self.to_middle = _layer(_FINE, _MIDDLE, stride=2)
         # A floor's depth follows from its row, which a convolution cannot tell.
         self.fine_rows = nn.Parameter(torch.zeros(_FINE * ROWS))
@@ -57,6 +69,7 @@ class VisionNetwork(nn.Module):
         self.coarse_again = _block(_COARSE, 1)
         self.from_coarse, self.middle_again = nn.Conv2d(_COARSE, _MIDDLE, 1), _block(_MIDDLE, 1)
         self.from_middle, self.fine_again = nn.Conv2d(_MIDDLE, _FINE, 1), _layer(_FINE, _HEAD)
+        self.head = _linear_block(_HEAD, 2 * _HEAD, 1)
         self.cells = nn.Conv2d(_HEAD, CHANNELS, 1)
         self.columns = _layer(_HEAD * ROWS, _COARSE, 1, padding=0)
         self.across = _Residual(_layer(_COARSE, _COARSE, (1, 3), padding=(0, 1)))
@@ -67,6 +80,7 @@ class VisionNetwork(nn.Module):
         self.rays = nn.Conv2d(_COARSE, BINS + 3, 1)
         self.whole = nn.Conv2d(_COARSE, 2, (1, RAYS))
         self.register_buffer("stretch", torch.from_numpy(STRETCH), persistent=False)
+        self.register_buffer("leaning", torch.from_numpy(_LEANING).float(), persistent=False)
         with torch.no_grad():
             for head in (self.cells, self.rays, self.whole):
                 head.weight *= 0.1
@@ -77,7 +91,7 @@ class VisionNetwork(nn.Module):
         patches = frames.reshape(-1, ROWS, CELL, COLUMNS, 3 * CELL).transpose(2, 3).flatten(3)
         # Most frames are dark, and the root spreads their few levels out.
         fine = self.to_fine((patches.float().sqrt() / 4 - 1.75).permute(0, 3, 1, 2))
-        fine = fine + self.fine_rows.view(_FINE, -1, 1).to(fine.dtype)
+        fine = self.fine(fine + self.fine_rows.view(_FINE, -1, 1).to(fine.dtype))
         middle = self.to_middle(fine)
         middle = self.middle(middle + self.middle_rows.view(_MIDDLE, -1, 1).to(fine.dtype))
         coarse = self.coarse(middle)
@@ -89,11 +103,12 @@ class VisionNetwork(nn.Module):
         rays = self.along(
             groups.permute(0, 2, 3, 1).reshape(-1, 1, RAYS, _COARSE).permute(0, 3, 1, 2)
         )
-        return Outputs(self.cells(fine), self.rays(rays)[:, :, 0], self.whole(rays).flatten(1))
+        cells = self.cells(self.head(fine))
+        return Outputs(cells, self.rays(rays)[:, :, 0], self.whole(rays).flatten(1))
 
     def lengths(self, logits: torch.Tensor) -> torch.Tensor:
-        """The median of each ray's distribution, as its entry of `free`."""
-        chances = logits.float().softmax(1)
+        """The weighted median of each ray's distribution, as its entry of `free`."""
+        chances = (logits.float() + self.leaning).softmax(1)
         below = ((0.5 - chances.cumsum(1) + chances) / (chances + 1e-9)).clamp(0, 1).sum(1)
         return (FIRST_BIN + BIN_WIDTH * below + self.stretch).clamp(0, 1)
 

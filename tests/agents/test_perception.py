@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 from doom_hrl_envs.agents import train
-from doom_hrl_envs.agents.perception import metrics
+from doom_hrl_envs.agents.perception import metrics, vision_network
 from doom_hrl_envs.agents.perception.cell_targets import cell_targets, mirrored
 from doom_hrl_envs.agents.perception.collector import collect
 from doom_hrl_envs.agents.perception.dataset import Split
@@ -139,6 +140,15 @@ def test_quantising_keeps_a_networks_scores_and_is_done_once(stardoom, frames):
     assert "quantised already" in again[1]
 
 
+@pytest.mark.parametrize(("chance_of_short", "chosen"), [(1, 10), (0.4, 10), (0.1, 40), (0, 40)])
+def test_a_ray_in_doubt_leans_to_its_shorter_length_and_never_lies_between(chance_of_short, chosen):
+    chances = torch.zeros(1, vision_network.BINS, layout.RAYS)
+    chances[:, 10], chances[:, 40] = chance_of_short, 1 - chance_of_short
+    free = vision_network.VisionNetwork().lengths(chances.log())[0].numpy()
+    bins = (free - vision_network.STRETCH - vision_network.FIRST_BIN) / vision_network.BIN_WIDTH
+    assert (np.floor(bins) == chosen).all()
+
+
 def test_the_vision_network_trains_only_on_a_data_set_with_its_labels(stardoom, frames):
     words = ["train", "vision", "--steps", 4, "--set", "batch=2", "--set", "validation_frames=2"]
     manifest = shutil.copytree(frames, Path("old")) / "manifest.json"
@@ -166,7 +176,7 @@ def test_rare_frames_show_what_a_quest_needs_and_join_the_batches(stardoom, fram
     monkeypatch.setattr(Split, "frame", lambda s, n: read.append(len(s)) or frame(s, n))
     settings = {"data": frames, "rare_data": "rare", "steps": 64, "validation_frames": 2}
     train("vision", "run", **settings)
-    assert 8 <= read.count(len(rare)) <= 32
+    assert 4 <= read.count(len(rare)) <= 20
 
 
 @given(st.integers(0, 2**32 - 1), st.booleans())
