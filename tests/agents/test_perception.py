@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from doom_hrl_envs.agents import train
-from doom_hrl_envs.agents.perception import metrics, vision_network
+from doom_hrl_envs.agents.perception import metrics, vision, vision_network
 from doom_hrl_envs.agents.perception.cell_targets import cell_targets, mirrored
 from doom_hrl_envs.agents.perception.collector import collect
 from doom_hrl_envs.agents.perception.dataset import Split
@@ -177,6 +177,21 @@ def test_rare_frames_show_what_a_quest_needs_and_join_the_batches(stardoom, fram
     settings = {"data": frames, "rare_data": "rare", "steps": 64, "validation_frames": 2}
     train("vision", "run", **settings)
     assert 4 <= read.count(len(rare)) <= 20
+
+
+def test_the_one_frame_with_hurting_floor_is_drawn_more_often(frames, monkeypatch):
+    read, frame, vectors = [], Split.frame, Split.vectors
+
+    def with_one_hazard(split, indices):
+        found = vectors(split, indices).copy()
+        field(found, "hazard_rays")[:] = (np.asarray(indices) == 5)[:, None]
+        return found
+
+    monkeypatch.setattr(vision, "_HAZARD_SHARE", 0.5)
+    monkeypatch.setattr(Split, "vectors", with_one_hazard)
+    monkeypatch.setattr(Split, "frame", lambda s, n: read.append(n) or frame(s, n))
+    train("vision", "run", data=frames, steps=32, batch=32, validation_frames=2)
+    assert 10 <= read.count(5) <= 24
 
 
 @given(st.integers(0, 2**32 - 1), st.booleans())
