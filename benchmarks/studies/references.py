@@ -73,6 +73,9 @@ def main(
             scratch = cache_folder() / "references" / f"{player}.{name}.json"
             _reuse(player, PROTOCOLS[name], scratch)
             result = benchmark(player, name, scratch, workers=workers)
+            # Reports draw no routes of references, and routes would be most of the file.
+            for episode in result["episodes"]:
+                episode.pop("route", None)
             packed = lzma.compress(json.dumps(result).encode())
             write_atomically(REFERENCES / f"{scratch.name}.xz", packed)
             scratch.unlink()

@@ -90,4 +90,5 @@ def test_a_reference_takes_the_episodes_that_another_has_played(tmp_path, monkey
         references.main([name], ["random"], 1)
     assert "reusing 2 stored episodes" in capsys.readouterr().err
     stored = read_result(tmp_path / "random.many-v1.json.xz")
-    assert stored["episodes"] == benchmark("random", "many-v1", workers=1)["episodes"]
+    played = benchmark("random", "many-v1", workers=1)["episodes"]
+    assert all(episode.pop("route") for episode in played) and stored["episodes"] == played
