@@ -179,7 +179,7 @@ def test_rare_frames_show_what_a_quest_needs_and_join_the_batches(stardoom, fram
     assert 4 <= read.count(len(rare)) <= 20
 
 
-def test_the_one_frame_with_hurting_floor_is_drawn_more_often(frames, monkeypatch):
+def test_the_one_frame_with_hurting_floor_is_drawn_more_often(frames, monkeypatch, tmp_path):
     read, frame, vectors = [], Split.frame, Split.vectors
 
     def with_one_hazard(split, indices):
@@ -190,7 +190,7 @@ def test_the_one_frame_with_hurting_floor_is_drawn_more_often(frames, monkeypatc
     monkeypatch.setattr(vision, "_HAZARD_SHARE", 0.5)
     monkeypatch.setattr(Split, "vectors", with_one_hazard)
     monkeypatch.setattr(Split, "frame", lambda s, n: read.append(n) or frame(s, n))
-    train("vision", "run", data=frames, steps=32, batch=32, validation_frames=2)
+    train("vision", tmp_path / "run", data=frames, steps=32, batch=32, validation_frames=2)
     assert 10 <= read.count(5) <= 24
 
 
