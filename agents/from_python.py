@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from doom_hrl_envs.agents.algorithms import algorithm_of, load_algorithm
+from doom_hrl_envs.agents.shipped import is_shipped
 from doom_hrl_envs.core import checks
 from doom_hrl_envs.core.errors import InputError
 
@@ -53,7 +54,7 @@ def load_network(agent: Source) -> Any:
         from doom_hrl_envs.agents.rl.devices import seeded
         from doom_hrl_envs.agents.training import shipped_weights
 
-    if not shipped_weights.is_shipped(name := os.fspath(agent)):
+    if not is_shipped(name := os.fspath(agent)):
         kind = algorithm_of(Path(name).expanduser(), "loading a network into torch")
         if not hasattr(kind, "restored"):
             raise InputError(f"{name} holds the {kind.ALGORITHM} network, which is no agent")

@@ -1,5 +1,6 @@
 """The table of built-in agents."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -51,3 +52,8 @@ SHIPPED = {
     # Likewise those of its teacher.
     "ppg-multitask": Shipped(_MOBA, ("ppg-multitask",), "shaped", 48_000_000),
 }
+
+
+def is_shipped(init: str) -> bool:
+    """Whether a run's `init` names a built-in agent. A file or folder of that name comes first."""
+    return init in SHIPPED and not Path(init).exists()

@@ -25,6 +25,8 @@ _TAUGHT = {"entropy": 5.0, "minibatches": 8}
 
 
 class DoomNetConfig(DoomConfig):
+    inherited = ("width", "observe", "pixel_stride")
+
     observe: Literal["pixels", "awareness"] = "pixels"
     epochs: int = setting(1, 1, 100)
     pixel_stride: int = setting(1, 1, 2)

@@ -23,6 +23,8 @@ from doom_hrl_envs.wrappers.vector import AwarenessView, IntrinsicReward
 class FeudalConfig(DoomConfig):
     """`docs/baselines.md` explains each."""
 
+    inherited = ("width", "horizon", "goal_size", "embedding_size")
+
     intrinsic_weight: float = setting(0.001)
     epochs: int = setting(1, 1, 100)
     horizon: int = setting(8, 1, 64)

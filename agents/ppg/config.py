@@ -17,6 +17,8 @@ _OF_INIT: dict[str, dict[str, Any]] = {
 
 
 class PpgConfig(TrainingConfig):
+    inherited = ("width", "memory", "attention")
+
     steps: int = setting(36_000_000, 1, 10**12)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     validate_every: int = setting(2_000_000, 1)

@@ -21,6 +21,8 @@ _METRICS = ("loss/policy", "loss/value", "loss/compass", "policy/entropy", "poli
 
 
 class PpoConfig(DoomConfig):
+    inherited = ("width", "heads")
+
     heads: Literal["groups", "multi_discrete", "discrete", "one_button", "joint"] = "groups"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 

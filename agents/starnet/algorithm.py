@@ -7,6 +7,7 @@ from typing import Any
 from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.policies.aware import policy_metadata
+from doom_hrl_envs.agents.shipped import is_shipped
 from doom_hrl_envs.agents.starnet.a2c import A2cUpdate, DecisionBuffer
 from doom_hrl_envs.agents.starnet.agent import FORMAT, SURROUNDINGS, StarNetAgent
 from doom_hrl_envs.agents.starnet.config import StarNetConfig
@@ -17,7 +18,7 @@ from doom_hrl_envs.agents.starnet.teacher import PpoTeacher, StarNetTeacher, Tea
 from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
 from doom_hrl_envs.agents.training.doom_stages import DoomAlgorithm, plan_stages
 from doom_hrl_envs.agents.training.run import checkpoint_in
-from doom_hrl_envs.agents.training.shipped_weights import is_shipped, load_shipped
+from doom_hrl_envs.agents.training.shipped_weights import load_shipped
 from doom_hrl_envs.agents.training.task import Metrics, Progress, Stage, Task
 from doom_hrl_envs.core.errors import InputError
 from doom_hrl_envs.signals import layout

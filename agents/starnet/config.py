@@ -1,14 +1,12 @@
 """StarNet's settings and named recipes. `docs/starnet.md` explains each."""
 
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from doom_hrl_envs.agents.training.checkpoints import load_checkpoint
+from doom_hrl_envs.agents.shipped import is_shipped
 from doom_hrl_envs.agents.training.config import Values
 from doom_hrl_envs.agents.training.doom_stages import DoomConfig
-from doom_hrl_envs.agents.training.run import checkpoint_in
 from doom_hrl_envs.core.config import key_of, setting
 
 # What each recipe changes in the defaults. A user's own settings come after it.
@@ -44,11 +42,11 @@ _FROM_SHIPPED: dict[str, dict[str, Any]] = {
     "starnet-v1": {"critic_warm_up": 30},
     "starnet-v1-oracle": {"critic_warm_up": 30},
 }
-# What a checkpoint hands down with its weights, which would not fit or play the same without.
-_INHERITED = ("width", "spatial_memory", "guard_chance")
 
 
 class StarNetConfig(DoomConfig):
+    inherited = ("width", "spatial_memory", "guard_chance", "threat_critic")
+
     recipe: Literal["default", "paper"] = "default"
     ablation: Literal["none", "nori", "nodepth", "noexit"] = "none"
     update: Literal["ppo", "a2c"] = "ppo"
@@ -86,11 +84,6 @@ class StarNetConfig(DoomConfig):
     def implied(cls, values: Values) -> dict[str, Any]:
         recipe, ablation = key_of(values.get("recipe", "default")), key_of(values.get("ablation"))
         named = RECIPES.get(recipe, {}) | ABLATIONS.get(ablation, {})
-        return super().implied(values) | _settings_of(str(values.get("init", ""))) | named
-
-
-def _settings_of(init: str) -> dict[str, Any]:
-    if not (init and Path(init).exists()):
-        return _FROM_SHIPPED.get(key_of(init), {})
-    stored = load_checkpoint(checkpoint_in(Path(init)), "starnet").state.get("config", {})
-    return {name: stored[name] for name in _INHERITED if name in stored}
+        init = str(values.get("init"))
+        shipped = _FROM_SHIPPED.get(init, {}) if is_shipped(init) else {}
+        return super().implied(values) | shipped | named

@@ -1,7 +1,7 @@
 """The settings of a run, and of its task in each game. `docs/training.md` explains each."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -17,6 +17,9 @@ SELF, POOL = "self", "pool"
 
 class RunConfig(Config):
     """What any run has, be it of an agent or of a perception network."""
+
+    # What `init`'s checkpoint hands down, as its weights would not fit or play the same without.
+    inherited: ClassVar[tuple[str, ...]] = ()
 
     steps: int = setting(16_000_000, 1, 10**12)
     init: str = ""

@@ -1,6 +1,6 @@
 """The base of the Doom agents, which train in the sketch, in ViZDoom, then on learned awareness."""
 
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import model_validator
 
@@ -16,6 +16,8 @@ BOLD_REWARD = {"death_cost": 0.5, "health_reward": 0.002, "progress_reward": 0.0
 
 
 class DoomConfig(DoomTaskConfig):
+    inherited: ClassVar[tuple[str, ...]] = ("width",)
+
     engine_share: float = setting(0.004, 0, 1)
     learned_share: float = setting(0.0, 0, 1)
     engine_envs: int = setting(32, 1, 512)

@@ -13,6 +13,7 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from doom_hrl_envs.agents.rl.devices import at_most_threads
+from doom_hrl_envs.agents.shipped import is_shipped
 from doom_hrl_envs.agents.training.checkpoints import (
     Checkpoint,
     Tensors,
@@ -47,7 +48,7 @@ def run_config(
     """The config of a new run, or of one to resume, which may get more steps. Writes nothing."""
     # Resuming a new folder starts it, so that a job script can pass --resume every time.
     if not (resume and (folder / RECORD).exists()):
-        config = kind.of(values)
+        config = kind.of({**_handed_down(str(values.get("init", "")), algorithm, kind), **values})
         require_unused(folder, ", or add --resume" if (folder / RECORD).exists() else "")
         return config
     record = read_json(folder / RECORD, FORMAT, VERSION)
@@ -66,6 +67,13 @@ def run_config(
     require_unchanged(record.get("inputs", {}), _inputs(given), folder)
     _require_last(folder)
     return config
+
+
+def _handed_down(init: str, algorithm: str, kind: type[RunConfig]) -> dict[str, Any]:
+    if not (init and kind.inherited) or is_shipped(init):
+        return {}
+    stored = load_checkpoint(checkpoint_in(Path(init)), algorithm).state.get("config", {})
+    return {name: stored[name] for name in kind.inherited if name in stored}
 
 
 def _inputs(values: Mapping[str, Any]) -> dict[str, str]:

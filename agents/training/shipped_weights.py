@@ -1,7 +1,5 @@
 """Starting a network from a shipped agent: its checkpoint, or its ONNX file, less the critics."""
 
-from pathlib import Path
-
 import onnx
 import torch
 
@@ -25,10 +23,6 @@ _FITTING = {
 }
 # About as many as the statistics in a MOBA policy's file have seen.
 _UPDATES_SEEN = 1000
-
-
-def is_shipped(init: str) -> bool:
-    return init in SHIPPED and not Path(init).exists()
 
 
 def algorithm_for(agent: str) -> str:

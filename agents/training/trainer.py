@@ -10,10 +10,11 @@ from gymnasium.vector import VectorEnv
 
 from doom_hrl_envs.agents.evaluation.episodes import Episode, episode_seed, play_job
 from doom_hrl_envs.agents.rl.devices import at_most_threads, choose_device, reuse_memory, seeded
+from doom_hrl_envs.agents.shipped import is_shipped
 from doom_hrl_envs.agents.training.checkpoints import optimizer_parts, restore_optimizers
 from doom_hrl_envs.agents.training.config import TaskConfig
 from doom_hrl_envs.agents.training.run import BEST, LAST, Run, load_weights, open_run
-from doom_hrl_envs.agents.training.shipped_weights import is_shipped, load_shipped
+from doom_hrl_envs.agents.training.shipped_weights import load_shipped
 from doom_hrl_envs.agents.training.task import ONLY_STAGE, Metrics, Progress, Stage, Task
 from doom_hrl_envs.core.machine import core_count
 

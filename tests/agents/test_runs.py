@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from doom_hrl_envs.agents import load_network, train
 from doom_hrl_envs.agents.training import checkpoints, doom_task
 from doom_hrl_envs.agents.training.collector import Collector
 from doom_hrl_envs.agents.training.overrides import gather
@@ -47,6 +48,39 @@ def test_a_run_that_stops_before_any_checkpoint_is_due_resumes(stardoom, monkeyp
         checkpoints.load_checkpoint(Path(run, "last.safetensors")) for run in ("run", "unbroken")
     )
     assert all(tensor.equal(resumed.tensors[key]) for key, tensor in whole.tensors.items())
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "own"),
+    [
+        ("ppo", {"heads": "discrete"}),
+        ("starnet", {"spatial_memory": True, "guard_chance": 0.3, "threat_critic": True}),
+        ("doomnet", {"observe": "awareness"}),
+        ("feudal", {"horizon": 3, "goal_size": 8, "embedding_size": 2}),
+        ("ppg", {"memory": True, "attention": "full"}),
+    ],
+)
+def test_a_run_takes_the_network_of_the_run_that_it_starts_from(toy, tmp_path, algorithm, own):
+    own = own | {"width": 12}
+    task = {"validation_opponent": "easy"} if algorithm == "ppg" else gather(toy, [])
+    task |= {"envs": 4, "steps": 1, "validation_episodes": 1, "learning_rate": 0}
+    task.pop("width", None)
+    first = train(algorithm, tmp_path / "first", **task, **own)
+    second = train(algorithm, tmp_path / "second", **task, init=first, seed=1)
+    assert own.items() <= json.loads((second / "run.json").read_text())["config"].items()
+    pairs = zip(load_network(first).parameters(), load_network(second).parameters(), strict=True)
+    assert all(before.equal(after) for before, after in pairs)
+
+
+def test_a_given_setting_comes_before_an_inherited_one_and_a_wrong_init_is_named(stardoom, toy):
+    words = ("--config", toy, "--steps", 1, "--set", "validation_episodes=1")
+    stardoom("train", "starnet", *words, "--out", "first", "--set", "guard_chance=0.3")
+    words += ("--init", "first")
+    stardoom("train", "starnet", *words, "--out", "second", "--set", "guard_chance=0.6")
+    assert json.loads(Path("second/run.json").read_text())["config"]["guard_chance"] == 0.6
+    for init, cause in (("first", "a checkpoint of starnet, not ppo"), ("gone", "gone")):
+        code, output = stardoom("train", "ppo", *words, "--out", "third", "--init", init)
+        assert code == 1 and cause in output and not Path("third").exists()
 
 
 def test_resuming_notices_a_changed_map(stardoom, toy, corridor):

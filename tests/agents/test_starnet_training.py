@@ -211,15 +211,6 @@ def test_a_policy_plays_under_the_guard_that_it_trained_under(
         assert guarded == chance
 
 
-def test_a_run_inherits_the_memory_and_the_guard_of_the_run_that_it_starts_from(stardoom, toy):
-    short = ("steps=1", "validation_episodes=1")
-    stardoom(*toy("first", *short, "spatial_memory=true", "guard_chance=0.3"))
-    for run, own, chance in (("second", (), 0.3), ("third", ("guard_chance=0.6",), 0.6)):
-        assert stardoom(*toy(run, *short, "init=first", *own))[0] == 0
-        config = json.loads(Path(run, "run.json").read_text())["config"]
-        assert (config["spatial_memory"], config["guard_chance"]) == (True, chance)
-
-
 def test_the_threat_critic_hears_of_a_monster_behind_and_the_actor_does_not(played, corridor):
     learner, stage, rollout = played(corridor((IMP, 24, 200, 0)), threat_critic=True)
     policy, steps = learner.policy, rollout.steps
