@@ -39,18 +39,16 @@ def nested_interval(values: np.ndarray) -> tuple[float, float]:
 def elo_ratings(points: np.ndarray) -> np.ndarray:
     """The likeliest ratings, with mean 0, when row i took `points[i, j]` from column j.
 
-    Each pair that met gets one more drawn match, or a clean sweep would rate as infinite.
+    Every group of players must have taken some points from the rest, or it would be infinite.
     """
-    points = points + (points + points.T > 0) / 2
     matches, logs = points + points.T, np.zeros(len(points))
     for _ in range(200):
         chances = 1 / (1 + np.exp(logs - logs[:, None]))
         weights = matches * chances * chances.T
-        step = np.linalg.pinv(np.diag(weights.sum(1)) - weights) @ (points - matches * chances).sum(
-            1
-        )
+        surplus = (points - matches * chances).sum(1)
+        step = np.linalg.pinv(np.diag(weights.sum(1)) - weights) @ surplus
         logs += step / max(abs(step).max(), 1)
-        if abs(step).max() < 1e-12:
+        if abs(step).max() < 1e-6:
             break
     return (logs - logs.mean()) * 400 / np.log(10)
 

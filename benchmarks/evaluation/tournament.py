@@ -72,7 +72,7 @@ def tournament(
 
 
 def rate(names: Sequence[str], pairs: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The best first, with 95% intervals from redrawing each pair's matches."""
+    """The best first, with 95% intervals from a Bayesian bootstrap of each pair's matches."""
     rows, columns = ([names.index(pair[side]) for pair in pairs] for side in ("agent", "opponent"))
     counts = np.array([[pair[name] for name in _OUTCOMES] for pair in pairs])
 
@@ -81,11 +81,12 @@ def rate(names: Sequence[str], pairs: Sequence[dict[str, Any]]) -> list[dict[str
         points[rows, columns], points[columns, rows] = (outcomes @ [[1, 0], [0.5, 0.5], [0, 1]]).T
         return points
 
-    # With half a win and half a loss more, or a clean sweep would leave no doubt.
-    smoothed = counts + np.array([0.5, 0, 0.5])
-    chances = smoothed / smoothed.sum(1, keepdims=True)
-    drawn = np.random.default_rng(0).multinomial(counts.sum(1), chances, (_RESAMPLES, len(pairs)))
-    ratings = _MEAN_RATING + elo_ratings(points := points_of(counts))
+    # Half a win and half a loss more for each agent, or a clean sweep would rate as infinite. As
+    # much for each pair would pull a long ladder together by more than its intervals.
+    smoothed = counts + np.array([0.5, 0, 0.5]) / (len(names) - 1)
+    drawn = np.random.default_rng(0).gamma(smoothed, size=(_RESAMPLES, *smoothed.shape))
+    drawn *= smoothed.sum(1, keepdims=True) / drawn.sum(2, keepdims=True)
+    ratings, points = _MEAN_RATING + elo_ratings(points_of(smoothed)), points_of(counts)
     ends = np.percentile([elo_ratings(points_of(one)) for one in drawn], (2.5, 97.5), axis=0)
     played = (points + points.T).sum(1)
     return [

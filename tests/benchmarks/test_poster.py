@@ -37,7 +37,7 @@ def test_baseline_1_is_the_neither_arm_with_another_seed(tmp_path):
 def test_the_manual_has_the_ladder_and_the_learners_of_their_result_files():
     results, page = ROOT / "benchmarks/results", (ROOT / "docs/moba-league.md").read_text()
     for row in read_json(results / "moba-ladder.json", tournament.FORMAT, 1)["ratings"]:
-        cells = "| `{}` | {:.0f} ({:.0f}-{:.0f}) |"
+        cells = "| `{}` | {:.0f} ({:.0f} to {:.0f}) |"
         assert cells.format(row["agent"], row["elo"], *row["elo_interval"]) in page
     learners = read_json(results / "moba-learners.json", moba_learners.FORMAT, 1)
     assert moba_learners.table(learners) in (ROOT / "docs/moba-hierarchy.md").read_text()

@@ -7,10 +7,10 @@ from doom_hrl_envs.benchmarks.evaluation.estimates import estimate_scores
 
 
 def test_elo_against_worked_numbers():
-    # With the added draw, both pairs stand at 10 to 1, which is 400 points.
-    points = np.array([[0, 9.5, 0], [0.5, 0, 9.5], [0, 0.5, 0]])
+    # Both pairs stand at 10 to 1, which is 400 points.
+    points = np.array([[0, 10, 0], [1, 0, 10], [0, 1, 0]])
     assert statistics.elo_ratings(points) == pytest.approx([400, 0, -400])
-    sweep = statistics.elo_ratings(np.array([[0, 49.5], [0, 0]]))
+    sweep = statistics.elo_ratings(np.array([[0, 50], [0.5, 0]]))
     assert sweep[0] - sweep[1] == pytest.approx(800)
 
 

@@ -1,9 +1,11 @@
+import itertools
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from doom_hrl_envs.benchmarks.evaluation import tournament
 from doom_hrl_envs.benchmarks.evaluation.tournament import rate
 
 
@@ -14,6 +16,29 @@ def test_three_points_in_four_are_191_elo_and_the_interval_is_the_binomials():
     assert best["elo"] - other["elo"] == pytest.approx(400 * np.log10(3), abs=0.1)
     # The points' standard error is 0.00403, and half the gap grows by 463 for each unit of them.
     assert np.diff(best["elo_interval"]) == pytest.approx(2 * 1.96 * 0.00403 * 463, rel=0.1)
+
+
+def test_a_clean_sweep_rates_as_with_half_a_loss_and_leaves_the_gap_open():
+    pairs = [{"agent": "a", "opponent": "b", "win": 50, "draw": 0, "loss": 0}]
+    best, other = rate(["a", "b"], pairs)
+    assert best["elo"] - other["elo"] == pytest.approx(400 * np.log10(101))
+    assert 1200 < best["elo_interval"][0] < best["elo"] < best["elo_interval"][1] - 400
+
+
+def test_the_intervals_hold_the_true_ratings_of_a_ladder_with_many_clean_sweeps(monkeypatch):
+    monkeypatch.setattr(tournament, "_RESAMPLES", 100)
+    true = dict(zip("abcdefgh", (1600, 1490, 1260, 1250, 935, 800, 575, 90), strict=True))
+    rng, held = np.random.default_rng(0), []
+    for _ in range(20):
+        pairs = []
+        for a, b in itertools.combinations(true, 2):
+            wins = rng.binomial(32, 1 / (1 + 10 ** ((true[b] - true[a]) / 400)))
+            pairs.append({"agent": a, "opponent": b, "win": wins, "draw": 0, "loss": 32 - wins})
+        for row in rate(list(true), pairs):
+            low, high = row["elo_interval"]
+            assert low < row["elo"] < high
+            held.append(low < true[row["agent"]] < high)
+    assert 0.85 < np.mean(held) < 1
 
 
 def test_a_round_robin_ranks_the_bots(stardoom):
