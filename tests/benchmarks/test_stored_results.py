@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from doom_hrl_envs.agents.shipped import SHIPPED
 from doom_hrl_envs.benchmarks import benchmark
 from doom_hrl_envs.benchmarks.evaluation import moba_evaluation as moba
 from doom_hrl_envs.benchmarks.evaluation import protocols
@@ -79,6 +80,10 @@ def test_they_do_in_the_moba_too(stardoom):
         summary = moba.summarise([match for match in episodes if match["group"] == opponent])
         ends = [float(first_row("groups")[f"{opponent} {side}"]) for side in ("low", "high")]
         assert ends == pytest.approx(summary["win_rate_interval"], abs=1e-4)
+
+
+def test_every_built_in_agent_has_a_reference_on_every_protocol_that_it_can_play():
+    assert list(references.missing(list(protocols.PROTOCOLS), list(SHIPPED))) == []
 
 
 def test_a_reference_takes_the_episodes_that_another_has_played(tmp_path, monkeypatch, capsys):
