@@ -76,7 +76,8 @@ def test_a_given_setting_comes_before_an_inherited_one_and_a_wrong_init_is_named
     words = ("--config", toy, "--steps", 1, "--set", "validation_episodes=1")
     stardoom("train", "starnet", *words, "--out", "first", "--set", "guard_chance=0.3")
     words += ("--init", "first")
-    stardoom("train", "starnet", *words, "--out", "second", "--set", "guard_chance=0.6")
+    code, _ = stardoom("train", "starnet", *words, "--out", "second", "--set", "guard_chance=0.6")
+    assert code == 0
     assert json.loads(Path("second/run.json").read_text())["config"]["guard_chance"] == 0.6
     for init, cause in (("first", "a checkpoint of starnet, not ppo"), ("gone", "gone")):
         code, output = stardoom("train", "ppo", *words, "--out", "third", "--init", init)
